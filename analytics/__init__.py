@@ -1,0 +1,1 @@
+"""Jobs that read tables, fit models and write tables."""

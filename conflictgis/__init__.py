@@ -1,0 +1,1 @@
+"""A PostGIS database of conflict events, with SQL-first analytics."""

@@ -1,0 +1,35 @@
+"""The command line. Each public module here adds its `commands` and imports its work lazily."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from conflictgis.cli._shared import Database, describe_failure
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+
+    @app.callback()
+    def root(db: Database = None) -> None:
+        """A PostGIS database of conflict events, with SQL-first analytics."""
+
+    for module in pkgutil.iter_modules(__path__):
+        if not module.name.startswith("_"):
+            app.add_typer(importlib.import_module(f"{__name__}.{module.name}").commands)
+    return app
+
+
+def main() -> None:
+    try:
+        build_app()()
+    except Exception as error:
+        message = describe_failure(error)
+        if message is None:
+            raise
+        print(f"Error: {message}", file=sys.stderr)
+        sys.exit(1)

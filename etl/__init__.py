@@ -1,0 +1,1 @@
+"""Files in, checked rows out: one module per source, one shared loader."""

@@ -1,0 +1,1 @@
+"""Alembic revisions: numbered, linear, and frozen once released."""
