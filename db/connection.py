@@ -23,11 +23,16 @@ def connect_bare(url: str | None = None) -> Connection:
     """An autocommit connection, whatever the state of the schema."""
     try:
         return psycopg.connect(
-            database_url(url), autocommit=True, client_encoding="utf8", fallback_application_name="conflictgis"
+            database_url(url),
+            autocommit=True,
+            client_encoding="utf8",
+            fallback_application_name="conflictgis",
         )
     except psycopg.ProgrammingError:
         # libpq's own message quotes the string, password included.
-        raise UsageError("The database URL is malformed. Write it as postgresql://USER@HOST:PORT/NAME.") from None
+        raise UsageError(
+            "The database URL is malformed. Write it as postgresql://USER@HOST:PORT/NAME."
+        ) from None
 
 
 def connect(url: str | None = None) -> Connection:

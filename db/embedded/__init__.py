@@ -1,0 +1,54 @@
+"""The PostgreSQL + PostGIS server that conflictgis runs for itself when no other is named."""
+
+from pathlib import Path
+
+from conflictgis.db.embedded import server
+from conflictgis.db.embedded.cluster import LOADER, OWNER, READER, SUPERUSER, Cluster, default_home
+
+__all__ = [
+    "LOADER",
+    "OWNER",
+    "READER",
+    "admin_url",
+    "default_home",
+    "drop_database",
+    "ensure_running",
+    "is_running",
+    "stop",
+]
+
+
+def ensure_running(home: Path | None = None, database: str = "conflictgis", role: str = OWNER) -> str:
+    """The URL of a database with PostGIS. Installs, starts and creates whatever is missing."""
+    cluster = Cluster.at(home)
+    server.ensure_started(cluster)
+    if not cluster.has_database(database):
+        from conflictgis.db.embedded import databases
+
+        databases.create(cluster, database)
+    return cluster.url(role, database)
+
+
+def admin_url(home: Path | None = None) -> str:
+    """The superuser's URL for the `postgres` database."""
+    cluster = Cluster.at(home)
+    server.ensure_started(cluster)
+    return cluster.url(SUPERUSER, "postgres")
+
+
+def drop_database(database: str, home: Path | None = None) -> None:
+    """Delete a database, if it exists, and end its sessions."""
+    from conflictgis.db.embedded import databases
+
+    cluster = Cluster.at(home)
+    server.ensure_started(cluster)
+    databases.drop(cluster, database)
+
+
+def is_running(home: Path | None = None) -> bool:
+    return server.is_ready(Cluster.at(home))
+
+
+def stop(home: Path | None = None) -> None:
+    """Shut the server down cleanly, if it runs. Open transactions are rolled back."""
+    server.stop(Cluster.at(home))

@@ -1,0 +1,93 @@
+"""Starting and stopping the server, and telling whether it runs."""
+
+import socket
+import time
+
+from conflictgis.db.embedded import locks
+from conflictgis.db.embedded.cluster import HOST, Cluster
+from conflictgis.errors import UsageError
+
+# Recovery after a crash replays up to max_wal_size of log.
+_PATIENCE_S = 600
+_START_ATTEMPTS = 3
+
+
+def is_ready(cluster: Cluster) -> bool:
+    if not locks.is_held(cluster.alive_lock):
+        return False
+    try:
+        pid_file = (cluster.data / "postmaster.pid").read_bytes().splitlines()
+    except FileNotFoundError:
+        return False
+    return len(pid_file) >= 8 and pid_file[7].strip() == b"ready" and _is_taken(int(pid_file[3]))
+
+
+def ensure_started(cluster: Cluster) -> None:
+    if is_ready(cluster):
+        return
+    from conflictgis.db.embedded import initialise
+
+    cluster.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with locks.holding(cluster.setup_lock) as lock:
+        if not cluster.data.exists():
+            initialise.create_data_directory(cluster, lock)
+        if not _settle(cluster):
+            _start(cluster)
+
+
+def stop(cluster: Cluster) -> None:
+    if not locks.is_held(cluster.alive_lock):
+        return
+    from conflictgis.db.embedded import programs
+
+    with locks.holding(cluster.setup_lock):
+        if _settle(cluster):
+            arguments = ("stop", "--mode=fast", "--silent", f"--timeout={_PATIENCE_S}")
+            programs.run("pg_ctl", *arguments, data=cluster.data, log=cluster.log)
+            if _settle(cluster):
+                raise programs.failure("stop", cluster.log)
+
+
+def _settle(cluster: Cluster) -> bool:
+    """Wait out a server that is starting, stopping or dying. True if it ends up running."""
+    deadline = time.monotonic() + _PATIENCE_S
+    while locks.is_held(cluster.alive_lock):
+        if is_ready(cluster):
+            return True
+        if time.monotonic() > deadline:
+            raise UsageError(f"The embedded server neither answers nor exits. See its log, {cluster.log}.")
+        time.sleep(0.05)
+    return False
+
+
+def _start(cluster: Cluster) -> None:
+    from conflictgis.db.embedded import programs
+
+    state = cluster.read_state()
+    if cluster.log.exists():
+        cluster.log.replace(cluster.log.with_suffix(".previous.log"))
+    for _ in range(_START_ATTEMPTS):
+        if _is_taken(state.port):
+            while _is_taken(state.port):
+                state.port += 1
+            cluster.write_state(state)
+        with locks.holding(cluster.alive_lock) as alive:
+            # No server process holds the lock, so this file is stale even if its number is in use again.
+            (cluster.data / "postmaster.pid").unlink(missing_ok=True)
+            arguments = ("start", "--silent", f"--timeout={_PATIENCE_S}", f"--options=-p {state.port}")
+            if programs.run("pg_ctl", *arguments, data=cluster.data, log=cluster.log, keep_open=[alive]):
+                return
+        if not _is_taken(state.port):
+            break
+    raise programs.failure("start", cluster.log)
+
+
+def _is_taken(port: int) -> bool:
+    """By binding rather than connecting, so that no other program's socket is disturbed."""
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind((HOST, port))
+        except OSError:
+            return True
+    return False
