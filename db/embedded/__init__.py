@@ -14,7 +14,9 @@ __all__ = [
     "drop_database",
     "ensure_running",
     "is_running",
+    "serves",
     "stop",
+    "url",
 ]
 
 
@@ -43,6 +45,17 @@ def drop_database(database: str, home: Path | None = None) -> None:
     cluster = Cluster.at(home)
     server.ensure_started(cluster)
     databases.drop(cluster, database)
+
+
+def serves(url: str, home: Path | None = None) -> bool:
+    """Whether the URL is one of this server's own, with the password that it generated."""
+    cluster = Cluster.at(home)
+    return cluster.state_file.exists() and any(key in url for key in cluster.read_state().passwords.values())
+
+
+def url(role: str, database: str, home: Path | None = None) -> str:
+    """A role's URL for an existing database. Starts nothing."""
+    return Cluster.at(home).url(role, database)
 
 
 def is_running(home: Path | None = None) -> bool:
