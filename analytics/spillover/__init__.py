@@ -1,0 +1,1 @@
+"""Spillover: the stored flags."""

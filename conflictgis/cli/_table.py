@@ -1,0 +1,61 @@
+"""Printing a query's rows as the server spells them."""
+
+import csv
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import psycopg
+from psycopg.types.string import TextLoader
+
+from conflictgis.text import spreadsheet_safe
+
+NUMERIC_TYPES = {psycopg.postgres.types[name].oid for name in "int2 int4 int8 float4 float8 numeric".split()}
+MAX_CELL_WIDTH = 200
+
+
+def print_results(cursor: psycopg.Cursor[tuple[Any, ...]]) -> None:
+    """Print each result of an executed cursor: a table on a terminal, CSV otherwise."""
+    for result in cursor.results():
+        if result.description is None:
+            print(result.statusmessage, file=sys.stderr)
+            continue
+        for column in result.description:
+            result.adapters.register_loader(column.type_code, TextLoader)
+        names = [column.name for column in result.description]
+        is_numeric = [column.type_code in NUMERIC_TYPES for column in result.description]
+        (_print_table if sys.stdout.isatty() else _print_csv)(names, is_numeric, result.fetchall())
+
+
+def _print_csv(names: list[str], is_numeric: list[bool], rows: Iterable[Sequence[Any]]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(map(spreadsheet_safe, names))
+    if not all(is_numeric):
+        rows = (
+            [
+                value if numeric or not value else spreadsheet_safe(value)
+                for value, numeric in zip(row, is_numeric, strict=True)
+            ]
+            for row in rows
+        )
+    writer.writerows(rows)
+
+
+def _print_table(names: list[str], is_numeric: list[bool], rows: Iterable[Sequence[Any]]) -> None:
+    cells = [[_printable(value or "") for value in row] for row in (names, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in (cells[0], ["-" * width for width in widths], *cells[1:]):
+        padded = zip(row, widths, is_numeric, strict=True)
+        print(
+            "  ".join(
+                text.rjust(width) if right else text.ljust(width) for text, width, right in padded
+            ).rstrip()
+        )
+    print(f"({len(cells) - 1:,} {'row' if len(cells) == 2 else 'rows'})", file=sys.stderr)
+
+
+def _printable(text: str) -> str:
+    """One line, without the control characters that would let data drive the terminal."""
+    if len(text) > MAX_CELL_WIDTH:
+        text = text[: MAX_CELL_WIDTH - 3] + "..."
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

@@ -1,0 +1,16 @@
+"""Small helpers for queries."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+from psycopg.abc import QueryNoTemplate
+
+from conflictgis.db.connection import Connection
+
+Parameters: TypeAlias = Sequence[Any] | Mapping[str, Any] | None
+
+
+def scalar(connection: Connection, query: QueryNoTemplate, parameters: Parameters = None) -> Any:
+    """The first value of the first row, or None if there is no row."""
+    row = connection.execute(query, parameters).fetchone()
+    return row[0] if row else None

@@ -1,0 +1,59 @@
+-- The database's half of a load: the loader copies checked rows to pg_temp.staged, and they are stored here.
+
+CREATE OR REPLACE PROCEDURE conflict_store.open_stage() LANGUAGE plpgsql AS $$
+BEGIN
+    CREATE TEMP TABLE staged (
+        record_number bigint, location_id bigint, event_id bigint, longitude float8, latitude float8,
+        date_start date, date_end date, geo_precision smallint, is_centroid boolean, deaths integer,
+        dyad_id bigint, conflict_id bigint, gw_code smallint, type_of_violence smallint,
+        date_precision smallint, h3_cell text, source_event_id text, region text, country text,
+        event_type text, actor_1 text, actor_2 text
+    ) ON COMMIT DROP;
+END $$;
+
+CREATE OR REPLACE PROCEDURE conflict_store.store_staged(release_id integer)
+LANGUAGE plpgsql SET search_path FROM CURRENT SET work_mem = '256MB' SET jit = off AS $$
+DECLARE
+    source text := (SELECT r.source FROM conflict.release AS r WHERE r.release_id = store_staged.release_id);
+    part text := format('conflict_store.%I', 'location_of_' || source);
+    is_new_source boolean := to_regclass(part) IS NULL;
+    dates record;
+BEGIN
+    IF is_new_source THEN
+        EXECUTE format('CREATE TABLE %s (LIKE conflict_store.location)', part);
+    END IF;
+    -- An event's deaths repeat on each of its rows, so they are counted once and shared out.
+    EXECUTE format($insert$
+        INSERT INTO %s (
+            release_id, source, is_current, location_id, event_id, source_event_id, longitude, latitude, geom,
+            priogrid_gid, h3_cell, geo_precision, is_centroid, date_start, date_end, date_precision, is_first,
+            n_locations, event_date_start, event_date_end, event_deaths, deaths_share, dyad_id, conflict_id,
+            gw_code, type_of_violence, region, country, event_type, actor_1, actor_2)
+        SELECT $1, $2, $3, s.location_id, s.event_id, s.source_event_id, s.longitude, s.latitude,
+               ST_Point(s.longitude, s.latitude, 4326), conflict.priogrid_gid(s.longitude, s.latitude),
+               s.h3_cell, s.geo_precision, s.is_centroid, s.date_start, s.date_end, s.date_precision,
+               coalesce(s.record_number = e.first_record, true), coalesce(e.n, 1),
+               coalesce(e.date_start, s.date_start), coalesce(e.date_end, s.date_end),
+               coalesce(e.deaths, s.deaths), coalesce(e.deaths::float8 / e.n, s.deaths), s.dyad_id,
+               s.conflict_id, s.gw_code, s.type_of_violence, s.region, s.country, s.event_type, s.actor_1,
+               s.actor_2
+        FROM pg_temp.staged AS s
+        LEFT JOIN (
+            SELECT event_id, count(*) AS n, min(record_number) AS first_record, max(deaths) AS deaths,
+                   min(date_start) AS date_start, max(date_end) AS date_end
+            FROM pg_temp.staged WHERE location_id <> event_id GROUP BY event_id
+        ) AS e USING (event_id)
+    $insert$, part) USING release_id, source, is_new_source;
+
+    IF is_new_source THEN
+        -- With one release all rows are current. Attaching builds the indexes and blocks no reader.
+        EXECUTE format('ALTER TABLE conflict_store.location ATTACH PARTITION %s FOR VALUES IN (%L)', part, source);
+        SELECT min(date_start) AS first_date, max(date_start) AS last_date INTO dates FROM pg_temp.staged;
+        CALL conflict_store.record_change(source, dates.first_date, dates.last_date);
+    ELSE
+        CALL conflict_store.resolve(source);
+    END IF;
+    IF to_regclass(format('conflict_store.%I', source || '_record')) IS NOT NULL THEN
+        EXECUTE format('ANALYZE conflict_store.%I (release_id, location_id)', source || '_record');
+    END IF;
+END $$;

@@ -1,0 +1,173 @@
+-- Polygon layers, and linking locations to them.
+
+CREATE OR REPLACE FUNCTION conflict.max_precision(level integer)
+RETURNS integer LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE level WHEN 0 THEN 6 WHEN 1 THEN 4 ELSE 3 END;
+COMMENT ON FUNCTION conflict.max_precision IS
+    'The coarsest geo_precision that counts by default in a layer of an admin level: 6 for countries, '
+    '4 for level 1, and 3 for level 2 and for layers without a level.';
+
+-- Links the current locations that have no area in a layer yet. NULL stands for every source or layer.
+CREATE OR REPLACE PROCEDURE conflict_store.link_locations(source text, layer text)
+LANGUAGE plpgsql AS $$
+DECLARE
+    target record;
+BEGIN
+    FOR target IN
+        SELECT s.source, l.layer, l.level FROM conflict_store.source AS s, conflict.layer AS l
+        WHERE s.source = coalesce(link_locations.source, s.source)
+          AND l.layer = coalesce(link_locations.layer, l.layer)
+    LOOP
+        -- Snapping weighs all of a source's locations, so it is redone whole.
+        DELETE FROM conflict.location_area AS link USING conflict.event_location AS l
+        WHERE link.layer = target.layer AND link.method = 'snapped' AND l.location_id = link.location_id
+          AND l.source = target.source;
+
+        CREATE TEMP TABLE unlinked AS
+        SELECT l.location_id, l.longitude, l.latitude, l.date_start, l.gw_code,
+               l.geo_precision <= conflict.max_precision(target.level) AS is_precise_enough, l.geo_precision
+        FROM conflict.event_location AS l
+        WHERE l.source = target.source AND NOT EXISTS (
+            SELECT FROM conflict.location_area AS link
+            WHERE link.location_id = l.location_id AND link.layer = target.layer);
+        ANALYZE pg_temp.unlinked (longitude, latitude);
+
+        CALL conflict_store.link_covered(target.layer, is_partition => target.level IS NOT NULL);
+        IF target.level IS NOT NULL THEN
+            CALL conflict_store.link_offshore(target.source, target.layer);
+        END IF;
+        DROP TABLE pg_temp.unlinked;
+    END LOOP;
+    IF FOUND THEN
+        ANALYZE conflict.location_area;
+    END IF;
+END $$;
+
+-- A location gets each area that it lies inside, or one of those whose border it lies on.
+-- In an admin layer it gets one area whatever the overlaps, so that totals add up.
+CREATE OR REPLACE PROCEDURE conflict_store.link_covered(layer text, is_partition boolean)
+LANGUAGE plpgsql SET search_path FROM CURRENT SET work_mem = '256MB' SET jit = off AS $$
+BEGIN
+    WITH spot AS MATERIALIZED (
+        SELECT longitude, latitude, ST_Point(longitude, latitude, 4326) AS geom
+        FROM (SELECT DISTINCT longitude, latitude FROM pg_temp.unlinked) AS distinct_spot
+    ), hit AS (
+        SELECT spot.longitude, spot.latitude, piece.area_id,
+               bool_or(ST_Contains(piece.geom, spot.geom)) AS is_inside_piece
+        FROM spot JOIN conflict_store.area_piece AS piece
+          ON piece.layer = link_covered.layer AND ST_Intersects(piece.geom, spot.geom)
+        GROUP BY 1, 2, 3
+    ), placed AS MATERIALIZED (
+        SELECT hit.longitude, hit.latitude, a.area_id, a.code, a.area_km2,
+               daterange(a.valid_from, a.valid_to) AS in_force,
+               count(*) OVER (PARTITION BY hit.longitude, hit.latitude) > 1 AS is_contested,
+               -- The edge of a piece may be only a cut through the area.
+               CASE WHEN hit.is_inside_piece THEN true
+                    ELSE ST_Contains(a.geom, ST_Point(hit.longitude, hit.latitude, 4326)) END AS is_inside
+        FROM hit JOIN conflict.area AS a USING (area_id)
+    ), candidate AS NOT MATERIALIZED (
+        SELECT u.location_id, u.is_precise_enough, placed.*
+        FROM pg_temp.unlinked AS u JOIN placed USING (longitude, latitude)
+        WHERE placed.in_force @> u.date_start
+    ), chosen AS (
+        SELECT location_id, area_id, is_inside, is_precise_enough FROM candidate WHERE NOT is_contested
+        UNION ALL
+        SELECT location_id, area_id, is_inside, is_precise_enough FROM (
+            SELECT *, row_number() OVER (
+                PARTITION BY location_id ORDER BY is_inside DESC, area_km2, code COLLATE "C") AS rank
+            FROM candidate WHERE is_contested
+        ) AS ranked WHERE rank = 1 OR (is_inside AND NOT is_partition)
+    )
+    INSERT INTO conflict.location_area (location_id, area_id, layer, method, distance_km, is_precise_enough)
+    SELECT location_id, area_id, link_covered.layer, CASE WHEN is_inside THEN 'inside' ELSE 'border' END, 0,
+           is_precise_enough
+    FROM chosen;
+END $$;
+
+-- A location outside every area joins the nearest one of its own country within 5 km.
+CREATE OR REPLACE PROCEDURE conflict_store.link_offshore(source text, layer text)
+LANGUAGE plpgsql SET search_path FROM CURRENT SET work_mem = '256MB' SET jit = off AS $$
+DECLARE
+    snap_km CONSTANT float8 := 5;
+BEGIN
+    WITH outside AS MATERIALIZED (
+        SELECT * FROM pg_temp.unlinked AS u
+        WHERE u.gw_code IS NOT NULL AND u.geo_precision < 7 AND NOT EXISTS (
+            SELECT FROM conflict.location_area AS link
+            WHERE link.location_id = u.location_id AND link.layer = link_offshore.layer)
+    ), near AS MATERIALIZED (
+        SELECT spot.longitude, spot.latitude, piece.area_id,
+               min(ST_Distance(ST_Segmentize(piece.geom, 0.1)::geography, point::geography)) / 1000 AS km
+        FROM (SELECT DISTINCT longitude, latitude FROM outside) AS spot
+        CROSS JOIN LATERAL ST_Point(spot.longitude, spot.latitude, 4326) AS point
+        JOIN conflict_store.area_piece AS piece ON piece.layer = link_offshore.layer
+         AND ST_DWithin(piece.geom, point, snap_km / 110 / greatest(cosd(spot.latitude), 0.01))
+        GROUP BY 1, 2, 3
+    ),
+    -- Where a layer does not say which country an area is in, the locations inside it do. A country with
+    -- under a quarter of its locations in the layer is a neighbour, whose strays prove nothing.
+    tally AS MATERIALIZED (
+        SELECT link.area_id, l.gw_code, count(*) AS n
+        FROM conflict.event_location AS l
+        LEFT JOIN conflict.location_area AS link
+          ON link.location_id = l.location_id AND link.layer = link_offshore.layer
+        WHERE l.source = link_offshore.source AND EXISTS (SELECT FROM near)
+        GROUP BY 1, 2
+    ), mapped_country AS (
+        SELECT gw_code FROM tally GROUP BY gw_code
+        HAVING 4 * sum(n) FILTER (WHERE area_id IS NOT NULL) >= sum(n)
+    ), majority AS (
+        SELECT DISTINCT ON (area_id) area_id, gw_code FROM tally ORDER BY area_id, n DESC, gw_code
+    )
+    INSERT INTO conflict.location_area (location_id, area_id, layer, method, distance_km, is_precise_enough)
+    SELECT DISTINCT ON (o.location_id)
+           o.location_id, a.area_id, link_offshore.layer, 'snapped', near.km, o.is_precise_enough
+    FROM outside AS o
+    JOIN near USING (longitude, latitude)
+    JOIN conflict.area AS a USING (area_id)
+    LEFT JOIN majority USING (area_id)
+    WHERE near.km <= snap_km AND daterange(a.valid_from, a.valid_to) @> o.date_start
+      AND coalesce(a.gw_code = o.gw_code,
+                   majority.gw_code = o.gw_code AND o.gw_code IN (SELECT gw_code FROM mapped_country))
+    ORDER BY o.location_id, near.km, a.code COLLATE "C";
+END $$;
+
+-- Finishes a layer whose rows in conflict.area are new.
+CREATE OR REPLACE PROCEDURE conflict_store.index_layer(layer text)
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+BEGIN
+    INSERT INTO conflict_store.area_piece (area_id, layer, geom)
+    SELECT a.area_id, a.layer, piece.geom
+    FROM conflict.area AS a, ST_Dump(a.geom) AS part, ST_Subdivide(part.geom, 256) AS cut,
+         ST_Dump(ST_CollectionExtract(cut, 3)) AS piece
+    WHERE a.layer = index_layer.layer;
+    ANALYZE conflict.area (area_id, layer, code, geom), conflict_store.area_piece;
+    DELETE FROM conflict.location_area AS link WHERE link.layer = index_layer.layer;
+    CALL conflict_store.link_locations(NULL, layer);
+END $$;
+
+CALL conflict_store.describe('conflict.layer', 'One row per polygon layer.', $$
+    level: Admin level 0, 1 or 2, or NULL for other polygons, which may overlap.
+    file_name: Name of the file that was loaded.
+    sha256: SHA-256 of the polygons and attributes as read.
+    options: The options that it was loaded with.
+    loaded_at: When it was loaded.
+$$);
+
+CALL conflict_store.describe('conflict.area', 'Polygons of every layer: admin units, parks and so on.', $$
+    area_id: Key of the area, derived from its layer, code and first day.
+    layer: Name of the polygon layer.
+    code: The area's id in its file, as text.
+    name: Name of the area.
+    gw_code: Gleditsch-Ward code of its country, where the file tells it.
+    valid_from: First day in force. NULL means always.
+    valid_to: The day after the last one in force. NULL means still in force.
+    repair: What was wrong with the polygon in the file, if it had to be repaired.
+    properties: The feature's attributes in the file.
+$$);
+
+CALL conflict_store.describe('conflict.location_area', 'The areas that each current location lies in.', $$
+    method: inside, border (on the edge; one of the areas that share it) or snapped (up to 5 km outside).
+    distance_km: How far outside the area a snapped location lies; otherwise 0.
+    is_precise_enough: Whether the location's geo_precision suits the layer's level. Filter on it before counting.
+$$);

@@ -1,0 +1,74 @@
+"""Loaded files, what they cover, and the rows that they could not give."""
+
+from datetime import date, datetime
+from typing import Any
+
+from sqlalchemy import ForeignKey, Identity, UniqueConstraint, func, true
+from sqlalchemy.dialects.postgresql import DATEMULTIRANGE
+from sqlalchemy.orm import Mapped, mapped_column
+
+from conflictgis.db.tables.base import PUBLIC, STORE, Base, BigInt, SmallInt
+
+
+def release_key() -> Mapped[int]:
+    # Deferred, because a file is described only after all of it has been read.
+    return mapped_column(
+        ForeignKey("conflict.release.release_id", deferrable=True, initially="DEFERRED"),
+        primary_key=True,
+        sort_order=-1,
+    )
+
+
+class Release(Base):
+    __tablename__ = "release"
+    __table_args__ = (UniqueConstraint("source", "sha256"), {"schema": PUBLIC})
+
+    release_id: Mapped[int] = mapped_column(Identity(), primary_key=True)
+    source: Mapped[str]
+    version: Mapped[str | None]
+    as_of: Mapped[date]
+    is_candidate: Mapped[bool]
+    is_complete: Mapped[bool]
+    is_active: Mapped[bool] = mapped_column(server_default=true())
+    file_name: Mapped[str]
+    sha256: Mapped[str]
+    n_events: Mapped[int]
+    n_locations: Mapped[int]
+    n_rejected: Mapped[int]
+    loaded_at: Mapped[datetime] = mapped_column(server_default=func.now())
+    citation: Mapped[str | None]
+
+
+class DeclaredCoverage(Base):
+    """A span that a release reports on. A NULL country means every country."""
+
+    __tablename__ = "coverage"
+    __table_args__ = ({"schema": STORE},)
+
+    coverage_id: Mapped[int] = mapped_column(Identity(), primary_key=True)
+    release_id: Mapped[int] = mapped_column(ForeignKey(Release.release_id), index=True)
+    gw_code: Mapped[SmallInt | None]
+    valid_from: Mapped[date]
+    valid_to: Mapped[date]
+
+
+class CoveredDays(Base):
+    """The union of the active releases' coverage. Country 0 stands for rows without a country."""
+
+    __tablename__ = "covered_days"
+    __table_args__ = ({"schema": STORE},)
+
+    source: Mapped[str] = mapped_column(primary_key=True)
+    gw_code: Mapped[SmallInt] = mapped_column(primary_key=True)
+    days: Mapped[Any] = mapped_column(DATEMULTIRANGE)
+
+
+class RejectedRow(Base):
+    __tablename__ = "rejected_row"
+    __table_args__ = ({"schema": PUBLIC},)
+
+    release_id: Mapped[int] = release_key()
+    record_number: Mapped[BigInt] = mapped_column(primary_key=True)
+    source_event_id: Mapped[str | None]
+    reason: Mapped[str]
+    row_as_read: Mapped[dict[str, Any]]

@@ -1,0 +1,54 @@
+"""H3 cells of points, and their polygons."""
+
+from collections.abc import Collection
+
+import h3
+import numpy as np
+import pyarrow as pa
+import shapely
+from numpy.typing import NDArray
+
+from conflictgis.db.bulk import write_rows
+from conflictgis.db.connection import Connection
+from conflictgis.etl.polygons import as_hex_multipolygons, split_at_antimeridian, unwrap_ring
+
+RESOLUTION = 5
+
+
+class CellIndex:
+    """Finds cells, and remembers which it has met."""
+
+    def __init__(self) -> None:
+        self.seen: set[str] = set()
+
+    def locate(self, longitudes: NDArray[np.float64], latitudes: NDArray[np.float64]) -> pa.Array:
+        spots, spot_of_row = np.unique(longitudes + 1j * latitudes, return_inverse=True)
+        cells = [h3.latlng_to_cell(spot.imag, spot.real, RESOLUTION) for spot in spots.tolist()]
+        self.seen.update(cells)
+        return pa.array(cells, pa.string()).take(spot_of_row)
+
+
+def store_cells(connection: Connection, cells: Collection[str]) -> None:
+    """Add the cells that conflict.h3 lacks."""
+    new = sorted(set(cells) - {cell for (cell,) in connection.execute("SELECT h3_cell FROM conflict.h3")})
+    if not new:
+        return
+    rows = {
+        "h3_id": [h3.str_to_int(cell) % 2**52 >> 3 * (15 - RESOLUTION) for cell in new],
+        "h3_cell": new,
+        "area_km2": [h3.cell_area(cell, "km^2") for cell in new],
+        "geom": as_hex_multipolygons(cell_polygons(new)),
+    }
+    write_rows(connection, "conflict.h3", pa.table(rows))
+
+
+def cell_polygons(cells: list[str]) -> NDArray[np.object_]:
+    rings = [h3.cell_to_boundary(cell) for cell in cells]
+    vertices = np.array([vertex for ring in rings for vertex in ring])[:, ::-1]
+    owners = np.repeat(np.arange(len(cells)), [len(ring) for ring in rings])
+    polygons: NDArray[np.object_] = shapely.polygons(shapely.linearrings(vertices, indices=owners))
+    west, _, east, _ = shapely.bounds(polygons).T
+    for index in np.flatnonzero(east - west > 180):
+        ring = unwrap_ring(shapely.get_coordinates(polygons[index]))
+        polygons[index] = split_at_antimeridian(shapely.Polygon(ring))
+    return polygons

@@ -1,0 +1,1 @@
+"""One module per publisher: its columns, and how they map to events and locations."""

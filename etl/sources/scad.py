@@ -1,0 +1,150 @@
+"""The Social Conflict Analysis Database. A row is an event-location pair."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from datetime import date, timedelta
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from conflictgis.db.layouts import LAYOUTS
+from conflictgis.etl.keys import BLOCK, hashed_key
+from conflictgis.etl.rows import Rows
+from conflictgis.etl.source import Contents, Edition, Source
+from conflictgis.etl.values import keep_where, map_distinct
+
+FIRST_YEAR = 1990
+LAST_YEARS = {"3.2": 2015, "3.3": 2017}
+EVENT_TYPES = {
+    1: "organised demonstration",
+    2: "spontaneous demonstration",
+    3: "organised violent riot",
+    4: "spontaneous violent riot",
+    5: "general strike",
+    6: "limited strike",
+    7: "pro-government violence",
+    8: "anti-government violence",
+    9: "extra-government violence",
+    10: "intra-government violence",
+}
+CITATION = (
+    "Salehyan, Idean, Cullen S. Hendrix, Jesse Hamner, Christina Case, Christopher Linebarger, Emily Stull, "
+    "and Jennifer Williams (2012). Social Conflict in Africa: A New Database. International Interactions "
+    "38(4): 503-511."
+)
+NO_PLACE = re.compile(r"(?i)nation.?wide|country.?wide|unknown|unspecified|^\s*$")
+PROVINCE = re.compile(r"(?i)\b(province|state|region|department|governorate)s?\b")
+
+
+class Scad(Source):
+    name = "scad"
+    title = "SCAD"
+    layout = LAYOUTS["scad"]
+    required = (
+        *("eventid", "ccode", "etype", "ndeath", "locnum", "latitude", "longitude"),
+        *("styr", "stmo", "stday", "eyr", "emo", "eday"),
+    )
+    id_column = "eventid"
+    aliases: Mapping[str, str] = {"lgtbq_issue": "lgbtq_issue"}
+
+    def __init__(self) -> None:
+        self._places_seen: Counter[tuple[Any, ...]] = Counter()
+
+    def encoding(self, columns: list[str]) -> str:
+        return "latin-1" if "female_event" in columns else "utf-8"
+
+    def locations(self, rows: Rows) -> dict[str, pa.Array]:
+        ids = rows["eventid"]
+        rows.reject(pc.equal(rows["etype"], -9), "a placeholder for a war (etype -9), not an event")
+        rows.reject(pc.or_(pc.less(ids, 0), pc.greater_equal(ids, BLOCK)), "eventid {} is out of range", ids)
+        starts = [_date(*parts) for parts in _zip(rows, "styr stmo stday")]
+        ends = [
+            _end(start, *parts)
+            for start, parts in zip(starts, _zip(rows, "eyr emo eday duration"), strict=True)
+        ]
+        places = _zip(rows, "locnum gislocnum ilocal countryname location_precision")
+        return {
+            "location_id": pa.array(
+                map(self._key, _zip(rows, "eventid sublocal longitude latitude")), pa.int64()
+            ),
+            "event_id": pc.add(ids, BLOCK),
+            "source_event_id": ids,
+            "longitude": rows["longitude"],
+            "latitude": rows["latitude"],
+            "geo_precision": pa.array([_geo_precision(*place) for place in places], pa.int64()),
+            "is_centroid": pc.is_in(rows["locnum"], pa.array([7, -99])),
+            "date_start": pa.array(starts, pa.date32()),
+            "date_end": pa.array(ends, pa.date32()),
+            "date_precision": pa.repeat(1, len(rows)),
+            "deaths": keep_where(
+                pc.invert(pc.is_in(rows["ndeath"], pa.array([-99, -88, -77]))), rows["ndeath"]
+            ),
+            "region": pc.if_else(pc.less(rows["ccode"], 200), "Latin America", "Africa"),
+            "country": rows["countryname"],
+            # Correlates of War and Gleditsch-Ward agree on every country that SCAD covers.
+            "gw_code": rows["ccode"],
+            "event_type": map_distinct(rows["etype"], EVENT_TYPES.get, pa.string()),
+            "actor_1": rows["actor1"],
+            "actor_2": rows["target1"],
+        }
+
+    def edition(self, contents: Contents, version: str | None) -> Edition:
+        version = version or (
+            "3.3" if "female_event" in contents.columns else _version_in(contents.file_name)
+        )
+        last_year = LAST_YEARS.get(version or "")
+        # Events that were under way when coding began or ended reach outside the years covered.
+        first_covered = max(contents.first_date.year, FIRST_YEAR)
+        last_covered = max(min(contents.last_date.year, last_year or date.max.year), first_covered)
+        return Edition(
+            contents.countries_over(first_covered, last_covered),
+            version,
+            as_of=date(last_year, 12, 31) if last_year else None,
+            citation=f"SCAD{f' version {version}' if version else ''}. {CITATION}",
+        )
+
+    def _key(self, place: tuple[Any, ...]) -> int:
+        # (eventid, sublocal) repeats in the published files, once even with the same point.
+        self._places_seen[place] += 1
+        return hashed_key(self.name, *place, self._places_seen[place])
+
+
+def _zip(rows: Rows, names: str) -> Iterator[tuple[Any, ...]]:
+    return zip(*(rows[name].to_pylist() for name in names.split()), strict=True)
+
+
+def _version_in(file_name: str) -> str | None:
+    match = re.search(r"_3\.?(\d)(?!\d)", file_name)
+    return f"3.{match[1]}" if match else None
+
+
+def _date(year: int, month: int, day: int) -> date | None:
+    try:
+        return date(year, month, day)
+    except (TypeError, ValueError):
+        return None
+
+
+def _end(start: date | None, year: int, month: int, day: int, duration: int | None) -> date | None:
+    end = _date(year, month, day)
+    if start and end and end < start and duration and 0 < duration < 36500:
+        return start + timedelta(duration - 1)
+    return end
+
+
+def _geo_precision(
+    locnum: int | None, gislocnum: int | None, place: str | None, country: str | None, exactness: str | None
+) -> int | None:
+    """The precision of the row's own point, on GED's scale."""
+    if locnum is None:
+        return None
+    kind = gislocnum or locnum
+    # gislocnum 7 and 8 mean opposite things in Africa and Latin America, so the place's name decides.
+    is_nationwide = kind in (7, 8)
+    if kind == -99 or (is_nationwide and (NO_PLACE.search(place or "") or place == country)):
+        return 6
+    if kind == 6 or (is_nationwide and PROVINCE.search(place or "")):
+        return 4
+    return 2 if (exactness or "").lower() == "no" else 1
