@@ -19,9 +19,9 @@ LAYOUTS = {
             source_article source_office source_date source_headline source_original""",
     ),
     "scad": _layout(
-        bigint="eventid",
-        float="latitude longitude",
-        integer="""id ccode duration stday stmo styr eday emo eyr etype escalation cgovtarget rgovtarget npart
+        # Events that were inserted late have ids like 4370301.5.
+        float="eventid id latitude longitude",
+        integer="""ccode duration stday stmo styr eday emo eyr etype escalation cgovtarget rgovtarget npart
             ndeath repress sublocal locnum gislocnum issue1 issue2 issue3 female_event lgbtq_issue
             acd_questionable""",
         text="""countryname startdate enddate actor1 actor2 actor3 target1 target2 elocal ilocal issuenote

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import Self
+from typing import Any, Self
 
 from conflictgis.db.connection import Connection
 
@@ -34,7 +34,8 @@ class LoadReport:
                GROUP BY reason ORDER BY count(*) DESC, reason LIMIT 3""",
             [release_id],
         )
-        return cls(*(*release, reasons.fetchall()))
+        fields: list[Any] = [*release, reasons.fetchall()]
+        return cls(*fields)
 
     def lines(self) -> list[str]:
         if not self.is_new:

@@ -10,7 +10,7 @@ from psycopg.types.string import TextLoader
 
 from conflictgis.text import spreadsheet_safe
 
-NUMERIC_TYPES = {psycopg.postgres.types[name].oid for name in "int2 int4 int8 float4 float8 numeric".split()}
+NUMERIC_TYPES = {psycopg.postgres.types[name].oid for name in ["int2", "int4", "int8", "float4", "float8", "numeric"]}
 MAX_CELL_WIDTH = 200
 
 

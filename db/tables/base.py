@@ -1,7 +1,7 @@
 """What all tables share."""
 
 from datetime import date, datetime
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, NewType
 
 from geoalchemy2 import Geometry, WKBElement
 from sqlalchemy import BigInteger, Date, DateTime, Double, Index, MetaData, SmallInteger, Text
@@ -11,8 +11,8 @@ from sqlalchemy.orm import DeclarativeBase, mapped_column
 PUBLIC = "conflict"
 STORE = "conflict_store"
 
-BigInt = Annotated[int, "bigint"]
-SmallInt = Annotated[int, "smallint"]
+BigInt = NewType("BigInt", int)
+SmallInt = NewType("SmallInt", int)
 Point = Annotated[WKBElement, mapped_column(Geometry("POINT", 4326, spatial_index=False))]
 Polygon = Annotated[WKBElement, mapped_column(Geometry("POLYGON", 4326, spatial_index=False))]
 MultiPolygon = Annotated[WKBElement, mapped_column(Geometry("MULTIPOLYGON", 4326, spatial_index=False))]

@@ -58,7 +58,6 @@ class Scad(Source):
     def locations(self, rows: Rows) -> dict[str, pa.Array]:
         ids = rows["eventid"]
         rows.reject(pc.equal(rows["etype"], -9), "a placeholder for a war (etype -9), not an event")
-        rows.reject(pc.or_(pc.less(ids, 0), pc.greater_equal(ids, BLOCK)), "eventid {} is out of range", ids)
         starts = [_date(*parts) for parts in _zip(rows, "styr stmo stday")]
         ends = [
             _end(start, *parts)
@@ -69,8 +68,8 @@ class Scad(Source):
             "location_id": pa.array(
                 map(self._key, _zip(rows, "eventid sublocal longitude latitude")), pa.int64()
             ),
-            "event_id": pc.add(ids, BLOCK),
-            "source_event_id": ids,
+            "event_id": map_distinct(ids, _event_key, pa.int64()),
+            "source_event_id": map_distinct(ids, "{:.15g}".format, pa.string()),
             "longitude": rows["longitude"],
             "latitude": rows["latitude"],
             "geo_precision": pa.array([_geo_precision(*place) for place in places], pa.int64()),
@@ -109,6 +108,11 @@ class Scad(Source):
         # (eventid, sublocal) repeats in the published files, once even with the same point.
         self._places_seen[place] += 1
         return hashed_key(self.name, *place, self._places_seen[place])
+
+
+def _event_key(eventid: float) -> int | None:
+    hundredths = round(eventid * 100)
+    return BLOCK + hundredths if 0 <= hundredths < BLOCK and hundredths / 100 == eventid else None
 
 
 def _zip(rows: Rows, names: str) -> Iterator[tuple[Any, ...]]:

@@ -1,0 +1,1 @@
+"""One module per method, with `figures(bench)`, which returns a dict for JSON."""

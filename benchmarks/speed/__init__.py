@@ -1,0 +1,1 @@
+"""One module per topic, with `compare(bench)`, which yields a Comparison for each baseline."""
