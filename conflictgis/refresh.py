@@ -5,6 +5,7 @@ from collections.abc import Callable
 from conflictgis.analytics.spillover.flags import refresh_spillover
 from conflictgis.db.connection import Connection
 from conflictgis.db.jobs import job
+from conflictgis.db.status import mark_refreshed
 
 # A step takes the connection, the run and whether to redo everything. It returns a line for each thing done.
 STEPS: list[Callable[[Connection, int, bool], list[str]]] = [
@@ -14,4 +15,6 @@ STEPS: list[Callable[[Connection, int, bool], list[str]]] = [
 
 def refresh(connection: Connection, rebuild: bool = False) -> list[str]:
     with job(connection, "refresh", {"rebuild": rebuild}) as run_id:
-        return [line for step in STEPS for line in step(connection, run_id, rebuild)]
+        lines = [line for step in STEPS for line in step(connection, run_id, rebuild)]
+        mark_refreshed(connection)
+    return lines

@@ -1,13 +1,20 @@
 """Connecting to the user's server or the embedded one, with the schema ready."""
 
 import os
+import re
+import time
 from typing import Any, TypeAlias
 
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 
 from conflictgis.errors import UsageError
 
 Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
+
+_CONNECT_TIMEOUT_S = 30
+# How long to wait for a server that says it is starting up or recovering from a crash.
+_RECOVERY_WAIT_S = 300
 
 
 def database_url(url: str | None = None) -> str:
@@ -21,18 +28,45 @@ def database_url(url: str | None = None) -> str:
 
 def connect_bare(url: str | None = None) -> Connection:
     """An autocommit connection, whatever the state of the schema."""
+    deadline = time.monotonic() + _RECOVERY_WAIT_S
+    while True:
+        try:
+            return _open(database_url(url))
+        except psycopg.OperationalError as error:
+            if "the database system is" not in str(error) or time.monotonic() > deadline:
+                cause = str(error).removeprefix("connection failed: ").splitlines()[0].rstrip(".")
+                raise UsageError(
+                    f"Could not connect to the database: {' '.join(cause.split())}. "
+                    "Check that its server is up, and the URL in --db or CONFLICTGIS_DB."
+                ) from None
+        time.sleep(0.2)
+
+
+def _open(url: str) -> Connection:
+    # libpq's own messages quote the string, or a piece of the password that it took for a host or port.
+    malformed = UsageError(
+        "The database URL is malformed. Write it as postgresql://USER@HOST:PORT/NAME, and put the password "
+        "in PGPASSWORD or ~/.pgpass, or percent-encode it."
+    )
+    if re.match(r"\w+://[^/@]*[/@][^?]*@", url):
+        raise malformed
     try:
-        return psycopg.connect(
-            database_url(url),
-            autocommit=True,
-            client_encoding="utf8",
-            fallback_application_name="conflictgis",
-        )
+        given = conninfo_to_dict(url)
     except psycopg.ProgrammingError:
-        # libpq's own message quotes the string, password included.
-        raise UsageError(
-            "The database URL is malformed. Write it as postgresql://USER@HOST:PORT/NAME."
-        ) from None
+        raise malformed from None
+    from conflictgis.db import embedded
+
+    if embedded.serves(url):
+        # A URL saved from `db url` keeps working after a reboot.
+        embedded.admin_url()
+    is_timeout_set = "connect_timeout" in given or "PGCONNECT_TIMEOUT" in os.environ
+    return psycopg.connect(
+        url,
+        autocommit=True,
+        client_encoding="utf8",
+        fallback_application_name="conflictgis",
+        connect_timeout=None if is_timeout_set else _CONNECT_TIMEOUT_S,
+    )
 
 
 def connect(url: str | None = None) -> Connection:

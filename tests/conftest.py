@@ -1,4 +1,7 @@
-"""Every test database is a copy of a template on a real server, which lives as long as the test run."""
+"""Every test database is a copy of a template on a real server, which lives as long as the test run.
+
+CONFLICTGIS_TEST_DB names a database on another server to use instead: see `postgis_url`.
+"""
 
 import os
 import subprocess
@@ -10,7 +13,7 @@ from pathlib import Path
 import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
-from psycopg.conninfo import make_conninfo
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from conflictgis.db import embedded
 from conflictgis.db.connection import connect
@@ -21,32 +24,49 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="session", autouse=True)
 def home(tmp_path_factory):
     path = tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CONFLICTGIS_HOME", str(path))
-        patch.delenv("CONFLICTGIS_DB", raising=False)
+        for name in ("CONFLICTGIS_DB", "CONFLICTGIS_CONFIG", "UCDP_API_TOKEN"):
+            patch.delenv(name, raising=False)
         yield path
     embedded.stop(path)
 
 
 @pytest.fixture(scope="session")
-def new_database(home):
+def postgis_url(home):
+    """A database with PostGIS and nothing else, whose owner may create databases and is no superuser."""
+    if outside := os.environ.get("CONFLICTGIS_TEST_DB"):
+        return outside
+    with psycopg.connect(embedded.admin_url(home), autocommit=True) as admin:
+        admin.execute("ALTER SYSTEM SET fsync = off")
+        admin.execute("SELECT pg_reload_conf()")
+    return embedded.ensure_running(home, "postgis_only")
+
+
+@pytest.fixture(scope="session")
+def new_database(postgis_url):
     """A context manager that gives the URL of a fresh database, for fixtures of a wider scope."""
-    template = embedded.ensure_running(home, "template")
-    connect(template).close()
-    admin = psycopg.connect(embedded.admin_url(home), autocommit=True)
+    owner = psycopg.connect(postgis_url, dbname="postgres", autocommit=True)
 
     @contextmanager
-    def create():
-        name = f"test_{uuid.uuid4().hex}"
-        admin.execute(f"CREATE DATABASE {name} TEMPLATE template OWNER {embedded.OWNER} STRATEGY file_copy")
-        yield make_conninfo(template, dbname=name)
-        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    def copy_of(url):
+        name, source = f"test_{uuid.uuid4().hex}", conninfo_to_dict(url)["dbname"]
+        owner.execute(f"CREATE DATABASE {name} TEMPLATE {source} STRATEGY file_copy")
+        yield make_conninfo(url, dbname=name)
+        with dropper() as connection:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
-    with admin:
-        yield create
+    def dropper():
+        # Only a superuser may end the sessions of autovacuum and of other roles.
+        url = embedded.admin_url() if embedded.serves(postgis_url) else postgis_url
+        return psycopg.connect(url, dbname="postgres", autocommit=True)
+
+    with owner, copy_of(postgis_url) as template:
+        connect(template).close()
+        yield lambda has_schema=True: copy_of(template if has_schema else postgis_url)
 
 
 @pytest.fixture

@@ -10,11 +10,13 @@ from psycopg.types.string import TextLoader
 
 from conflictgis.text import spreadsheet_safe
 
-NUMERIC_TYPES = {psycopg.postgres.types[name].oid for name in ["int2", "int4", "int8", "float4", "float8", "numeric"]}
+NUMERIC_TYPES = {
+    psycopg.postgres.types[name].oid for name in ["int2", "int4", "int8", "float4", "float8", "numeric"]
+}
 MAX_CELL_WIDTH = 200
 
 
-def print_results(cursor: psycopg.Cursor[tuple[Any, ...]]) -> None:
+def print_results(cursor: psycopg.Cursor[tuple[Any, ...]], as_table: bool = False) -> None:
     """Print each result of an executed cursor: a table on a terminal, CSV otherwise."""
     for result in cursor.results():
         if result.description is None:
@@ -24,7 +26,9 @@ def print_results(cursor: psycopg.Cursor[tuple[Any, ...]]) -> None:
             result.adapters.register_loader(column.type_code, TextLoader)
         names = [column.name for column in result.description]
         is_numeric = [column.type_code in NUMERIC_TYPES for column in result.description]
-        (_print_table if sys.stdout.isatty() else _print_csv)(names, is_numeric, result.fetchall())
+        (_print_table if as_table or sys.stdout.isatty() else _print_csv)(
+            names, is_numeric, result.fetchall()
+        )
 
 
 def _print_csv(names: list[str], is_numeric: list[bool], rows: Iterable[Sequence[Any]]) -> None:

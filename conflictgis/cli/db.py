@@ -1,5 +1,6 @@
 """conflictgis db: the database and the embedded server."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -17,17 +18,20 @@ def url(
     loader: Annotated[
         bool, typer.Option("--loader", help="For the role that can load but not alter.")
     ] = False,
+    demo: Annotated[bool, typer.Option("--demo", help="For the demo's database.")] = False,
     db: Database = None,
 ) -> None:
     """Print the database's URL, for psql, R, pandas or QGIS. Starts the embedded server if need be."""
-    from conflictgis.db import roles
+    from conflictgis.cli.demo import DATABASE
+    from conflictgis.db import embedded, roles
     from conflictgis.db.connection import connect, database_url
 
+    owner_url = embedded.ensure_running(database=DATABASE) if demo else database_url()
     if read_only or loader:
-        print(roles.role_url("reader" if read_only else "loader"))
+        print(roles.role_url("reader" if read_only else "loader", owner_url))
     else:
-        connect().close()
-        print(database_url())
+        connect(owner_url).close()
+        print(owner_url)
 
 
 @group.command()
@@ -40,3 +44,49 @@ def stop() -> None:
     typer.echo(
         "Stopped the embedded server." if was_running else "The embedded server is not running.", err=True
     )
+
+
+@group.command()
+def status(db: Database = None) -> None:
+    """Show what is loaded, what is stale and how the last job ended."""
+    from conflictgis.db.connection import connect
+    from conflictgis.db.status import report
+
+    with connect() as connection:
+        for label, text in report(connection):
+            print(f"{label:10}{text}")
+
+
+@group.command()
+def upgrade(db: Database = None) -> None:
+    """Create or upgrade the schema, and put back its functions, views and grants."""
+    from conflictgis.db import schema
+    from conflictgis.db.connection import connect_bare
+
+    with connect_bare() as connection:
+        schema.upgrade(connection, reapply=True)
+    print(f"The schema is at {schema.expected_stamp().revision}.")
+
+
+@group.command()
+def backup(file: Path, db: Database = None) -> None:
+    """Save the whole database, with your own tables and views, to FILE."""
+    from conflictgis.cli._progress import progress
+    from conflictgis.db import backup
+    from conflictgis.db.connection import connect_bare
+
+    with connect_bare() as connection, progress("Backing up"):
+        backup.backup(connection, file)
+    print(f"Saved {file} ({file.stat().st_size / 1e6:,.1f} MB).")
+
+
+@group.command()
+def restore(file: Path, db: Database = None) -> None:
+    """Fill an unused database from a backup."""
+    from conflictgis.cli._progress import progress
+    from conflictgis.db import backup
+    from conflictgis.db.connection import connect_bare
+
+    with connect_bare() as connection, progress("Restoring"):
+        backup.restore(connection, file)
+    print(f"Restored {file}.")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from conflictgis.db.embedded import server
 from conflictgis.db.embedded.cluster import LOADER, OWNER, READER, SUPERUSER, Cluster, default_home
+from conflictgis.errors import UsageError
 
 __all__ = [
     "LOADER",
@@ -50,7 +51,11 @@ def drop_database(database: str, home: Path | None = None) -> None:
 def serves(url: str, home: Path | None = None) -> bool:
     """Whether the URL is one of this server's own, with the password that it generated."""
     cluster = Cluster.at(home)
-    return cluster.state_file.exists() and any(key in url for key in cluster.read_state().passwords.values())
+    try:
+        passwords = cluster.read_state().passwords
+    except (UsageError, OSError):
+        return False
+    return any(password in url for password in passwords.values())
 
 
 def url(role: str, database: str, home: Path | None = None) -> str:

@@ -11,8 +11,9 @@ from conflictgis.db.embedded import locks
 from conflictgis.errors import UsageError
 
 # Pinned so that a data directory always opens, and finds the PostGIS library that it names.
-_PACKAGES = ("postgresql 18.*", "postgis 3.6.*")
-_FOLDER = "postgresql-18-postgis-3.6"
+MAJOR_VERSION = 18
+_PACKAGES = (f"postgresql {MAJOR_VERSION}.*", "postgis 3.6.*")
+_FOLDER = f"postgresql-{MAJOR_VERSION}-postgis-3.6"
 
 
 def cache_folder() -> Path:
@@ -26,23 +27,26 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("conflictgis")
 
 
+def is_installed() -> bool:
+    return (cache_folder() / _FOLDER / ".complete").exists()
+
+
 def ensure_installed() -> Path:
     """The installation's prefix, which holds bin/postgres."""
     prefix = cache_folder() / _FOLDER
-    complete = prefix / ".complete"
-    if complete.exists():
+    if is_installed():
         return prefix
     if not prefix.parent.exists():
         prefix.parent.mkdir(parents=True, exist_ok=True)
         prefix.parent.chmod(0o755)
     with locks.holding(prefix.parent / "install.lock") as lock:
-        if not complete.exists():
+        if not is_installed():
             print(f"Installing PostgreSQL and PostGIS in {prefix} (about 100 MB, once)", file=sys.stderr)
             shutil.rmtree(prefix, ignore_errors=True)
             # In a process of its own: it needs its own umask, and its own event loop inside a notebook.
             command = [sys.executable, "-P", "-c", f"import {__name__} as m; m.install()", str(prefix)]
             result = subprocess.run(command, umask=0o022, pass_fds=[lock], capture_output=True, text=True)
-            if not complete.exists():
+            if not is_installed():
                 cause = " ".join(result.stderr.split())[-300:]
                 raise UsageError(
                     f"Could not install PostgreSQL from conda-forge ({cause}). "

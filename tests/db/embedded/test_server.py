@@ -18,17 +18,17 @@ def home(tmp_path_factory):
     """A home inside a closed folder, first started by three processes at once."""
     closed = tmp_path_factory.mktemp("closed")
     closed.chmod(0o700)
-    home = closed / "it's my home"
+    own_home = closed / "it's my home"
     program = "from conflictgis.db import embedded; print(embedded.ensure_running())"
-    environment = os.environ | {"CONFLICTGIS_HOME": str(home), "PGPORT": "1", "PGDATA": "/nowhere"}
+    environment = os.environ | {"CONFLICTGIS_HOME": str(own_home), "PGPORT": "1", "PGDATA": "/nowhere"}
     starters = [
         subprocess.Popen([sys.executable, "-c", program], env=environment, stdout=subprocess.PIPE, text=True)
         for _ in range(3)
     ]
     urls = {starter.communicate()[0].strip() for starter in starters}
-    assert urls == {embedded.ensure_running(home)}
-    yield home
-    embedded.stop(home)
+    assert urls == {embedded.ensure_running(own_home)}
+    yield own_home
+    embedded.stop(own_home)
 
 
 def ask(url, query):
@@ -37,62 +37,62 @@ def ask(url, query):
         return cursor.fetchone() if cursor.description else None
 
 
-def test_owner_has_postgis_and_is_no_superuser(home):
+def test_owner_has_postgis_and_is_no_superuser(own_home):
     query = """
         SELECT current_setting('is_superuser'), current_setting('server_encoding'), current_setting('fsync'),
                lower('É'), round(ST_X(ST_Transform(ST_Point(1, 0, 4326), 3857)))
     """
-    assert ask(embedded.ensure_running(home), query) == ("off", "UTF8", "on", "é", 111319)
+    assert ask(embedded.ensure_running(own_home), query) == ("off", "UTF8", "on", "é", 111319)
 
 
-def test_server_is_closed_to_others(home):
-    admin = embedded.admin_url(home)
+def test_server_is_closed_to_others(own_home):
+    admin = embedded.admin_url(own_home)
     assert ask(admin, "SHOW listen_addresses") == ("127.0.0.1",)
     assert ask(admin, "SELECT array_agg(DISTINCT auth_method) FROM pg_hba_file_rules") == (["scram-sha-256"],)
     with pytest.raises(psycopg.OperationalError, match="password"):
         psycopg.connect(admin, password="wrong")
-    assert stat.S_IMODE((home / "server/credentials.json").stat().st_mode) == 0o600
-    assert stat.S_IMODE(home.parent.stat().st_mode) == 0o700
-    assert urlsplit(admin).password not in (home / "server/server.log").read_text()
+    assert stat.S_IMODE((own_home / "server/credentials.json").stat().st_mode) == 0o600
+    assert stat.S_IMODE(own_home.parent.stat().st_mode) == 0o700
+    assert urlsplit(admin).password not in (own_home / "server/server.log").read_text()
 
 
-def test_restart_after_kill_keeps_data_and_url(home):
-    url = embedded.ensure_running(home)
+def test_restart_after_kill_keeps_data_and_url(own_home):
+    url = embedded.ensure_running(own_home)
     ask(url, "CREATE TABLE kept AS SELECT 7 AS n")
-    pid_file = home / "server/data/postmaster.pid"
+    pid_file = own_home / "server/data/postmaster.pid"
     pid, rest = pid_file.read_text().split("\n", 1)
     os.kill(int(pid), signal.SIGKILL)
-    while embedded.is_running(home):
+    while embedded.is_running(own_home):
         pass
     pid_file.write_text(f"{os.getpid()}\n{rest}")  # As after a reboot: the number is another process's.
-    assert embedded.ensure_running(home) == url
+    assert embedded.ensure_running(own_home) == url
     assert ask(url, "SELECT n FROM kept") == (7,)
 
 
-def test_moves_when_its_port_is_taken(home):
-    port = urlsplit(embedded.ensure_running(home)).port
-    embedded.stop(home)
-    assert not embedded.is_running(home)
+def test_moves_when_its_port_is_taken(own_home):
+    port = urlsplit(embedded.ensure_running(own_home)).port
+    embedded.stop(own_home)
+    assert not embedded.is_running(own_home)
     with socket.create_server(("127.0.0.1", port)):
-        url = embedded.ensure_running(home)
+        url = embedded.ensure_running(own_home)
     assert urlsplit(url).port != port
     assert ask(url, "SELECT 1") == (1,)
 
 
-def test_dropped_database_is_made_again(home):
-    ask(embedded.ensure_running(home, "odd/name"), "CREATE TABLE gone ()")
-    embedded.drop_database("odd/name", home)
-    url = embedded.ensure_running(home, "odd/name")
+def test_dropped_database_is_made_again(own_home):
+    ask(embedded.ensure_running(own_home, "odd/name"), "CREATE TABLE gone ()")
+    embedded.drop_database("odd/name", own_home)
+    url = embedded.ensure_running(own_home, "odd/name")
     assert ask(url, "SELECT to_regclass('gone'), ST_X(ST_Point(2, 3))") == (None, 2)
 
 
-def test_failed_start_names_its_cause(home):
-    embedded.stop(home)
-    settings = home / "server/data/postgresql.auto.conf"
+def test_failed_start_names_its_cause(own_home):
+    embedded.stop(own_home)
+    settings = own_home / "server/data/postgresql.auto.conf"
     before = settings.read_text()
     settings.write_text("work_mem = 'plenty'\n")
     with pytest.raises(UsageError, match=r"could not start.*contains errors.*server\.log"):
-        embedded.ensure_running(home)
+        embedded.ensure_running(own_home)
     settings.write_text(before)
 
 

@@ -1,0 +1,60 @@
+"""`conflictgis demo`."""
+
+import os
+import shlex
+import shutil
+import sys
+
+import typer
+
+commands = typer.Typer()
+
+DATABASE = "conflictgis_demo"
+RESULTS = {
+    "Events and deaths": """
+        SELECT source, count(*) AS events, sum(deaths) AS deaths, min(date_start) AS first, max(date_end) AS last
+        FROM conflict.event GROUP BY source ORDER BY source""",
+    "Locations within 250 km and 90 days of an earlier event": """
+        SELECT source, count(*) AS locations, round(100 * avg(is_spillover::int), 1) AS percent
+        FROM conflict.spillover GROUP BY source ORDER BY source""",
+    "The deadliest provinces": """
+        SELECT a.name, round(sum(l.deaths_share)) AS deaths
+        FROM conflict.event_location AS l
+        JOIN conflict.location_area AS link USING (location_id) JOIN conflict.area AS a USING (area_id)
+        WHERE l.source = 'ged' AND a.layer = 'admin1' AND link.is_precise_enough
+        GROUP BY a.name ORDER BY 2 DESC LIMIT 5""",
+}
+
+
+@commands.command()
+def demo(context: typer.Context) -> None:
+    """Run the whole job on a synthetic sample, in a database of its own on the embedded server."""
+    from conflictgis.cli._invoke import invoke
+    from conflictgis.cli._table import print_results
+    from conflictgis.db import embedded
+    from conflictgis.db.connection import connect
+    from conflictgis.demo.sample import write_sample
+
+    folder = embedded.default_home().absolute() / "demo"
+    os.environ["CONFLICTGIS_DB"] = embedded.ensure_running(database=DATABASE)
+    typer.echo(f"Writing a synthetic sample to {folder}. Its events and actors are invented.", err=True)
+    sample = write_sample(folder)
+    for layer, path, level in (("admin0", sample.countries, 0), ("admin1", sample.provinces, 1)):
+        options = [f"--layer={layer}", "--code=code", "--name=name", f"--level={level}"]
+        invoke(context, ["load", "areas", str(path), *options])
+    invoke(context, ["load", "ged", str(sample.ged), "--replace"])
+    invoke(context, ["load", "scad", str(sample.scad), "--replace"])
+    invoke(context, ["refresh"])
+
+    with connect() as connection:
+        for title, query in RESULTS.items():
+            print(f"\n{title} (synthetic)")
+            print_results(connection.execute(query.encode()), as_table=True)
+    program = shlex.quote(sys.argv[0] if shutil.which("conflictgis") != sys.argv[0] else "conflictgis")
+    print(
+        "\nTo use this database in the commands that follow:\n"
+        f'  export CONFLICTGIS_DB="$({program} db url --demo)"\n'
+        f'  {program} sql "select dyad_name, area_km2 from conflict.zone limit 10"\n'
+        f"For QGIS, R, pandas or psql, this prints a URL:\n  {program} db url --demo --read-only\n"
+        f"To stop the server:\n  {program} db stop"
+    )

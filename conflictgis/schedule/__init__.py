@@ -1,0 +1,1 @@
+"""`conflictgis run`: download, load and refresh from a file of sources."""
