@@ -14,7 +14,7 @@ from conflictgis.errors import UsageError
 
 
 @pytest.fixture(scope="module")
-def home(tmp_path_factory):
+def own_home(tmp_path_factory):
     """A home inside a closed folder, first started by three processes at once."""
     closed = tmp_path_factory.mktemp("closed")
     closed.chmod(0o700)
