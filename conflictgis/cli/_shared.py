@@ -1,6 +1,7 @@
 """What every command shares: the --db option and one-line failures."""
 
 import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -24,6 +25,13 @@ Database = Annotated[
         help="PostgreSQL URL or libpq string. Default: CONFLICTGIS_DB, else the embedded server.",
     ),
 ]
+
+
+def input_file(location: str) -> Path:
+    """The parser of every FILE_OR_URL argument."""
+    from conflictgis.etl.download import local_file
+
+    return local_file(location)
 
 
 def describe_failure(error: Exception) -> str | None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from conflictgis.cli._shared import Database
+from conflictgis.cli._shared import Database, input_file
 from conflictgis.errors import UsageError
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def _source(name: str) -> "Source":
 @load.command("scad", help="Load SCAD event-location pairs.")
 def load_published(
     context: typer.Context,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE_OR_URL...", parser=input_file)],
     version: Annotated[
         str | None, typer.Option(help="The publisher's version, if the file name lacks it.")
     ] = None,
@@ -59,7 +59,7 @@ def load_published(
 
 @load.command("areas")
 def load_polygon_layer(
-    file: Path,
+    file: Annotated[Path, typer.Argument(metavar="FILE_OR_URL", parser=input_file)],
     layer: Annotated[str, typer.Option(help="The layer's name. Loading it again replaces it.")],
     code: Annotated[
         str | None, typer.Option(help="Column of unique ids. Default: the feature's number.")
