@@ -1,0 +1,100 @@
+"""Fitting the one-class SVM, and its score at points and on grids."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import sklearn
+from numpy.typing import NDArray
+from sklearn.svm import OneClassSVM
+
+from conflictgis.analytics.zones.events import Events, Floats, distinct
+from conflictgis.analytics.zones.kernel import Kernel, SphereKernel
+from conflictgis.analytics.zones.tuning import MARGIN, PAPER_TOLERANCE, Tuning
+
+# Kernel values under exp(-NEGLIGIBLE) are left out of grids.
+NEGLIGIBLE = 14.0
+# A dated fit of more events than this merges those within an eighth of a kernel length.
+MERGE_ABOVE = 1000
+
+
+@dataclass(frozen=True)
+class ZoneModel:
+    """Support vectors, with coefficients scaled so that the zone is where the score is at least 1."""
+
+    kernel: Kernel
+    nu: float
+    longitude: Floats
+    latitude: Floats
+    day: Floats
+    coefficient: Floats
+
+    @property
+    def features(self) -> Floats:
+        return self.kernel.features(self.longitude, self.latitude, self.day)
+
+    def score(self, events: Events) -> Floats:
+        from scipy.spatial.distance import cdist
+
+        points = self.kernel.features(events.longitude, events.latitude, events.day)
+        blocks = np.array_split(points, len(points) // 2000 + 1)
+        kernels = (np.exp(-cdist(block, self.features, "sqeuclidean")) for block in blocks)
+        return np.concatenate([kernel @ self.coefficient for kernel in kernels])
+
+    def score_grid(self, longitudes: Floats, latitudes: Floats, days: Floats) -> NDArray[np.float32]:
+        """Scores by day, latitude and longitude. The kernel factors, so each row is one matrix product."""
+        kernel = self.kernel
+        in_time = np.square((self.day[:, None] - days) / kernel.length_days)
+        active = in_time.min(axis=1) < NEGLIGIBLE
+        longitude, latitude = self.longitude[active], self.latitude[active]
+        by_day = (self.coefficient[active, None] * _fade(in_time[active])).astype(np.float32)
+        north = kernel.squared_north(latitudes, latitude).astype(np.float32)
+        east = kernel.squared_east(longitudes, longitude, latitude).T.astype(np.float32)
+        narrowing = kernel.narrowing(latitudes).astype(np.float32)
+        scores = np.empty((len(latitudes), len(days), len(longitudes)), dtype=np.float32)
+        # Bands of rows that fit the processor's cache, each with only the support vectors near it.
+        band_rows = max(2**17 // max(east.size, 1), 4)
+        for start in range(0, len(latitudes), band_rows):
+            band = slice(start, start + band_rows)
+            near = north[band].min(axis=0) < NEGLIGIBLE
+            squared = narrowing[band, None, None] * east[near]
+            squared += north[band, near, None]
+            np.matmul(by_day[near].T, _fade(squared), out=scores[band])
+        return scores.transpose(1, 0, 2)
+
+
+def _fade(squared: NDArray[np.floating]) -> NDArray[np.floating]:
+    """exp(-squared) in place, kept clear of the subnormal numbers on which processors crawl."""
+    np.minimum(squared, 30, out=squared)
+    np.negative(squared, out=squared)
+    return np.exp(squared, out=squared)
+
+
+def fit_model(events: Events, tuning: Tuning, weights: str) -> ZoneModel:
+    kernel, nu = tuning
+    longitude, latitude, day, weight = _merge(events, kernel, events.weights(weights))
+    is_sphere = isinstance(kernel, SphereKernel)
+    if is_sphere:
+        # The solver's tolerance is absolute: this makes it the same small part of every group's scores.
+        weight *= 20 / (nu * weight.sum())
+    features = kernel.features(longitude, latitude, day)
+    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        svm = OneClassSVM(gamma=1.0, nu=nu).fit(features - features[0], sample_weight=weight)
+    boundary = float(svm.offset_[0])
+    cut = boundary * (1 - MARGIN) if is_sphere else max(boundary - PAPER_TOLERANCE, boundary / 2)
+    rows = svm.support_
+    return ZoneModel(kernel, nu, longitude[rows], latitude[rows], day[rows], svm.dual_coef_[0] / cut)
+
+
+def _merge(events: Events, kernel: Kernel, weight: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Events at one spot become one point of their summed weight, which is the same SVM."""
+    is_dated = math.isfinite(kernel.length_days)
+    longitude, latitude = events.longitude, events.latitude
+    day = events.day if is_dated else np.zeros(len(events))
+    if is_dated and len(events) > MERGE_ABOVE:
+        _, number = distinct(np.sign(longitude), *np.floor(8 * kernel.features(longitude, latitude, day)).T)
+        total = np.bincount(number, weight).astype(np.float64)
+        means = [np.bincount(number, weight * values) / total for values in (longitude, latitude, day)]
+        return means[0], means[1], means[2], total
+    rows, number = distinct(longitude, latitude, day)
+    return longitude[rows], latitude[rows], day[rows], np.bincount(number, weight).astype(np.float64)

@@ -1,0 +1,86 @@
+"""Choosing the kernel's width and nu from the distances between neighbouring events."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from conflictgis.analytics.zones.events import Events, Floats, cartesian_km, distinct
+from conflictgis.analytics.zones.kernel import DegreeKernel, Kernel, SphereKernel
+
+NEIGHBOURS = 7
+LENGTH_KM = (40.0, 300.0)
+LENGTH_DAYS = (180.0, 1000.0)
+NU = (0.02, 0.3)
+# The knee is sought among this share of the events, so that the remotest have no say in it.
+KNEE_SHARE = 0.9
+MARGIN = 0.05
+# Solver noise in the paper's own units, so that a cut at 0 keeps the points that lie on the boundary.
+PAPER_TOLERANCE = 1e-3
+
+
+class Tuning(NamedTuple):
+    kernel: Kernel
+    nu: float
+
+
+def tune(events: Events, preset: str, *, dated: bool) -> Tuning:
+    return _paper_tuning(events, dated) if preset == "paper" else _robust_tuning(events, dated)
+
+
+def _robust_tuning(events: Events, dated: bool) -> Tuning:
+    """The paper's rule in kilometres, with quantiles where it takes ranges."""
+    count = len(events)
+    points = cartesian_km(events.longitude, events.latitude)
+    radius_km = _radius(points)
+    km_per_day = 0.0
+    if dated:
+        radius_km = max(radius_km, LENGTH_KM[0])
+        km_per_day = radius_km / max(_radius(events.day[:, None]), 1)
+        points = np.column_stack([points, events.day * km_per_day])
+    spacing = _sorted_spacing(points, min(NEIGHBOURS, count))
+    knee = max(_knee(spacing[: math.ceil(count * KNEE_SHARE)]), int(count * (1 - NU[1])))
+    length_km = _clip(math.sqrt(spacing[knee] * radius_km), LENGTH_KM)
+    length_days = _clip(length_km / km_per_day, LENGTH_DAYS) if dated else math.inf
+    # Where violence returns to the same places, fewer of the sparse events are noise.
+    places = len(distinct(events.longitude, events.latitude)[0])
+    return Tuning(SphereKernel(length_km, length_days), _clip((1 - knee / count) * places / count, NU))
+
+
+def _paper_tuning(events: Events, dated: bool) -> Tuning:
+    count = len(events)
+    points = np.column_stack([events.longitude, events.latitude, events.day][: 3 if dated else 2])
+    spans = np.ptp(points, axis=0)
+    spans[spans == 0] = 1
+    spacing = _sorted_spacing(points / spans, max(min(NEIGHBOURS, count - 1), 1))
+    knee = _knee(spacing)
+    gamma = 1 / float(spacing[knee]) if spacing[knee] > 0 else 1000.0
+    # The solver has no answer at nu = 1.
+    return Tuning(DegreeKernel(gamma, *(spans / math.sqrt(gamma)).tolist()), min(1 - knee / count, 0.99))
+
+
+def _sorted_spacing(points: Floats, neighbours: int) -> Floats:
+    """Each point's mean distance to its nearest few, itself and its duplicates included."""
+    rows, number = distinct(*points.T)
+    places, counts = points[rows], np.bincount(number)
+    distances, nearest = cKDTree(places).query(places, range(1, min(neighbours, len(places)) + 1))
+    taken = np.minimum(counts[nearest].cumsum(axis=1), neighbours)
+    taken[:, 1:] -= taken[:, :-1].copy()
+    return np.sort(((distances * taken).sum(axis=1) / neighbours)[number])
+
+
+def _knee(curve: Floats) -> int:
+    """The point of a rising curve that lies furthest below its chord."""
+    return int(np.argmax(np.arange(len(curve)) * (curve[-1] - curve[0]) - curve * (len(curve) - 1)))
+
+
+def _radius(points: Floats) -> float:
+    """The distance from the median point that holds three quarters of them."""
+    count = len(points)
+    offsets = points - np.sort(points, axis=0)[count // 2]
+    return math.sqrt(np.sort(np.square(offsets).sum(axis=1))[(count - 1) * 3 // 4])
+
+
+def _clip(value: float, limits: tuple[float, float]) -> float:
+    return min(max(value, limits[0]), limits[1])
