@@ -4,9 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-import sklearn
 from numpy.typing import NDArray
-from sklearn.svm import OneClassSVM
 
 from conflictgis.analytics.zones.events import Events, Floats, distinct
 from conflictgis.analytics.zones.kernel import Kernel, SphereKernel
@@ -71,6 +69,10 @@ def _fade(squared: NDArray[np.floating]) -> NDArray[np.floating]:
 
 
 def fit_model(events: Events, tuning: Tuning, weights: str) -> ZoneModel:
+    # Imported here: it takes a second, which a refresh with nothing to fit should not wait for.
+    import sklearn
+    from sklearn.svm import OneClassSVM
+
     kernel, nu = tuning
     longitude, latitude, day, weight = _merge(events, kernel, events.weights(weights))
     is_sphere = isinstance(kernel, SphereKernel)

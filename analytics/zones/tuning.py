@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from conflictgis.analytics.zones.events import Events, Floats, cartesian_km, distinct
 from conflictgis.analytics.zones.kernel import DegreeKernel, Kernel, SphereKernel
@@ -62,6 +61,8 @@ def _paper_tuning(events: Events, dated: bool) -> Tuning:
 
 def _sorted_spacing(points: Floats, neighbours: int) -> Floats:
     """Each point's mean distance to its nearest few, itself and its duplicates included."""
+    from scipy.spatial import cKDTree
+
     rows, number = distinct(*points.T)
     places, counts = points[rows], np.bincount(number)
     distances, nearest = cKDTree(places).query(places, range(1, min(neighbours, len(places)) + 1))

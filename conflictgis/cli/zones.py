@@ -1,0 +1,94 @@
+"""`conflictgis zones`."""
+
+from typing import Annotated
+
+import typer
+
+from conflictgis.analytics.zones.settings import CHOICES, ZoneSettings
+from conflictgis.cli._shared import Database
+
+commands = typer.Typer()
+zones = typer.Typer(no_args_is_help=True, help="Fit conflict zones, and compare ways of zoning.")
+commands.add_typer(zones, name="zones")
+
+
+def _choices(setting: str) -> str:
+    return "|".join(CHOICES[setting])
+
+
+@zones.command()
+def fit(
+    name: Annotated[
+        str | None, typer.Option(help="Keep the fit under this name. Default: one made from the settings.")
+    ] = None,
+    source: Annotated[str, typer.Option(help="The events to use.")] = "ged",
+    by: Annotated[
+        str, typer.Option(metavar="GROUPING", help=f"One zone per {', '.join(CHOICES['grouping'])}.")
+    ] = "dyad",
+    step: Annotated[str, typer.Option(metavar=_choices("step"), help="Period of the dated zones.")] = "year",
+    trailing: Annotated[
+        int | None, typer.Option(metavar="DAYS", help="Fit each period to the days before it: no look-ahead.")
+    ] = None,
+    bootstrap: Annotated[
+        int, typer.Option(metavar="N", help="Add 95% lower and upper zones from N replicates, such as 100.")
+    ] = 0,
+    seed: Annotated[int, typer.Option(help="Seed of the random draws.")] = 0,
+    method: Annotated[
+        str, typer.Option(metavar="METHOD", help=f"One of {', '.join(CHOICES['method'])}.")
+    ] = "ocsvm",
+    layer: Annotated[str | None, typer.Option(help="The polygon layer for --method admin.")] = None,
+    preset: Annotated[
+        str, typer.Option(metavar=_choices("preset"), help="paper is Kikuta's recipe in scaled degrees.")
+    ] = "default",
+    weights: Annotated[
+        str | None, typer.Option(metavar=_choices("weights"), help="How deaths count. Default: damped.")
+    ] = None,
+    max_precision: Annotated[
+        int | None, typer.Option(min=1, max=7, help="The coarsest geo_precision to use. Default: 3.")
+    ] = None,
+    min_events: Annotated[int, typer.Option(help="The fewest events that get a zone.")] = 10,
+    rebuild: Annotated[bool, typer.Option("--rebuild", help="Also refit groups that did not change.")] = False,
+    workers: Annotated[int | None, typer.Option(min=1, help="Processes to use. Default: all cores.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Send the work to this Dask scheduler.")
+    ] = None,
+    db: Database = None,
+) -> None:
+    """Fit zones and store them. With no options: GED's dyads, in conflict.zone and zone_period."""
+    settings = ZoneSettings(
+        source=source,
+        grouping=by,
+        step=step,
+        method=method,
+        preset=preset,
+        weights=weights or "",
+        max_precision=max_precision or 0,
+        min_events=min_events,
+        replicates=bootstrap,
+        seed=seed,
+        trailing_days=trailing,
+        layer=layer,
+    )
+
+    from conflictgis.analytics.zones.job import fit_zones
+    from conflictgis.cli._progress import progress
+    from conflictgis.db.connection import connect
+
+    with connect() as connection, progress("Fitting zones") as advance:
+        summary = fit_zones(
+            connection, settings, name, rebuild=rebuild, workers=workers, scheduler=scheduler, progress=advance
+        )
+    print(*summary.lines(), sep="\n")
+    if summary.failures:
+        raise typer.Exit(1)
+
+
+@zones.command()
+def drop(name: Annotated[str, typer.Argument(help="A name in conflict.zone_fit.")], db: Database = None) -> None:
+    """Delete a fit and its zones."""
+    from conflictgis.analytics.zones.job import drop_fit
+    from conflictgis.db.connection import connect
+
+    with connect() as connection:
+        drop_fit(connection, name)
+    print(f"Dropped the fit {name!r}.")

@@ -1,0 +1,131 @@
+-- Overlays: how much of each grid cell or area a polygon covers.
+
+CALL conflict_store.declare_type('conflict.priogrid_share', 'The part of a cell that a polygon covers.', $$
+    gid integer
+    area_km2 float8: Square kilometres of the cell that are covered.
+    share float8: That area as a share of the cell, from 0 to 1.
+$$);
+
+CALL conflict_store.declare_type('conflict.area_share', 'The part of an area that a polygon covers.', $$
+    area_id bigint
+    area_km2 float8: Square kilometres of the area that are covered.
+    share float8: That part as a share of the area, from 0 to 1.
+$$);
+
+-- The grid columns, counted from Greenwich, that the parts of a geometry reach into.
+CREATE OR REPLACE FUNCTION conflict_store.grid_columns(part geometry)
+RETURNS int4range LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN int4range(floor(ST_XMin(part) * 2)::integer, ceil(ST_XMax(part) * 2)::integer);
+
+-- The polygon is cut into rows. In each, only the cells that its outline crosses need clipping.
+CREATE OR REPLACE FUNCTION conflict.overlay_priogrid(geom geometry)
+RETURNS SETOF conflict.priogrid_share LANGUAGE sql STABLE PARALLEL SAFE ROWS 100
+BEGIN ATOMIC
+    SELECT (grid_row + 180) * 720 + cell.grid_column + 361, cell.share * strip.cell_km2, cell.share
+    FROM (SELECT shape, ST_Boundary(shape) AS outline
+          FROM (SELECT ST_CollectionExtract(conflict_store.in_degrees(overlay_priogrid.geom), 3) AS shape
+                OFFSET 0) AS polygons OFFSET 0) AS whole,
+    generate_series(greatest(floor(ST_YMin(whole.shape) * 2)::integer, -180),
+                    least(ceil(ST_YMax(whole.shape) * 2)::integer, 180) - 1) AS grid_row,
+    LATERAL (SELECT ST_MakeEnvelope(-181, grid_row / 2::float8, 181, (grid_row + 1) / 2::float8) AS box
+             WHERE NOT ST_IsEmpty(whole.shape) OFFSET 0) AS band,
+    LATERAL (SELECT ST_ClipByBox2D(whole.shape, band.box) AS shape,
+                    (SELECT coalesce(range_agg(conflict_store.grid_columns(line.geom)), '{}')
+                     FROM ST_Dump(ST_ClipByBox2D(whole.outline, band.box)) AS line) AS crossed,
+                    (SELECT g.area_km2 FROM conflict.priogrid AS g
+                     WHERE g.gid = (grid_row + 180) * 720 + 1) AS cell_km2
+             OFFSET 0) AS strip,
+    LATERAL (
+        SELECT generate_series(lower(run), upper(run) - 1) AS grid_column, 1::float8 AS share
+        FROM (SELECT unnest(range_agg(conflict_store.grid_columns(part.geom)) - strip.crossed) AS run
+              FROM ST_Dump(strip.shape) AS part) AS inside
+        UNION ALL
+        -- Latitude scales a large piece closely enough, and is cheaper than the ellipsoid.
+        SELECT grid_column, float8smaller(1, CASE
+                   WHEN ST_Area(piece) < 0.0625 THEN ST_Area(piece::geography) / 1e6 / strip.cell_km2
+                   ELSE ST_Area(piece) * 4 * cosd(ST_Y(ST_Centroid(piece))) / cosd(grid_row / 2::float8 + 0.25) END)
+        FROM (SELECT grid_column, ST_ClipByBox2D(strip.shape, ST_MakeEnvelope(
+                         grid_column / 2::float8, -91, (grid_column + 1) / 2::float8, 91)) AS piece
+              FROM (SELECT generate_series(lower(run), upper(run) - 1) AS grid_column
+                    FROM unnest(strip.crossed) AS run) AS edge OFFSET 0) AS clipped
+        WHERE ST_Area(piece) > 0
+    ) AS cell
+    WHERE cell.grid_column BETWEEN -360 AND 359;
+END;
+COMMENT ON FUNCTION conflict.overlay_priogrid IS
+    'The PRIO-GRID cells that a valid polygon covers, with the square kilometres and the share of each.';
+
+CREATE OR REPLACE FUNCTION conflict.overlay_area(geom geometry, layer text)
+RETURNS SETOF conflict.area_share LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 20
+SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM conflict_store.require_layer(layer);
+    RETURN QUERY
+    SELECT a.area_id, least(covered.km2, a.area_km2), least(covered.km2 / a.area_km2, 1)
+    FROM (
+        SELECT piece.area_id, sum(conflict.area_km2(CASE WHEN ST_Covers(part.geom, piece.geom) THEN piece.geom
+                                                         ELSE ST_Intersection(part.geom, piece.geom) END)) AS km2
+        FROM ST_Dump(ST_CollectionExtract(conflict_store.in_degrees(overlay_area.geom), 3)) AS part,
+        LATERAL (SELECT p.area_id, p.geom FROM conflict_store.area_piece AS p
+                 WHERE p.layer = overlay_area.layer AND ST_Intersects(part.geom, p.geom) OFFSET 0) AS piece
+        GROUP BY piece.area_id
+    ) AS covered JOIN conflict.area AS a USING (area_id)
+    WHERE covered.km2 > 0;
+END $$;
+COMMENT ON FUNCTION conflict.overlay_area IS
+    'The areas of a layer that a valid polygon covers, with the square kilometres and the share of each.';
+
+-- Redoes the stored overlays of the zones and layers that changed. Returns how many zones it overlaid.
+CREATE OR REPLACE FUNCTION conflict_store.refresh_overlays(rebuild boolean) RETURNS integer
+LANGUAGE plpgsql SET search_path FROM CURRENT SET jit = off AS $$
+DECLARE
+    n_zones integer;
+BEGIN
+    CREATE TEMP TABLE wanted_overlay AS
+    SELECT z.zone_id, target.layer, z.hash || target.version AS fingerprint
+    FROM (SELECT zone_id, md5(ST_AsBinary(geom)) AS hash FROM conflict.zone OFFSET 0) AS z,
+         (SELECT '', '' UNION ALL
+          SELECT layer, sha256 || extract(epoch FROM loaded_at) FROM conflict.layer) AS target (layer, version);
+
+    WITH stale AS (
+        DELETE FROM conflict_store.overlaid_zone AS done
+        WHERE rebuild OR NOT EXISTS (
+            SELECT FROM pg_temp.wanted_overlay AS w
+            WHERE (w.zone_id, w.layer, w.fingerprint) = (done.zone_id, done.layer, done.fingerprint))
+        RETURNING zone_id, layer
+    ), cells AS (
+        DELETE FROM conflict.zone_priogrid WHERE zone_id IN (SELECT zone_id FROM stale WHERE layer = '')
+    )
+    DELETE FROM conflict.zone_area WHERE (zone_id, layer) IN (SELECT zone_id, layer FROM stale);
+
+    WITH missing AS (
+        INSERT INTO conflict_store.overlaid_zone SELECT * FROM pg_temp.wanted_overlay
+        ON CONFLICT DO NOTHING RETURNING zone_id, layer
+    ), todo AS MATERIALIZED (
+        SELECT zone_id, layer, p.geom
+        FROM missing JOIN conflict_store.zone_polygon AS p ON p.fitted_zone_id = missing.zone_id
+    ), cells AS (
+        INSERT INTO conflict.zone_priogrid (zone_id, gid, area_km2, share)
+        SELECT zone_id, o.gid, o.area_km2, o.share
+        FROM todo, conflict.overlay_priogrid(todo.geom) AS o WHERE todo.layer = ''
+    ), areas AS (
+        INSERT INTO conflict.zone_area (zone_id, area_id, layer, area_km2, share)
+        SELECT zone_id, o.area_id, layer, o.area_km2, o.share
+        FROM (SELECT * FROM todo WHERE layer <> '' OFFSET 0) AS todo, conflict.overlay_area(geom, layer) AS o
+    )
+    SELECT count(DISTINCT zone_id) INTO n_zones FROM missing;
+    DROP TABLE pg_temp.wanted_overlay;
+    RETURN n_zones;
+END $$;
+
+CALL conflict_store.describe('conflict.zone_priogrid', 'The PRIO-GRID cells that each static zone covers.', $$
+    zone_id: The zone; see zone.
+    area_km2: Square kilometres of the cell that lie in the zone.
+    share: That area as a share of the cell. Zones overlap: for a total, use priogrid_exposure.
+$$);
+
+CALL conflict_store.describe('conflict.zone_area', 'The areas of every layer that each static zone covers.', $$
+    zone_id: The zone; see zone.
+    area_km2: Square kilometres of the area that lie in the zone.
+    share: That part as a share of the area. Zones overlap: for a total, use area_exposure.
+$$);
