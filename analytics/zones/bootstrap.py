@@ -20,7 +20,9 @@ def redraw(events: Events, generator: np.random.Generator) -> Events:
     start = np.radians(events.latitude)
     sine = np.sin(start) * np.cos(angle) + np.cos(start) * np.sin(angle) * np.cos(bearing)
     east = np.arctan2(np.sin(bearing) * np.sin(angle) * np.cos(start), np.cos(angle) - np.sin(start) * sine)
-    longitude = np.where(radius > 0, (events.longitude + np.degrees(east) + 180) % 360 - 180, events.longitude)
+    longitude = np.where(
+        radius > 0, (events.longitude + np.degrees(east) + 180) % 360 - 180, events.longitude
+    )
     latitude = np.where(radius > 0, np.degrees(np.arcsin(sine.clip(-1, 1))), events.latitude)
     day = events.first_day + np.floor(generator.random(count) * (events.last_day - events.first_day + 1))
     return Events(longitude, latitude, day, day, events.deaths, events.precision)

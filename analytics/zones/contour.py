@@ -47,16 +47,16 @@ def _lines(low: Floats, high: Floats, step: float, limit: float) -> Floats:
     gaps = (first[1:] > last[:-1]).nonzero()[0].tolist()
     runs = zip([0, *(gap + 1 for gap in gaps)], [*gaps, -1], strict=True)
     lines = np.concatenate([np.arange(max(first[a], -count), min(last[b], count) + 1) for a, b in runs])
-    return lines / count * limit
+    return np.asarray(lines / count * limit)
 
 
 def trace(longitudes: Floats, latitudes: Floats, scores: NDArray[np.float32]) -> bytes | None:
     """Where the scores, by latitude and longitude, reach 1, as a WKB multipolygon."""
     inside = scores >= 1
-    rows = _with_neighbours(inside.any(axis=1))
+    rows = _with_neighbours(inside)
     if not len(rows):
         return None
-    columns = _with_neighbours(inside.any(axis=0))
+    columns = _with_neighbours(inside.T)
     x, y = np.empty((2, len(rows), len(columns)))
     x[:], y[:] = longitudes[columns], latitudes[rows, None]
     # The class itself, since contour_generator's checks take longer than tracing a small zone.
@@ -80,7 +80,9 @@ def trace(longitudes: Floats, latitudes: Floats, scores: NDArray[np.float32]) ->
     return b"".join(parts)
 
 
-def _with_neighbours(marked: NDArray[np.bool_]) -> NDArray[np.intp]:
+def _with_neighbours(inside: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """The rows that have a true value, and those next to them."""
+    marked = np.asarray(inside.any(axis=1))
     widened = marked.copy()
     widened[1:] |= marked[:-1]
     widened[:-1] |= marked[1:]

@@ -86,4 +86,6 @@ def _unpack(key: str, name: str | None, is_placeholder: bool, packed: bytes, max
     usable = np.ascontiguousarray(usable[:, order])
     n_all = n_events if len(order) == len(records) else len(set(everything[6].tolist()))
     digest = hashlib.sha256(usable.tobytes()).digest()
-    return Group(key, name, is_placeholder, Events(*usable[:6]), usable[6], n_events, n_all - n_events, digest)
+    return Group(
+        key, name, is_placeholder, Events(*usable[:6]), usable[6], n_events, n_all - n_events, digest
+    )

@@ -35,9 +35,13 @@ class FitSummary:
             f"({self.n_polygons:,} polygons, step {settings.step}), {self.n_unchanged:,} unchanged."
         )
         if self.n_skipped:
-            text += f" {self.n_skipped:,} with under {settings.min_events} events or an unknown actor get none."
+            text += (
+                f" {self.n_skipped:,} with under {settings.min_events} events or an unknown actor get none."
+            )
         if self.n_imprecise:
-            text += f" {self.n_imprecise:,} events coarser than precision {settings.max_precision} are left out."
+            text += (
+                f" {self.n_imprecise:,} events coarser than precision {settings.max_precision} are left out."
+            )
         return [text, *(f"The zone of {group} failed: {error}" for group, error in self.failures.items())]
 
 
@@ -106,7 +110,8 @@ def _update(
     old_ids = [group_id for key, group_id in stored_ids.items() if key not in kept]
     todo = [task for key, task in tasks.items() if key not in kept]
     names = {group.key: group.name or group.key for group in groups}
-    failures, n_done, n_polygons = {}, 0, 0
+    failures: dict[str, str] = {}
+    n_done = n_polygons = 0
 
     if changed or old_ids or store.read_settings(connection, name) != settings:
         fit_id = store.save_fit(connection, name, settings, run_id)

@@ -65,7 +65,8 @@ def _fade(squared: NDArray[np.floating]) -> NDArray[np.floating]:
     """exp(-squared) in place, kept clear of the subnormal numbers on which processors crawl."""
     np.minimum(squared, 30, out=squared)
     np.negative(squared, out=squared)
-    return np.exp(squared, out=squared)
+    np.exp(squared, out=squared)
+    return squared
 
 
 def fit_model(events: Events, tuning: Tuning, weights: str) -> ZoneModel:

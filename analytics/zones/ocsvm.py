@@ -26,7 +26,9 @@ class Outline(NamedTuple):
     wkb: bytes
 
 
-def fit_models(events: Events, settings: ZoneSettings, seed: Sequence[int], *, dated: bool) -> list[ZoneModel]:
+def fit_models(
+    events: Events, settings: ZoneSettings, seed: Sequence[int], *, dated: bool
+) -> list[ZoneModel]:
     """The estimate, then its bootstrap replicates, which share its tuning."""
     tuning = tune(events, settings.preset, dated=dated)
     draws = (

@@ -53,7 +53,9 @@ def _unwrapped(longitude: Floats) -> Floats:
 def _split_at_antimeridian(shape: Shape) -> Shape:
     if shape.is_empty or (shape.bounds[0] >= -180 and shape.bounds[2] <= 180):
         return shape
-    copies = [shapely.transform(shape, lambda xy, east=east: xy + np.array([east, 0])) for east in (-360, 0, 360)]
+    copies = [
+        shapely.transform(shape, lambda xy, east=east: xy + np.array([east, 0])) for east in (-360, 0, 360)
+    ]
     return shapely.union_all(shapely.intersection(copies, shapely.box(-180, -90, 180, 90)))
 
 
@@ -85,7 +87,9 @@ def _trimmed_hull(places: Floats, counts: Floats) -> Shape:
     hull = shapely.convex_hull(shapely.multipoints(places))
     core = shapely.get_coordinates(shapely.convex_hull(shapely.multipoints(places[order[droppable:]])))
     for dropped in range(1, droppable + 1):
-        smaller = shapely.convex_hull(shapely.multipoints(np.vstack([core, places[order[dropped:droppable]]])))
+        smaller = shapely.convex_hull(
+            shapely.multipoints(np.vstack([core, places[order[dropped:droppable]]]))
+        )
         if 0 < smaller.area < (1 - OUTLIER_SHARE_OF_AREA) * hull.area:
             hull = smaller
     return hull

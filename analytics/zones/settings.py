@@ -44,7 +44,8 @@ class ZoneSettings:
             "--min-events must be at least 1.": self.min_events < 1,
             "--seed cannot be negative.": self.seed < 0,
             "--bootstrap needs at least 2 replicates.": self.replicates == 1 or self.replicates < 0,
-            "--bootstrap and --preset go with --method ocsvm.": not is_ocsvm and (self.replicates or is_paper),
+            "--bootstrap and --preset go with --method ocsvm.": not is_ocsvm
+            and (self.replicates or is_paper),
             "--trailing needs at least 1 day.": self.trailing_days is not None and self.trailing_days < 1,
             "--trailing needs a --step of day, month or year.": is_trailing and self.step == "none",
             "--method admin and --layer go together.": (self.method == "admin") != (self.layer is not None),

@@ -33,7 +33,9 @@ class GroupRow(NamedTuple):
     fingerprint: str
 
 
-def describe_group(group: Group, settings: ZoneSettings, task: Task | None, layer_sha256: str | None) -> GroupRow:
+def describe_group(
+    group: Group, settings: ZoneSettings, task: Task | None, layer_sha256: str | None
+) -> GroupRow:
     inputs = repr((METHOD_VERSION, settings, task and task.span, layer_sha256)).encode() + group.digest
     outcome = "fitted" if task else "placeholder" if group.is_placeholder else "too few events"
     dyad_id = int(group.key) if settings.grouping == "dyad" else None
@@ -43,7 +45,9 @@ def describe_group(group: Group, settings: ZoneSettings, task: Task | None, laye
 
 def read_settings(connection: Connection, name: str) -> ZoneSettings | None:
     query = sql.SQL("SELECT {} FROM conflict.zone_fit WHERE name = %s")
-    row = connection.execute(query.format(sql.SQL(", ").join(map(sql.Identifier, _COLUMNS))), [name]).fetchone()
+    row = connection.execute(
+        query.format(sql.SQL(", ").join(map(sql.Identifier, _COLUMNS))), [name]
+    ).fetchone()
     return ZoneSettings(*row) if row else None
 
 
@@ -87,7 +91,11 @@ def number_groups(
 
 
 def replace_groups(
-    connection: Connection, fit_id: int, old_ids: Sequence[int], rows: Sequence[GroupRow], ids: Mapping[str, int]
+    connection: Connection,
+    fit_id: int,
+    old_ids: Sequence[int],
+    rows: Sequence[GroupRow],
+    ids: Mapping[str, int],
 ) -> None:
     """Deleting a group takes its models and polygons with it."""
     connection.execute("DELETE FROM conflict.zone_group WHERE group_id = ANY(%s::integer[])", [old_ids])
@@ -99,7 +107,11 @@ def replace_groups(
 
 
 def write_results(
-    connection: Connection, fit_id: int, results: Sequence[Result], ids: Mapping[str, int], tasks: Mapping[str, Task]
+    connection: Connection,
+    fit_id: int,
+    results: Sequence[Result],
+    ids: Mapping[str, int],
+    tasks: Mapping[str, Task],
 ) -> None:
     connection.cursor().executemany(
         "UPDATE conflict.zone_group SET outcome = 'failed', message = %s WHERE group_id = %s",
@@ -128,7 +140,7 @@ def _write_polygons(
         """INSERT INTO conflict_store.zone_polygon
                (fitted_zone_id, fit_id, group_id, bound, valid_from, valid_to, n_events, gamma, nu, area_km2, geom)
            SELECT ((array_position('{estimate,lower,upper}', bound) - 1) * 1000000 + coalesce(first_day + 719163, 0))
-                      * 1000000000::bigint + group_id,
+                      * 300000000::bigint + group_id,
                   %s, group_id, bound, DATE '1970-01-01' + first_day, DATE '1970-01-01' + end_day,
                   n_events, gamma, nu, conflict.area_km2(geom), geom
            FROM (SELECT *, ST_Multi(ST_GeomFromWKB(wkb, 4326)) AS geom FROM pg_temp.staged_zone OFFSET 0) AS z""",

@@ -47,7 +47,9 @@ def fit(
         int | None, typer.Option(min=1, max=7, help="The coarsest geo_precision to use. Default: 3.")
     ] = None,
     min_events: Annotated[int, typer.Option(help="The fewest events that get a zone.")] = 10,
-    rebuild: Annotated[bool, typer.Option("--rebuild", help="Also refit groups that did not change.")] = False,
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="Also refit groups that did not change.")
+    ] = False,
     workers: Annotated[int | None, typer.Option(min=1, help="Processes to use. Default: all cores.")] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Send the work to this Dask scheduler.")
@@ -76,7 +78,13 @@ def fit(
 
     with connect() as connection, progress("Fitting zones") as advance:
         summary = fit_zones(
-            connection, settings, name, rebuild=rebuild, workers=workers, scheduler=scheduler, progress=advance
+            connection,
+            settings,
+            name,
+            rebuild=rebuild,
+            workers=workers,
+            scheduler=scheduler,
+            progress=advance,
         )
     print(*summary.lines(), sep="\n")
     if summary.failures:
@@ -84,7 +92,9 @@ def fit(
 
 
 @zones.command()
-def drop(name: Annotated[str, typer.Argument(help="A name in conflict.zone_fit.")], db: Database = None) -> None:
+def drop(
+    name: Annotated[str, typer.Argument(help="A name in conflict.zone_fit.")], db: Database = None
+) -> None:
     """Delete a fit and its zones."""
     from conflictgis.analytics.zones.job import drop_fit
     from conflictgis.db.connection import connect

@@ -21,19 +21,19 @@ RETURN int4range(floor(ST_XMin(part) * 2)::integer, ceil(ST_XMax(part) * 2)::int
 CREATE OR REPLACE FUNCTION conflict.overlay_priogrid(geom geometry)
 RETURNS SETOF conflict.priogrid_share LANGUAGE sql STABLE PARALLEL SAFE ROWS 100
 BEGIN ATOMIC
-    SELECT (grid_row + 180) * 720 + cell.grid_column + 361, cell.share * strip.cell_km2, cell.share
+    SELECT (band_row + 180) * 720 + cell.grid_column + 361, cell.share * strip.cell_km2, cell.share
     FROM (SELECT shape, ST_Boundary(shape) AS outline
           FROM (SELECT ST_CollectionExtract(conflict_store.in_degrees(overlay_priogrid.geom), 3) AS shape
                 OFFSET 0) AS polygons OFFSET 0) AS whole,
     generate_series(greatest(floor(ST_YMin(whole.shape) * 2)::integer, -180),
-                    least(ceil(ST_YMax(whole.shape) * 2)::integer, 180) - 1) AS grid_row,
-    LATERAL (SELECT ST_MakeEnvelope(-181, grid_row / 2::float8, 181, (grid_row + 1) / 2::float8) AS box
+                    least(ceil(ST_YMax(whole.shape) * 2)::integer, 180) - 1) AS band_row,
+    LATERAL (SELECT ST_MakeEnvelope(-181, band_row / 2::float8, 181, (band_row + 1) / 2::float8) AS box
              WHERE NOT ST_IsEmpty(whole.shape) OFFSET 0) AS band,
     LATERAL (SELECT ST_ClipByBox2D(whole.shape, band.box) AS shape,
                     (SELECT coalesce(range_agg(conflict_store.grid_columns(line.geom)), '{}')
                      FROM ST_Dump(ST_ClipByBox2D(whole.outline, band.box)) AS line) AS crossed,
                     (SELECT g.area_km2 FROM conflict.priogrid AS g
-                     WHERE g.gid = (grid_row + 180) * 720 + 1) AS cell_km2
+                     WHERE g.gid = (band_row + 180) * 720 + 1) AS cell_km2
              OFFSET 0) AS strip,
     LATERAL (
         SELECT generate_series(lower(run), upper(run) - 1) AS grid_column, 1::float8 AS share
@@ -43,7 +43,7 @@ BEGIN ATOMIC
         -- Latitude scales a large piece closely enough, and is cheaper than the ellipsoid.
         SELECT grid_column, float8smaller(1, CASE
                    WHEN ST_Area(piece) < 0.0625 THEN ST_Area(piece::geography) / 1e6 / strip.cell_km2
-                   ELSE ST_Area(piece) * 4 * cosd(ST_Y(ST_Centroid(piece))) / cosd(grid_row / 2::float8 + 0.25) END)
+                   ELSE ST_Area(piece) * 4 * cosd(ST_Y(ST_Centroid(piece))) / cosd(band_row / 2::float8 + 0.25) END)
         FROM (SELECT grid_column, ST_ClipByBox2D(strip.shape, ST_MakeEnvelope(
                          grid_column / 2::float8, -91, (grid_column + 1) / 2::float8, 91)) AS piece
               FROM (SELECT generate_series(lower(run), upper(run) - 1) AS grid_column

@@ -57,7 +57,9 @@ class ZoneModel(Base):
     __tablename__ = "zone_model"
     __table_args__ = ({"schema": STORE},)
 
-    group_id: Mapped[int] = mapped_column(ForeignKey(ZoneGroup.group_id, ondelete="CASCADE"), primary_key=True)
+    group_id: Mapped[int] = mapped_column(
+        ForeignKey(ZoneGroup.group_id, ondelete="CASCADE"), primary_key=True
+    )
     is_dated: Mapped[bool] = mapped_column(primary_key=True)
     first_date: Mapped[date]
     last_date: Mapped[date]
