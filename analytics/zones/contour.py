@@ -72,8 +72,12 @@ def trace(longitudes: Floats, latitudes: Floats, scores: NDArray[np.float32]) ->
         z_interp=contourpy.ZInterp.Linear,
     )
     filled: Any = generator.filled(LEVEL, math.inf)
+    # Interpolating along the map's edge can overshoot it by a rounding error.
+    is_at_edge = 180 in (-x[0, 0], x[0, -1]) or 90 in (-y[0, 0], y[-1, 0])
     parts = [struct.pack("<BII", 1, 6, len(filled[0]))]
     for points, offsets in zip(*filled, strict=True):
+        if is_at_edge:
+            points.clip([-180, -90], [180, 90], out=points)
         parts.append(struct.pack("<BII", 1, 3, len(offsets) - 1))
         for start, end in pairwise(offsets.tolist()):
             parts += struct.pack("<I", end - start), points[start:end].tobytes()

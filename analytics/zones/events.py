@@ -56,7 +56,7 @@ def cartesian_km(longitude: Floats, latitude: Floats) -> Floats:
     """Points in space, so that plain distances are chords of the sphere."""
     lon, lat = np.radians(longitude), np.radians(latitude)
     ring = np.cos(lat)
-    return np.array([ring * np.cos(lon), ring * np.sin(lon), np.sin(lat)]).T * np.float64(EARTH_RADIUS_KM)
+    return np.asarray(EARTH_RADIUS_KM * np.array([ring * np.cos(lon), ring * np.sin(lon), np.sin(lat)]).T)
 
 
 def distinct(*columns: Floats) -> tuple[Integers, Integers]:

@@ -39,7 +39,7 @@ def _robust_tuning(events: Events, dated: bool) -> Tuning:
         km_per_day = radius_km / max(_radius(events.day[:, None]), 1)
         points = np.column_stack([points, events.day * km_per_day])
     spacing = _sorted_spacing(points, min(NEIGHBOURS, count))
-    knee = max(_knee(spacing[: math.ceil(count * KNEE_SHARE)]), int(count * (1 - NU[1])))
+    knee = max(_steady_knee(spacing[: math.ceil(count * KNEE_SHARE)]), int(count * (1 - NU[1])))
     length_km = _clip(math.sqrt(spacing[knee] * radius_km), LENGTH_KM)
     length_days = _clip(length_km / km_per_day, LENGTH_DAYS) if dated else math.inf
     # Where violence returns to the same places, fewer of the sparse events are noise.
@@ -53,7 +53,7 @@ def _paper_tuning(events: Events, dated: bool) -> Tuning:
     spans = np.ptp(points, axis=0)
     spans[spans == 0] = 1
     spacing = _sorted_spacing(points / spans, max(min(NEIGHBOURS, count - 1), 1))
-    knee = _knee(spacing)
+    knee = int(_depth(spacing).argmax())
     gamma = 1 / float(spacing[knee]) if spacing[knee] > 0 else 1000.0
     # The solver has no answer at nu = 1.
     return Tuning(DegreeKernel(gamma, *(spans / math.sqrt(gamma)).tolist()), min(1 - knee / count, 0.99))
@@ -71,9 +71,16 @@ def _sorted_spacing(points: Floats, neighbours: int) -> Floats:
     return np.sort(((distances * taken).sum(axis=1) / neighbours)[number])
 
 
-def _knee(curve: Floats) -> int:
-    """The point of a rising curve that lies furthest below its chord."""
-    return int(np.argmax(np.arange(len(curve)) * (curve[-1] - curve[0]) - curve * (len(curve) - 1)))
+def _depth(curve: Floats) -> Floats:
+    """How far a rising curve lies below its chord, times its length. The knee is where this is greatest."""
+    return np.asarray(np.arange(len(curve)) * (curve[-1] - curve[0]) - (curve - curve[0]) * (len(curve) - 1))
+
+
+def _steady_knee(curve: Floats) -> int:
+    """The middle of the deepest stretch. The deepest point alone can jump far when one event is added."""
+    depth = _depth(curve)
+    weights = np.maximum(depth - 0.8 * depth.max(), 0)
+    return round(weights @ np.arange(len(curve)) / weights.sum()) if weights.any() else 0
 
 
 def _radius(points: Floats) -> float:

@@ -17,6 +17,13 @@ CREATE OR REPLACE FUNCTION conflict_store.grid_columns(part geometry)
 RETURNS int4range LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN int4range(floor(ST_XMin(part) * 2)::integer, ceil(ST_XMax(part) * 2)::integer);
 
+-- The lower and upper edge of a row or column, a tenth of a millimetre inside it. ST_ClipByBox2D is fast,
+-- but goes wrong where a vertex lies exactly on the box.
+CREATE OR REPLACE FUNCTION conflict_store.low_edge(line integer)
+RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN line * 0.5::float8 + 1.0371e-9::float8;
+CREATE OR REPLACE FUNCTION conflict_store.high_edge(line integer)
+RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN (line + 1) * 0.5::float8 - 1.0371e-9::float8;
+
 -- The polygon is cut into rows. In each, only the cells that its outline crosses need clipping.
 CREATE OR REPLACE FUNCTION conflict.overlay_priogrid(geom geometry)
 RETURNS SETOF conflict.priogrid_share LANGUAGE sql STABLE PARALLEL SAFE ROWS 100
@@ -27,7 +34,8 @@ BEGIN ATOMIC
                 OFFSET 0) AS polygons OFFSET 0) AS whole,
     generate_series(greatest(floor(ST_YMin(whole.shape) * 2)::integer, -180),
                     least(ceil(ST_YMax(whole.shape) * 2)::integer, 180) - 1) AS band_row,
-    LATERAL (SELECT ST_MakeEnvelope(-181, band_row / 2::float8, 181, (band_row + 1) / 2::float8) AS box
+    LATERAL (SELECT ST_MakeEnvelope(-181, conflict_store.low_edge(band_row),
+                                    181, conflict_store.high_edge(band_row))::box2d AS box
              WHERE NOT ST_IsEmpty(whole.shape) OFFSET 0) AS band,
     LATERAL (SELECT ST_ClipByBox2D(whole.shape, band.box) AS shape,
                     (SELECT coalesce(range_agg(conflict_store.grid_columns(line.geom)), '{}')
@@ -42,10 +50,10 @@ BEGIN ATOMIC
         UNION ALL
         -- Latitude scales a large piece closely enough, and is cheaper than the ellipsoid.
         SELECT grid_column, float8smaller(1, CASE
-                   WHEN ST_Area(piece) < 0.0625 THEN ST_Area(piece::geography) / 1e6 / strip.cell_km2
+                   WHEN ST_Area(piece) < 0.125 THEN ST_Area(piece::geography) / 1e6 / strip.cell_km2
                    ELSE ST_Area(piece) * 4 * cosd(ST_Y(ST_Centroid(piece))) / cosd(band_row / 2::float8 + 0.25) END)
         FROM (SELECT grid_column, ST_ClipByBox2D(strip.shape, ST_MakeEnvelope(
-                         grid_column / 2::float8, -91, (grid_column + 1) / 2::float8, 91)) AS piece
+                         conflict_store.low_edge(grid_column), -91, conflict_store.high_edge(grid_column), 91)) AS piece
               FROM (SELECT generate_series(lower(run), upper(run) - 1) AS grid_column
                     FROM unnest(strip.crossed) AS run) AS edge OFFSET 0) AS clipped
         WHERE ST_Area(piece) > 0

@@ -31,7 +31,9 @@ hulls = st.lists(corners, min_size=3, max_size=6).map(lambda points: shapely.Mul
 @given(st.lists(hulls, min_size=2, max_size=4), st.sampled_from([(0, 0), (-2, -1), (177, 60), (-180, -48)]))
 def test_grid_overlay_of_any_shape(db, hulls, origin):
     solid = [shapely.set_precision(hull, 1 / 1024) for hull in hulls if hull.area > 0.01]
-    shape = shapely.transform(shapely.symmetric_difference_all(solid[:2]), lambda xy: xy + origin)
+    shape = shapely.transform(
+        shapely.union_all(solid[:1]) ^ shapely.union_all(solid[1:2]), lambda xy: xy + origin
+    )
     assert_grid_overlay(db, shapely.union_all([shape, *solid[2:]]))
 
 

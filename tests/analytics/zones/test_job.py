@@ -91,6 +91,7 @@ def test_in_zone_at_its_limits(db):
         in_zone(fit="defualt")
     with pytest.raises(psycopg.Error, match="takes a point"):
         in_zone(geom="LINESTRING(45 5, 46 6)", on_date=date(2020, 6, 15))
+    db.execute("RESET search_path")
     fit_zones(db, ZoneSettings(step="none"))
     with pytest.raises(psycopg.Error, match="no dated zones"):
         in_zone(on_date=date(2020, 6, 15))
