@@ -1,5 +1,10 @@
 -- Conflict zones: the public layers, and asking whether a place is in one.
 
+-- Coordinates hardly compress, and trying would take most of the time of writing and reading them.
+ALTER TABLE conflict_store.zone_polygon ALTER geom SET STORAGE EXTERNAL, SET (toast_tuple_target = 8160);
+ALTER TABLE conflict_store.zone_model ALTER x SET STORAGE EXTERNAL, ALTER y SET STORAGE EXTERNAL,
+    ALTER z SET STORAGE EXTERNAL, ALTER t SET STORAGE EXTERNAL, ALTER coefficient SET STORAGE EXTERNAL;
+
 CALL conflict_store.describe('conflict.zone_fit', 'One row per named set of zones, with its settings.', $$
     fit_id: Key of the fit.
     name: Its name. The one named default fills zone and zone_period, and refresh keeps it up to date.

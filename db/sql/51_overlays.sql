@@ -24,20 +24,27 @@ RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN line * 0.5::float8 + 
 CREATE OR REPLACE FUNCTION conflict_store.high_edge(line integer)
 RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN (line + 1) * 0.5::float8 - 1.0371e-9::float8;
 
+-- It also goes wrong where a hole touches another ring.
+CREATE OR REPLACE FUNCTION conflict_store.clip(shape geometry, box geometry, do_rings_touch boolean)
+RETURNS geometry LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN do_rings_touch THEN ST_CollectionExtract(ST_Intersection(shape, box), 3)
+            ELSE ST_ClipByBox2D(shape, box) END;
+
 -- The polygon is cut into rows. In each, only the cells that its outline crosses need clipping.
 CREATE OR REPLACE FUNCTION conflict.overlay_priogrid(geom geometry)
 RETURNS SETOF conflict.priogrid_share LANGUAGE sql STABLE PARALLEL SAFE ROWS 100
 BEGIN ATOMIC
     SELECT (band_row + 180) * 720 + cell.grid_column + 361, cell.share * strip.cell_km2, cell.share
-    FROM (SELECT shape, ST_Boundary(shape) AS outline
+    FROM (SELECT shape, ST_Boundary(shape) AS outline,
+                 ST_NRings(shape) > ST_NumGeometries(shape) AND NOT ST_IsSimple(ST_Boundary(shape)) AS do_rings_touch
           FROM (SELECT ST_CollectionExtract(conflict_store.in_degrees(overlay_priogrid.geom), 3) AS shape
                 OFFSET 0) AS polygons OFFSET 0) AS whole,
     generate_series(greatest(floor(ST_YMin(whole.shape) * 2)::integer, -180),
                     least(ceil(ST_YMax(whole.shape) * 2)::integer, 180) - 1) AS band_row,
     LATERAL (SELECT ST_MakeEnvelope(-181, conflict_store.low_edge(band_row),
-                                    181, conflict_store.high_edge(band_row))::box2d AS box
+                                    181, conflict_store.high_edge(band_row), 4326) AS box
              WHERE NOT ST_IsEmpty(whole.shape) OFFSET 0) AS band,
-    LATERAL (SELECT ST_ClipByBox2D(whole.shape, band.box) AS shape,
+    LATERAL (SELECT conflict_store.clip(whole.shape, band.box, whole.do_rings_touch) AS shape,
                     (SELECT coalesce(range_agg(conflict_store.grid_columns(line.geom)), '{}')
                      FROM ST_Dump(ST_ClipByBox2D(whole.outline, band.box)) AS line) AS crossed,
                     (SELECT g.area_km2 FROM conflict.priogrid AS g
@@ -52,8 +59,9 @@ BEGIN ATOMIC
         SELECT grid_column, float8smaller(1, CASE
                    WHEN ST_Area(piece) < 0.125 THEN ST_Area(piece::geography) / 1e6 / strip.cell_km2
                    ELSE ST_Area(piece) * 4 * cosd(ST_Y(ST_Centroid(piece))) / cosd(band_row / 2::float8 + 0.25) END)
-        FROM (SELECT grid_column, ST_ClipByBox2D(strip.shape, ST_MakeEnvelope(
-                         conflict_store.low_edge(grid_column), -91, conflict_store.high_edge(grid_column), 91)) AS piece
+        FROM (SELECT grid_column, conflict_store.clip(strip.shape, ST_MakeEnvelope(
+                         conflict_store.low_edge(grid_column), -91, conflict_store.high_edge(grid_column), 91, 4326),
+                         whole.do_rings_touch) AS piece
               FROM (SELECT generate_series(lower(run), upper(run) - 1) AS grid_column
                     FROM unnest(strip.crossed) AS run) AS edge OFFSET 0) AS clipped
         WHERE ST_Area(piece) > 0

@@ -47,6 +47,12 @@ def test_grid_overlay_of_a_ring_with_whole_cells_inside_and_in_its_hole(db):
     assert (total, largest_share) == (pytest.approx(whole, rel=1e-4), 1)
 
 
+def test_grid_overlay_where_a_hole_touches_the_outline(db):
+    shell = "10.25 46, 11.25 47.5, 12.0625 47.5, 12.5 47.75, 13 47.25, 12.75 45, 10.25 46"
+    hole = "12.333 47.5, 12.35 47.5, 12.5 47.75, 12.333 47.5"
+    assert_grid_overlay(db, shapely.from_wkt(f"POLYGON(({shell}), ({hole}))"))
+
+
 @pytest.mark.parametrize("shape", [None, "POLYGON EMPTY", "POINT(1 1)", "LINESTRING(0 0, 2 2)"])
 def test_what_has_no_area_covers_nothing(db, shape):
     load_layer(db, "parks", {"a": shapely.box(0, 0, 2, 2)})
