@@ -366,6 +366,26 @@ def upgrade() -> None:
     )
     op.create_index(op.f("area_layer_idx"), "area", ["layer", "code"], unique=False, schema="conflict")
     op.create_table(
+        "estimate",
+        sa.Column("estimate_id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("term", sa.Text(), nullable=False),
+        sa.Column("subset", sa.Text(), nullable=False),
+        sa.Column("value", sa.Double(), nullable=True),
+        sa.Column("std_error", sa.Double(), nullable=True),
+        sa.Column("lower", sa.Double(), nullable=True),
+        sa.Column("upper", sa.Double(), nullable=True),
+        sa.Column("p_value", sa.Double(), nullable=True),
+        sa.Column("n", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["conflict.run.run_id"], name=op.f("estimate_run_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("estimate_id", name=op.f("estimate_pkey")),
+        schema="conflict",
+    )
+    op.create_index(op.f("estimate_run_id_idx"), "estimate", ["run_id"], unique=False, schema="conflict")
+    op.create_table(
         "rejected_row",
         sa.Column("release_id", sa.Integer(), nullable=False),
         sa.Column("record_number", sa.BigInteger(), nullable=False),
@@ -382,6 +402,27 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("release_id", "record_number", name=op.f("rejected_row_pkey")),
         schema="conflict",
     )
+    op.create_table(
+        "score",
+        sa.Column("score_id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("metric", sa.Text(), nullable=False),
+        sa.Column("subset", sa.Text(), nullable=False),
+        sa.Column("step", sa.Integer(), nullable=True),
+        sa.Column("value", sa.Double(), nullable=True),
+        sa.Column("std_error", sa.Double(), nullable=True),
+        sa.Column("lower", sa.Double(), nullable=True),
+        sa.Column("upper", sa.Double(), nullable=True),
+        sa.Column("p_value", sa.Double(), nullable=True),
+        sa.Column("n", sa.BigInteger(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["conflict.run.run_id"], name=op.f("score_run_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("score_id", name=op.f("score_pkey")),
+        schema="conflict",
+    )
+    op.create_index(op.f("score_run_id_idx"), "score", ["run_id"], unique=False, schema="conflict")
     op.create_table(
         "zone_fit",
         sa.Column("fit_id", sa.Integer(), sa.Identity(always=False), nullable=False),

@@ -1,0 +1,63 @@
+"""Frames as rows of text."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+Formats: TypeAlias = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class TextTable:
+    names: list[str]
+    is_numeric: list[bool]
+    rows: list[list[str]]
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, formats: Formats | None = None) -> "TextTable":
+        """A named index becomes the first columns. `formats` has a column's format spec, or "p" for p values."""
+        frame = frame.reset_index(drop=not any(frame.index.names))
+        names = [str(name) for name in frame.columns]
+        specs = [(formats or {}).get(name) for name in names]
+        return cls(
+            names,
+            [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes],
+            [list(map(_cell, row, specs)) for row in frame.itertuples(index=False, name=None)],
+        )
+
+
+def _cell(value: Any, spec: str | None) -> str:
+    if pd.isna(value):
+        return ""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, date):
+        return f"{value:%Y-%m-%d}"
+    if not isinstance(value, Real):
+        return str(value)
+    if spec == "p":
+        return "<0.001" if value < 0.001 else format(value, ".3f")
+    if spec is None:
+        spec = "," if isinstance(value, Integral) else ",.1f" if abs(float(value)) >= 1000 else ".3f"
+    return format(value, spec)
+
+
+def text_table(frame: pd.DataFrame, formats: Formats | None = None) -> str:
+    """Aligned columns, without the control characters that would let data drive the terminal."""
+    table = TextTable.of(frame, formats)
+    cells = [
+        ["".join(c if c.isprintable() else " " for c in text) for text in row]
+        for row in (table.names, *table.rows)
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    pads = [str.rjust if is_numeric else str.ljust for is_numeric in table.is_numeric]
+    return "\n".join(
+        "  ".join(pad(text, width) for pad, text, width in zip(pads, row, widths, strict=True)).rstrip()
+        for row in cells
+    )

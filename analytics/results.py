@@ -1,0 +1,34 @@
+"""Writing to conflict.estimate and conflict.score."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from conflictgis.db.bulk import write_rows
+from conflictgis.db.connection import Connection
+
+Rows: TypeAlias = pd.DataFrame | Iterable[Mapping[str, Any]]
+
+
+def write_estimates(connection: Connection, run_id: int, rows: Rows, **shared: Any) -> None:
+    """Rows need model, term and value, and may have subset, std_error, lower, upper, p_value and n.
+
+    `shared` gives a column that is the same in all rows: `model="poisson"`.
+    """
+    _write(connection, "conflict.estimate", run_id, rows, shared)
+
+
+def write_scores(connection: Connection, run_id: int, rows: Rows, **shared: Any) -> None:
+    """As `write_estimates`, with metric for term, and an optional step."""
+    _write(connection, "conflict.score", run_id, rows, shared)
+
+
+def _write(connection: Connection, table: str, run_id: int, rows: Rows, shared: Mapping[str, Any]) -> None:
+    frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows))
+    if frame.empty:
+        return
+    frame = frame.assign(run_id=run_id, **shared)
+    frame["subset"] = frame["subset"].fillna("all").astype(str) if "subset" in frame else "all"
+    counts = dict.fromkeys(frame.columns.intersection(["n", "step"]), "Int64")
+    write_rows(connection, table, frame.astype({"value": float, **counts}))
