@@ -14,9 +14,9 @@ from conflictgis.db.connection import Connection
 from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
 
-# These belong to whoever installed PostGIS, and the new database has its own.
+# These belong to whoever set up the database, and the new database has its own.
 _NOT_RESTORED = re.compile(
-    r"\d+; \d+ \d+ (EXTENSION|COMMENT - EXTENSION) |.* TABLE DATA \S+ spatial_ref_sys "
+    r"\d+; \d+ \d+ COMMENT - (EXTENSION|SCHEMA public) |.* TABLE DATA \S+ spatial_ref_sys "
 )
 _OBJECTS_OF_USERS = """
     SELECT count(*) FROM (

@@ -26,6 +26,8 @@ CONTEXT_OPTIONS: dict[str, Any] = {
     "version_table_schema": "conflict_store",
     "include_schemas": True,
     "include_name": _is_ours,
+    # Comments live in the SQL files.
+    "autogenerate_plugins": ["alembic.autogenerate.*", "~alembic.autogenerate.comments"],
 }
 
 
