@@ -57,39 +57,6 @@ def load_published(
             print(*report.lines(), sep="\n")
 
 
-@load.command("areas")
-def load_polygon_layer(
-    file: Annotated[Path, typer.Argument(metavar="FILE_OR_URL", parser=input_file)],
-    layer: Annotated[str, typer.Option(help="The layer's name. Loading it again replaces it.")],
-    code: Annotated[
-        str | None, typer.Option(help="Column of unique ids. Default: the feature's number.")
-    ] = None,
-    name: Annotated[str | None, typer.Option(help="Column of names.")] = None,
-    level: Annotated[
-        int | None, typer.Option(min=0, max=2, help="Admin level, if these are admin units.")
-    ] = None,
-    file_layer: Annotated[
-        str | None, typer.Option(help="Which layer of the file, if it has several.")
-    ] = None,
-    crs: Annotated[
-        str | None, typer.Option(help="Coordinate system, if the file lacks it: EPSG:32738.")
-    ] = None,
-    encoding: Encoding = None,
-    db: Database = None,
-) -> None:
-    """Load polygons from any file that GDAL reads, and link events to them."""
-    from conflictgis.cli._progress import progress
-    from conflictgis.db.connection import connect
-    from conflictgis.etl.areas import LayerOptions, load_areas
-
-    _require_files([file])
-    with connect() as connection, progress(f"Loading {file.name}"):
-        report = load_areas(
-            connection, file, layer, LayerOptions(code, name, level, file_layer, crs, encoding)
-        )
-    print(*report.lines(), sep="\n")
-
-
 def _require_files(paths: list[Path]) -> None:
     for path in paths:
         if not path.exists():

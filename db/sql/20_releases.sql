@@ -91,7 +91,11 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE VIEW conflict.coverage AS
-SELECT release_id, gw_code, valid_from, valid_to FROM conflict_store.coverage;
+SELECT c.release_id, coalesce(c.gw_code, state.gw_code) AS gw_code, c.valid_from, c.valid_to
+FROM conflict_store.coverage AS c
+LEFT JOIN (SELECT DISTINCT gw_code, first_year, last_year FROM conflict.country) AS state
+  ON c.gw_code IS NULL AND int4range(state.first_year, state.last_year, '[]')
+     && int4range(extract(year FROM c.valid_from)::integer, extract(year FROM c.valid_to - 1)::integer, '[]');
 
 CALL conflict_store.describe('conflict.release', 'One row per loaded file of events. Files are never deleted.', $$
     version: The publisher's version, where known.
@@ -108,7 +112,6 @@ CALL conflict_store.describe('conflict.release', 'One row per loaded file of eve
 $$);
 
 CALL conflict_store.describe('conflict.coverage', 'The countries and dates that each release reports on.', $$
-    gw_code: Gleditsch-Ward code of the country. NULL means every country.
     valid_from: First day covered.
     valid_to: The day after the last one covered.
 $$);

@@ -5,6 +5,8 @@ from shapely import box
 
 from conflictgis.errors import UsageError
 from conflictgis.etl.areas import LayerOptions, load_areas
+from conflictgis.etl.loader import load_events
+from conflictgis.etl.sources.scad import Scad
 from tests.samples import ged_row, load_ged, load_layer, rows_of
 
 LINKS = """SELECT location_id, code, method FROM conflict.location_area JOIN conflict.area USING (area_id, layer)
@@ -81,3 +83,55 @@ def test_links_agree_with_shapely_on_real_borders(db, real_data):
     load_areas(db, path, "states", LayerOptions())
     inside = shapely.STRtree(states).query(points, "within").T
     assert rows_of(db, LINKS, "states") == sorted((n, str(state + 1), "inside") for n, state in inside)
+
+
+def test_codes_are_opaque_and_names_may_be_missing(db, tmp_path):
+    attributes = {"id": ["NA", "Z06.6_1"], "label": ["Gora?de", None]}
+    geopandas.GeoDataFrame(attributes, geometry=[box(0, 0, 1, 1)] * 2, crs=4326).to_file(tmp_path / "a.gpkg")
+    load_areas(db, tmp_path / "a.gpkg", "a", LayerOptions(code="id", name="label"))
+    assert rows_of(db, "SELECT code, name FROM conflict.area ORDER BY 1") == [
+        ("NA", "Gora?de"),
+        ("Z06.6_1", None),
+    ]
+
+
+def load_two_sudans(db, tmp_path):
+    attributes = {
+        "gwcode": [625, 625, 626],
+        "country_name": ["Sudan", "Sudan", "South Sudan"],
+        "start": ["1956-01-01", "2011-07-09", "2011-07-09"],
+        "end": ["2011-07-08", "2019-12-31", "2019-12-31"],
+    }
+    shapes = [box(22, 3, 38, 22), box(22, 10, 38, 22), box(22, 3, 38, 10)]
+    geopandas.GeoDataFrame(attributes, geometry=shapes, crs=4326).to_file(tmp_path / "cshapes.gpkg")
+    load_areas(db, tmp_path / "cshapes.gpkg", "borders", LayerOptions())
+
+
+def test_an_event_gets_the_border_in_force_on_its_date(db, tmp_path):
+    load_two_sudans(db, tmp_path)
+    load_ged(
+        db,
+        [
+            at(n, 31.6, 4.8, date_start=day)
+            for n, day in enumerate(["2011-07-08", "2011-07-09", "2024-01-01"])
+        ],
+    )
+    assert [link[1] for link in rows_of(db, LINKS, "borders")] == ["625", "626", "626"]
+
+
+def test_suspect_points_are_loaded_and_listed(db, tmp_path):
+    load_two_sudans(db, tmp_path)
+    points = [(31.6, 4.8), (31.6, 2.5), (4.8, 31.6), (0, 0), (60, 5)]
+    load_ged(db, [at(n, *point, country_id=626) for n, point in enumerate(points)])
+    assert rows_of(db, "SELECT location_id, reason FROM conflict.suspect_location ORDER BY 1") == [
+        (2, "longitude and latitude swapped"),
+        (3, "at 0, 0"),
+        (4, "far outside its country"),
+    ]
+
+
+def test_scads_known_strays_are_suspect_without_any_borders(db, real_data):
+    load_events(db, Scad(), real_data / "scad/SCAD_Africa_32.zip")
+    suspects = dict(rows_of(db, "SELECT source_event_id, reason FROM conflict.suspect_location"))
+    assert {"6260008", "6260009", "4380145", "4380148", "4380149", "4380152", "6510485"} <= suspects.keys()
+    assert "swapped" in suspects["6260008"] and len(suspects) < 100

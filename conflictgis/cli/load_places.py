@@ -1,0 +1,86 @@
+"""`conflictgis load areas`, `load priogrid` and `load indicators`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from conflictgis.cli._shared import Database, input_file
+from conflictgis.cli.load import load
+
+commands = typer.Typer()
+
+File = Annotated[Path, typer.Argument(metavar="FILE_OR_URL", parser=input_file)]
+Encoding = Annotated[str | None, typer.Option(help="The file's text encoding, if not UTF-8.")]
+
+
+@load.command("areas")
+def load_polygon_layer(
+    file: File,
+    layer: Annotated[str, typer.Option(help="The layer's name. Loading it again replaces it.")],
+    code: Annotated[
+        str | None, typer.Option(help="Column of unique ids. Default: the feature's number.")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="Column of names.")] = None,
+    level: Annotated[
+        int | None, typer.Option(min=0, max=2, help="Admin level, if these are admin units.")
+    ] = None,
+    first_day: Annotated[
+        str | None, typer.Option(help="Column of each polygon's first day in force.")
+    ] = None,
+    last_day: Annotated[str | None, typer.Option(help="Column of its last day in force, inclusive.")] = None,
+    file_layer: Annotated[
+        str | None, typer.Option(help="Which layer of the file, if it has several.")
+    ] = None,
+    crs: Annotated[
+        str | None, typer.Option(help="Coordinate system, if the file lacks it: EPSG:32738.")
+    ] = None,
+    encoding: Encoding = None,
+    db: Database = None,
+) -> None:
+    """Load polygons from any file that GDAL reads, and link events to them."""
+    from conflictgis.cli._progress import progress
+    from conflictgis.db.connection import connect
+    from conflictgis.etl.areas import LayerOptions, load_areas
+
+    options = LayerOptions(code, name, level, first_day, last_day, file_layer, crs, encoding)
+    with connect() as connection, progress(f"Loading {file.name}"):
+        report = load_areas(connection, file, layer, options)
+    print(*report.lines(), sep="\n")
+
+
+@load.command("indicators", help="Load variables of countries, or with --layer of a polygon layer's areas.")
+@load.command("priogrid", help="Load PRIO-GRID's static or yearly variables.")
+def load_variables(
+    context: typer.Context,
+    file: File,
+    layer: Annotated[
+        str | None, typer.Option(help="The polygon layer whose areas the rows describe.")
+    ] = None,
+    code: Annotated[
+        str | None, typer.Option(help="Column of the units' codes, if it has an unusual name.")
+    ] = None,
+    system: Annotated[
+        Literal["gw", "cow", "iso", "name"] | None, typer.Option(help="How that column names countries.")
+    ] = None,
+    year: Annotated[str | None, typer.Option(help="Column of years. Default: year, if there is one.")] = None,
+    variable: Annotated[
+        list[str] | None, typer.Option(help="Load only this column. Repeat for more.")
+    ] = None,
+    prefix: Annotated[str, typer.Option(help="Put before each variable's name.")] = "",
+    replace: Annotated[
+        bool | None, typer.Option("--replace/--add", help="Drop or keep stored values that the file lacks.")
+    ] = None,
+    encoding: Encoding = None,
+    db: Database = None,
+) -> None:
+    from conflictgis.cli._progress import progress
+    from conflictgis.db.connection import connect
+    from conflictgis.etl.indicator_layouts import IndicatorOptions
+    from conflictgis.etl.indicators import load_indicators
+
+    layer = layer or ("priogrid" if context.info_name == "priogrid" else "country")
+    options = IndicatorOptions(layer, code, system, year, variable or (), prefix, replace, encoding)
+    with connect() as connection, progress(f"Loading {file.name}"):
+        report = load_indicators(connection, file, options)
+    print(*report.lines(), sep="\n")

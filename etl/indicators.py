@@ -1,0 +1,184 @@
+"""Loading variables of countries, PRIO-GRID cells or the areas of a layer."""
+
+import re
+from dataclasses import asdict, dataclass
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from conflictgis.db.bulk import write_rows
+from conflictgis.db.connection import Connection
+from conflictgis.db.jobs import job
+from conflictgis.db.query import scalar
+from conflictgis.errors import UsageError
+from conflictgis.etl.countries import Crosswalk, System
+from conflictgis.etl.indicator_layouts import IndicatorOptions, country_system, to_long, unit_column
+from conflictgis.etl.reading import read_batches
+
+MISSING = ["", "NA", "N/A", "NaN", "nan", "NULL", "null", ".", ".."]
+NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?$"
+N_CELLS = 259_200
+
+
+@dataclass(frozen=True)
+class IndicatorReport:
+    layer: str
+    variables: list[str]
+    n_values: int
+    unmatched: list[str]
+
+    def lines(self) -> list[str]:
+        more = f" and {len(self.variables) - 8} more" if len(self.variables) > 8 else ""
+        lines = [f"Layer {self.layer}: {self.n_values:,} values of {', '.join(self.variables[:8])}{more}."]
+        if self.unmatched:
+            lines.append(f"  {len(self.unmatched):,} codes match no unit: {', '.join(self.unmatched[:100])}")
+        return lines
+
+
+def load_indicators(connection: Connection, path: Path, options: IndicatorOptions) -> IndicatorReport:
+    """Each variable in the file replaces its earlier values. Unmatched units are kept, and listed."""
+    with job(connection, "load indicators", {"file": path.name, **asdict(options)}):
+        connection.execute("CREATE TEMP TABLE staged_value (LIKE conflict.indicator) ON COMMIT DROP")
+        known = _known_codes(connection, options.layer)
+        crosswalk = Crosswalk(connection)
+        unmatched: set[str] = set()
+        for batch in read_batches(path, lambda columns: options.encoding or "utf-8"):
+            if batch.ragged:
+                raise UsageError(f"Record {min(batch.ragged)} of {path.name} has too few or too many fields.")
+            table = batch.table.to_pandas()
+            column = unit_column(path, list(table.columns), options)
+            long = _with_years(path, to_long(path, table, column, options))
+            units = long[["unit", "year"]].drop_duplicates()
+            if options.layer == "country":
+                units = _match_countries(units, crosswalk, country_system(column, options))
+                unmatched.update(units["unit"][units["gw_code"].isna()])
+            else:
+                units["code"] = units["unit"].map(lambda unit: unit if unit in known else _whole(unit))
+                unmatched.update(set(units["code"]) - known)
+            _stage(connection, long.merge(units).drop(columns="unit").assign(layer=options.layer))
+        variables = _check_staged(connection, path, options)
+        if unmatched and not _any_matched(connection, options.layer, unmatched):
+            raise UsageError(
+                f'No code in {path.name}, such as "{min(unmatched)}", is in the {options.layer} layer.'
+            )
+        return IndicatorReport(
+            options.layer, variables, _store(connection, options, variables), sorted(unmatched)
+        )
+
+
+def _known_codes(connection: Connection, layer: str) -> set[str]:
+    if layer in ("country", "priogrid"):
+        return set(map(str, range(1, N_CELLS + 1))) if layer == "priogrid" else set()
+    connection.execute("SELECT conflict_store.require_layer(%s)", [layer])
+    return {
+        code for (code,) in connection.execute("SELECT code FROM conflict.area WHERE layer = %s", [layer])
+    }
+
+
+def _any_matched(connection: Connection, layer: str, unmatched: set[str]) -> bool:
+    matched = "gw_code IS NOT NULL" if layer == "country" else "code <> ALL (%(unmatched)s)"
+    query = f"SELECT EXISTS (SELECT FROM pg_temp.staged_value WHERE {matched})"
+    return bool(scalar(connection, query.encode(), {"unmatched": list(unmatched)}))
+
+
+def _whole(code: str) -> str:
+    return re.sub(r"^(\d+)\.0*$", r"\1", code)
+
+
+def _with_years(path: Path, long: pd.DataFrame) -> pd.DataFrame:
+    long = long.assign(text=long["text"].str.strip(), unit=long["unit"].fillna("").str.strip())
+    long = long[long["text"].notna() & ~long["text"].isin(MISSING)]
+    if (long["unit"] == "").any():
+        raise UsageError(f"{path.name} has values in a row without a code. Fill it in, or remove the row.")
+    texts = long["year"].dropna().unique()
+    if faulty := [text for text in texts if not re.fullmatch(r"[12]\d{3}", _whole(text.strip()))]:
+        raise UsageError(
+            f'"{faulty[0]}" in {path.name} is not a year. Mend it, or name the column with --year.'
+        )
+    return long.assign(year=long["year"].map({text: float(text) for text in texts}).astype("Int64"))
+
+
+def _match_countries(units: pd.DataFrame, crosswalk: Crosswalk, system: System) -> pd.DataFrame:
+    pairs = [(unit, None if pd.isna(year) else date(year, 12, 31)) for unit, year in units.to_numpy()]
+    spells = [crosswalk.spell(system, unit, day) for unit, day in pairs]
+    # In the year that a state's code changed, a file may have it under both. The later code stands for it.
+    taken = {
+        (s.gw_code, day) for s, (_, day) in zip(spells, pairs, strict=True) if s and day and day < s.valid_to
+    }
+    gw_codes = [
+        None if not s or (day and day >= s.valid_to and (s.gw_code, day) in taken) else s.gw_code
+        for s, (_, day) in zip(spells, pairs, strict=True)
+    ]
+    codes = [str(gw or f"{system}:{_whole(unit)}") for gw, (unit, _) in zip(gw_codes, pairs, strict=True)]
+    return units.assign(gw_code=pd.array(gw_codes, "Int64"), code=codes)
+
+
+def _stage(connection: Connection, long: pd.DataFrame) -> None:
+    rows = pa.Table.from_pandas(long, preserve_index=False)
+    text, nothing = rows["text"].cast(pa.string()), pa.scalar(None, pa.string())
+    is_number = pc.match_substring_regex(text, NUMBER)
+    rows = rows.drop_columns("text").append_column("value", pc.if_else(is_number, text, nothing))
+    write_rows(
+        connection, "pg_temp.staged_value", rows.append_column("label", pc.if_else(is_number, nothing, text))
+    )
+
+
+def _check_staged(connection: Connection, path: Path, options: IndicatorOptions) -> list[str]:
+    summary = connection.execute(
+        r"""SELECT variable, count(value), count(label), min(label) FILTER (WHERE label ~ '^[-+]?[\d.]+(,\d+)+$'),
+                   min(label) FROM pg_temp.staged_value GROUP BY 1 ORDER BY 1"""
+    ).fetchall()
+    for variable, n_numbers, n_labels, with_comma, label in summary:
+        if with_comma or 0 < n_labels <= n_numbers:
+            raise UsageError(
+                f'{variable} in {path.name} has "{with_comma or label}" among its numbers. Write numbers with a '
+                "decimal point and no separators, or pick other columns with --variable."
+            )
+    variables = [row[0] for row in summary]
+    wanted = [options.prefix.lower() + name.lower() for name in options.variables]
+    if missing := [name for name in wanted if name not in variables] or (
+        [] if variables else ["any variable"]
+    ):
+        raise UsageError(f"{path.name} has no values of {missing[0]}.")
+    return variables
+
+
+def _store(connection: Connection, options: IndicatorOptions, variables: list[str]) -> int:
+    connection.execute("SET LOCAL work_mem = '256MB'")
+    scope = {"layer": options.layer, "variables": variables}
+    is_in_file = """EXISTS (SELECT FROM pg_temp.staged_value AS s WHERE (s.variable, s.code, coalesce(s.year, 0))
+                                                                    = (i.variable, i.code, coalesce(i.year, 0)))"""
+    stored = "conflict.indicator AS i WHERE layer = %(layer)s AND variable = ANY (%(variables)s)"
+    if options.replace is None:
+        shrinking = f"""SELECT variable FROM (SELECT variable FROM {stored} AND NOT {is_in_file}) AS lost GROUP BY 1
+                        HAVING 10 * count(*) > (SELECT count(*) FROM {stored} AND i.variable = lost.variable)"""
+        if variable := scalar(connection, shrinking.encode(), scope):
+            raise UsageError(
+                f"The file lacks over a tenth of the stored values of {variable}. "
+                "Give --add to keep them, --replace to drop them, or --prefix if it is another variable."
+            )
+    connection.execute(
+        f"DELETE FROM {stored} AND {is_in_file if options.replace is False else 'true'}".encode(), scope
+    )
+    inserted = connection.execute("""
+        INSERT INTO conflict.indicator SELECT * FROM pg_temp.staged_value ORDER BY variable COLLATE "C"
+        ON CONFLICT DO NOTHING
+    """).rowcount
+    if inserted < scalar(connection, "SELECT count(*) FROM pg_temp.staged_value"):
+        _refuse_disagreement(connection)
+    connection.execute("ANALYZE conflict.indicator")
+    return inserted
+
+
+def _refuse_disagreement(connection: Connection) -> None:
+    for variable, code, year in connection.execute(
+        """SELECT variable, code, year FROM pg_temp.staged_value GROUP BY 1, 2, 3
+           HAVING count(DISTINCT coalesce(value::text, label)) > 1 ORDER BY 1, 2, 3 LIMIT 1"""
+    ):
+        raise UsageError(
+            f"The file has several values of {variable} for {code}{f' in {year}' if year else ''}. "
+            "Keep one row per unit and year, name the year's column with --year, or pick columns with --variable."
+        )

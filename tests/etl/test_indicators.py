@@ -1,0 +1,80 @@
+import pandas as pd
+import pytest
+from shapely import box
+
+from conflictgis.errors import UsageError
+from conflictgis.etl.indicator_layouts import IndicatorOptions
+from conflictgis.etl.indicators import load_indicators
+from tests.samples import load_layer, rows_of
+
+VALUES = "SELECT code, year, variable, coalesce(value::text, label) FROM conflict.indicator ORDER BY 1, 2, 3"
+
+
+@pytest.fixture
+def load(db, tmp_path):
+    def load_text(text, **options):
+        (tmp_path / "table.csv").write_text(text)
+        return load_indicators(db, tmp_path / "table.csv", IndicatorOptions(**options))
+
+    return load_text
+
+
+def test_countries_join_through_the_crosswalk_and_the_rest_are_listed(db, load):
+    report = load("iso2,Year,GDP,group\nNA,1995,2.5,upper\nDE,1995,..,high\nEU,1995,7,\n")
+    assert report.unmatched == ["EU"]
+    assert rows_of(db, VALUES) == [
+        ("260", 1995, "group", "high"),
+        ("565", 1995, "gdp", "2.5"),
+        ("565", 1995, "group", "upper"),
+        ("iso:EU", 1995, "gdp", "7"),
+    ]
+
+
+def test_a_state_under_two_codes_in_one_year_takes_the_later(db, load):
+    load("ccode,year,x\n678,1989,1\n678,1990,2\n679,1990,3\n")
+    assert rows_of(db, VALUES) == [
+        ("678", 1989, "x", "1"),
+        ("678", 1990, "x", "3"),
+        ("cow:678", 1990, "x", "2"),
+    ]
+
+
+def test_static_variables_of_cells_and_areas(db, load):
+    load_layer(db, "units", {"07": box(0, 0, 1, 1)})
+    assert load("gid,forest\n180437.0,12\n999999,1\n", layer="priogrid").unmatched == ["999999"]
+    load("pcode,people\n07,30\n", layer="units", code="PCODE")
+    assert rows_of(db, VALUES)[:2] == [("07", None, "people", "30"), ("180437", None, "forest", "12")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("gwno,year,x\n2,1990,1\n2,1990,2\n", "several values of x for 2 in 1990"),
+        ("gwno,year,x\n2,1990,1\n20,1990,lots\n", '"lots" among its numbers'),
+        ('gwno,year,x\n2,1990,"1,500"\n', '"1,500" among its numbers'),
+        ("gwno,year,x\n2,90,1\n", "not a year"),
+        ("state,year,x\n2,1990,1\n", "Give --code"),
+        ("gwno,year,x\n1,1990,1\n", "No code"),
+    ],
+)
+def test_what_could_be_misread_is_refused(db, load, text, message):
+    with pytest.raises(UsageError, match=message):
+        load(text)
+    assert rows_of(db, VALUES) == []
+
+
+def test_a_smaller_file_drops_values_only_when_told(db, load):
+    load("gwno,year,x\n2,1990,1\n2,1991,2\n")
+    with pytest.raises(UsageError, match="--add"):
+        load("gwno,year,x\n2,1991,5\n")
+    load("gwno,year,x\n2,1991,5\n", replace=False)
+    assert [row[3] for row in rows_of(db, VALUES)] == ["1", "5"]
+    load("gwno,year,x\n2,1991,6\n", replace=True)
+    assert [row[3] for row in rows_of(db, VALUES)] == ["6"]
+
+
+def test_real_grid_population(db, real_data):
+    path = real_data / "priogrid/priogrid_pop_col_nga.csv"
+    load_indicators(db, path, IndicatorOptions("priogrid"))
+    total = "SELECT sum(value) FROM conflict.indicator WHERE variable = 'pop_gpw_sum'"
+    assert rows_of(db, total) == [(pytest.approx(pd.read_csv(path)["pop_gpw_sum"].sum()),)]
