@@ -11,6 +11,26 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "country",
+        sa.Column(
+            "country_id",
+            sa.Integer(),
+            sa.Computed("gw_code::integer * 1000 + coalesce(cow_code, 0)", persisted=True),
+            nullable=False,
+        ),
+        sa.Column("gw_code", sa.SmallInteger(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("cow_code", sa.SmallInteger(), nullable=True),
+        sa.Column("iso3", sa.Text(), nullable=True),
+        sa.Column("iso_numeric", sa.SmallInteger(), nullable=True),
+        sa.Column("first_year", sa.SmallInteger(), nullable=True),
+        sa.Column("last_year", sa.SmallInteger(), nullable=True),
+        sa.Column("valid_from", sa.Date(), nullable=True),
+        sa.Column("valid_to", sa.Date(), nullable=True),
+        sa.PrimaryKeyConstraint("country_id", name=op.f("country_pkey")),
+        schema="conflict",
+    )
+    op.create_table(
         "h3",
         sa.Column("h3_id", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("h3_cell", sa.Text(), nullable=False),
@@ -22,6 +42,25 @@ def upgrade() -> None:
     )
     op.create_index(
         op.f("h3_geom_idx"), "h3", ["geom"], unique=False, schema="conflict", postgresql_using="gist"
+    )
+    op.create_table(
+        "indicator",
+        sa.Column("layer", sa.Text(), nullable=False),
+        sa.Column("code", sa.Text(), nullable=False),
+        sa.Column("year", sa.SmallInteger(), nullable=True),
+        sa.Column("variable", sa.Text(), nullable=False),
+        sa.Column("value", sa.Double(), nullable=True),
+        sa.Column("label", sa.Text(), nullable=True),
+        sa.Column("gw_code", sa.SmallInteger(), nullable=True),
+        schema="conflict",
+    )
+    op.create_index(
+        op.f("indicator_layer_idx"),
+        "indicator",
+        ["layer", "variable", "code", "year"],
+        unique=True,
+        schema="conflict",
+        postgresql_nulls_not_distinct=True,
     )
     op.create_table(
         "layer",
