@@ -23,6 +23,10 @@ RESULTS = {
         JOIN conflict.location_area AS link USING (location_id) JOIN conflict.area AS a USING (area_id)
         WHERE l.source = 'ged' AND a.layer = 'admin1' AND link.is_precise_enough
         GROUP BY a.name ORDER BY 2 DESC LIMIT 5""",
+    "The largest conflict zones": """
+        SELECT dyad_name, n_events, round(area_km2) AS area_km2,
+               (SELECT count(*) FROM conflict.zone_priogrid AS cell WHERE cell.zone_id = zone.zone_id) AS grid_cells
+        FROM conflict.zone ORDER BY zone.area_km2 DESC LIMIT 5""",
 }
 
 
