@@ -1,0 +1,178 @@
+-- The units of a panel (grid cells, H3 cells, countries or a layer's areas), and which country each is in.
+
+-- Records which country holds most of each cell, and when. index_layer calls it.
+CREATE OR REPLACE PROCEDURE conflict_store.assign_cells(layer text)
+LANGUAGE plpgsql SET search_path FROM CURRENT SET work_mem = '256MB' SET jit = off AS $$
+BEGIN
+    DELETE FROM conflict_store.cell_country AS old WHERE old.layer = assign_cells.layer;
+    IF NOT EXISTS (SELECT FROM conflict.layer AS l WHERE l.layer = assign_cells.layer AND l.level = 0) THEN
+        RETURN;
+    END IF;
+    -- Cutting rows first leaves few vertices to cut into cells.
+    WITH strip AS MATERIALIZED (
+        SELECT piece.area_id, y, ST_ClipByBox2D(piece.geom, ST_MakeEnvelope(-181, y / 2.0, 181, y / 2.0 + 0.5)) AS geom
+        FROM conflict_store.area_piece AS piece,
+             generate_series(floor(ST_YMin(piece.geom) * 2)::integer, ceil(ST_YMax(piece.geom) * 2)::integer - 1) AS y
+        WHERE piece.layer = assign_cells.layer
+    ), part AS MATERIALIZED (
+        SELECT area_id, (y + 180) * 720 + x + 361 AS gid,
+               sum(ST_Area(ST_ClipByBox2D(geom, ST_MakeEnvelope(x / 2.0, -91, x / 2.0 + 0.5, 91)))) AS size
+        FROM strip, generate_series(floor(ST_XMin(geom) * 2)::integer, ceil(ST_XMax(geom) * 2)::integer - 1) AS x
+        GROUP BY 1, 2
+    ), held AS MATERIALIZED (
+        SELECT part.gid, a.gw_code, part.size, datemultirange(daterange(a.valid_from, a.valid_to)) AS days
+        FROM part JOIN conflict.area AS a USING (area_id) WHERE part.size > 1e-9
+    ), won AS (
+        SELECT gid, gw_code, days - coalesce(range_agg(days) OVER (
+            PARTITION BY gid ORDER BY size DESC, gw_code ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), '{}') AS days
+        FROM held
+    )
+    INSERT INTO conflict_store.cell_country (layer, gid, gw_code, days)
+    SELECT assign_cells.layer, gid, gw_code, range_agg(days) FROM won WHERE NOT isempty(days) GROUP BY gid, gw_code;
+    ANALYZE conflict_store.cell_country;
+END $$;
+
+-- Of several level 0 layers, the one that names the most countries gives the borders.
+CREATE OR REPLACE FUNCTION conflict_store.border_layer() RETURNS text LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT l.layer FROM conflict.layer AS l JOIN conflict.area AS a USING (layer)
+    WHERE l.level = 0 AND a.gw_code IS NOT NULL
+    GROUP BY l.layer ORDER BY count(DISTINCT a.gw_code) DESC, l.layer COLLATE "C" LIMIT 1
+$$;
+
+CREATE OR REPLACE VIEW conflict.priogrid_country AS
+SELECT c.gid, c.gw_code, lower(span) AS valid_from, upper(span) AS valid_to
+FROM conflict_store.cell_country AS c, unnest(c.days) AS span
+WHERE c.layer = (SELECT conflict_store.border_layer());
+
+CALL conflict_store.describe('conflict.priogrid_country',
+    'The country that holds most of each land cell, by the level 0 layer that names the most countries.', $$
+    valid_from: First day on which it does. NULL means always.
+    valid_to: The day after the last one. NULL means that it still does.
+$$);
+
+CREATE OR REPLACE FUNCTION conflict_store.h3_id(h3_cell text)
+RETURNS bigint LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (('x' || substr(h3_cell, 3, 6))::bit(24) >> 2)::bigint;
+
+CREATE OR REPLACE FUNCTION conflict_store.h3_cell(h3_id bigint)
+RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN '85' || lpad(to_hex(h3_id * 4 + 3), 6, '0') || 'fffffff';
+
+-- Each current location with its unit, or once with NULL if it has none. Overlapping areas repeat it.
+CREATE OR REPLACE FUNCTION conflict_store.locations_by_unit(source text, unit text)
+RETURNS TABLE (
+    unit_id bigint, event_id bigint, n_locations integer, gw_code smallint, geo_precision smallint,
+    date_start date, date_end date, deaths float8, type_of_violence smallint, event_type text)
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT CASE unit WHEN 'priogrid' THEN l.priogrid_gid WHEN 'country' THEN l.gw_code
+                WHEN 'h3' THEN conflict_store.h3_id(l.h3_cell) ELSE link.area_id END,
+           l.event_id, l.n_locations, l.gw_code, l.geo_precision, l.event_date_start, l.event_date_end,
+           l.deaths_share, l.type_of_violence, l.event_type
+    FROM conflict_store.location AS l
+    LEFT JOIN conflict.location_area AS link
+      ON unit NOT IN ('priogrid', 'country', 'h3') AND link.location_id = l.location_id AND link.layer = unit
+    WHERE l.source = locations_by_unit.source AND l.is_current
+$$;
+
+-- The keys of the units that a user names. A code that names none is an error.
+CREATE OR REPLACE FUNCTION conflict_store.unit_ids(unit text, codes text[])
+RETURNS bigint[] LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+DECLARE
+    named record;
+BEGIN
+    SELECT coalesce(array_agg(DISTINCT id), '{}') AS ids, min(quote_nullable(given)) FILTER (WHERE id IS NULL) AS stray
+    INTO named
+    FROM unnest(codes) AS given
+    LEFT JOIN conflict.area AS a ON a.layer = unit AND a.code = given
+    CROSS JOIN LATERAL (SELECT CASE
+        WHEN unit = 'h3' AND given ~ '^85[0-9a-f]{5}[37bf]f{7}$' THEN conflict_store.h3_id(given)
+        WHEN unit IN ('priogrid', 'country') AND given ~ '^[1-9]\d{0,5}$' THEN
+            CASE WHEN given::bigint <= CASE unit WHEN 'country' THEN 999 ELSE 259200 END THEN given::bigint END
+        ELSE a.area_id END AS id) AS keyed;
+    PERFORM conflict_store.require(named.stray IS NULL, format('%s is not %s', named.stray, CASE unit
+        WHEN 'priogrid' THEN 'a PRIO-GRID gid' WHEN 'h3' THEN 'an H3 cell at resolution 5'
+        WHEN 'country' THEN 'a Gleditsch-Ward code' ELSE format('a code of the layer %L', unit) END));
+    RETURN named.ids;
+END $$;
+
+-- The units that a zero-filled panel has when none are named. They never depend on where events fell.
+CREATE OR REPLACE FUNCTION conflict_store.all_unit_ids(source text, unit text, days daterange, gw_codes integer[])
+RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    countries integer[] := coalesce(gw_codes, ARRAY(
+        SELECT c.gw_code FROM conflict_store.covered_days AS c
+        WHERE c.source = all_unit_ids.source AND c.days && all_unit_ids.days));
+    borders text := conflict_store.border_layer();
+BEGIN
+    PERFORM conflict_store.require(unit <> 'h3', 'To zero-fill H3 cells, list them in codes');
+    PERFORM conflict_store.require(unit <> 'priogrid' OR borders IS NOT NULL,
+        'To zero-fill grid cells, list them in gids or codes, or load borders with `conflictgis load areas --level 0`');
+    RETURN CASE unit
+        WHEN 'country' THEN ARRAY(SELECT c.gw_code::bigint FROM conflict.country AS c WHERE c.gw_code = ANY (countries))
+        WHEN 'priogrid' THEN ARRAY(
+            SELECT c.gid::bigint FROM conflict_store.cell_country AS c
+            WHERE c.layer = borders AND coalesce(c.gw_code, 0) = ANY (countries) AND c.days && all_unit_ids.days)
+        ELSE ARRAY(SELECT a.area_id FROM conflict.area AS a WHERE a.layer = unit) END;
+END $$;
+
+-- Cuts each unit's time into spans with one country. That is the area's own, else the one that the borders give,
+-- else the one that the source codes most often in the unit.
+CREATE OR REPLACE FUNCTION conflict_store.unit_countries(source text, unit text, period text, unit_ids bigint[])
+RETURNS TABLE (unit_id bigint, gw_code smallint, periods int4multirange)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+#variable_conflict use_column
+DECLARE
+    borders text := conflict_store.border_layer();
+BEGIN
+    RETURN QUERY
+    WITH chosen AS MATERIALIZED (
+        SELECT DISTINCT unnest(unit_ids) AS unit_id
+    ), spot AS MATERIALIZED (
+        SELECT unit_id, ST_PointOnSurface(h3.geom) AS geom
+        FROM chosen JOIN conflict.h3 ON h3.h3_id = unit_id WHERE unit = 'h3' AND borders IS NOT NULL
+        UNION ALL
+        SELECT unit_id, ST_PointOnSurface(a.geom)
+        FROM chosen JOIN conflict.area AS a ON a.area_id = unit_id AND a.layer = unit
+        WHERE a.gw_code IS NULL AND borders IS NOT NULL
+    ), claim AS (
+        SELECT unit_id, unit_id::smallint AS gw_code, daterange(NULL, NULL) AS days FROM chosen WHERE unit = 'country'
+        UNION ALL
+        SELECT unit_id, c.gw_code, unnest(c.days)
+        FROM chosen JOIN conflict_store.cell_country AS c ON c.gid = unit_id AND c.layer = borders
+        WHERE unit = 'priogrid'
+        UNION ALL
+        SELECT unit_id, a.gw_code, daterange(NULL, NULL)
+        FROM chosen JOIN conflict.area AS a ON a.area_id = unit_id AND a.layer = unit
+        UNION ALL
+        SELECT spot.unit_id, a.gw_code, daterange(a.valid_from, a.valid_to)
+        FROM spot JOIN conflict_store.area_piece AS piece ON piece.layer = borders AND ST_Intersects(piece.geom, spot.geom)
+        JOIN conflict.area AS a USING (area_id)
+    ), ranked AS (
+        SELECT unit_id, gw_code, 1 AS rank,
+               range_agg(conflict_store.periods_ending_in(period, lower(days), upper(days))) AS periods
+        FROM claim WHERE gw_code IS NOT NULL GROUP BY 1, 2
+        UNION ALL
+        SELECT chosen.unit_id, coded.gw_code, 2, '{(,)}' FROM chosen LEFT JOIN (
+            SELECT DISTINCT ON (l.unit_id) l.unit_id, l.gw_code
+            FROM conflict_store.locations_by_unit(source, unit) AS l
+            WHERE l.gw_code IS NOT NULL AND l.geo_precision < 7 AND unit <> 'country'
+            GROUP BY 1, 2 ORDER BY 1, count(*) DESC, 2
+        ) AS coded USING (unit_id)
+    )
+    SELECT * FROM (
+        SELECT unit_id, gw_code, periods - coalesce(range_agg(periods) OVER (
+            PARTITION BY unit_id ORDER BY rank, gw_code ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), '{}') AS periods
+        FROM ranked
+    ) AS cut WHERE NOT isempty(periods);
+END $$;
+
+-- Each country's codes and the periods in which it is a state. A country's rows divide all time between them.
+CREATE OR REPLACE FUNCTION conflict_store.country_spells(period text)
+RETURNS TABLE (gw_code smallint, name text, cow_code smallint, iso3 text, periods int4range, in_force int4range)
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT c.gw_code, c.name, c.cow_code, c.iso3,
+           conflict_store.periods_ending_in(period, CASE WHEN row_number() OVER spells > 1 THEN c.valid_from END,
+                                            lead(c.valid_from) OVER spells),
+           conflict_store.periods_touching(period, make_date(c.first_year, 1, 1), make_date(c.last_year + 1, 1, 1))
+    FROM conflict.country AS c WINDOW spells AS (PARTITION BY c.gw_code ORDER BY c.valid_from NULLS FIRST)
+$$;
