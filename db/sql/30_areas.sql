@@ -144,6 +144,7 @@ BEGIN
     ANALYZE conflict.area (area_id, layer, code, geom), conflict_store.area_piece;
     DELETE FROM conflict.location_area AS link WHERE link.layer = index_layer.layer;
     CALL conflict_store.link_locations(NULL, layer);
+    CALL conflict_store.assign_cells(layer);
 END $$;
 
 CALL conflict_store.describe('conflict.layer', 'One row per polygon layer.', $$

@@ -95,7 +95,7 @@ BEGIN
     RETURN named.ids;
 END $$;
 
--- The units that a zero-filled panel has when none are named. They never depend on where events fell.
+-- The units that a zero-filled panel has when none are named, beside those with events.
 CREATE OR REPLACE FUNCTION conflict_store.all_unit_ids(source text, unit text, days daterange, gw_codes integer[])
 RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 DECLARE

@@ -200,8 +200,7 @@ BEGIN
         FROM span LEFT JOIN busy USING (unit_id),
              LATERAL (VALUES (true, 0, span.covered), (false, NULL, '{(,)}' - span.covered))
                  AS kind (is_covered, zero, periods)
-        -- A cell outside the chosen ones is here only for its events: zeros would select on the outcome.
-        WHERE zero_fill AND span.unit_id = ANY (chosen)
+        WHERE zero_fill
     )
     SELECT unit_id, s.code, s.name, t.number, t.number, t.events, t.deaths,
            t.events_sb, coalesce(t.deaths_sb, CASE WHEN coalesce(t.unknown_types, 0) & 2 = 0 THEN 0 END),

@@ -485,6 +485,26 @@ def upgrade() -> None:
         schema="conflict",
     )
     op.create_table(
+        "cell_country",
+        sa.Column("cell_country_id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("gid", sa.Integer(), nullable=False),
+        sa.Column("gw_code", sa.SmallInteger(), nullable=True),
+        sa.Column("layer", sa.Text(), nullable=False),
+        sa.Column("days", postgresql.DATEMULTIRANGE(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["layer"], ["conflict.layer.layer"], name=op.f("cell_country_layer_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("cell_country_id", name=op.f("cell_country_pkey")),
+        schema="conflict_store",
+    )
+    op.create_index(
+        op.f("cell_country_layer_idx"),
+        "cell_country",
+        ["layer", "gid"],
+        unique=False,
+        schema="conflict_store",
+    )
+    op.create_table(
         "coverage",
         sa.Column("coverage_id", sa.Integer(), sa.Identity(always=False), nullable=False),
         sa.Column("release_id", sa.Integer(), nullable=False),
