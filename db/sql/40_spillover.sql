@@ -10,7 +10,7 @@ $$);
 -- Packs a cube of a 3-D grid into one number. Cubes have no trouble with the poles or the antimeridian.
 CREATE OR REPLACE FUNCTION conflict_store.cube_key(x float8, y float8, z float8)
 RETURNS bigint LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN floor(x)::bigint * 4398046511104 + floor(y)::bigint * 2097152 + floor(z)::bigint;
+RETURN floor(x)::bigint * 1099511627776 + floor(y)::bigint * 1048576 + floor(z)::bigint;
 
 CREATE OR REPLACE FUNCTION conflict.find_spillover(
     source text, km float8 DEFAULT 250, days integer DEFAULT 90, within text DEFAULT 'world',
@@ -27,63 +27,72 @@ DECLARE
     min_dot float8 := 1 - chord ^ 2 / 2 - 1e-14;
     -- Any two points in a small cube are in range; all points in range lie in the 8 nearest large cubes.
     per_small float8 := sqrt(3) * 1.000001 / chord;
-    per_large float8 := 1 / greatest(2.000001 * chord, 2e-6);
-    are_small_cubes_usable boolean := per_small < 1e6;
-    first_day date := coalesce(from_date, '-infinity');
-    last_day date := coalesce(to_date, 'infinity');
+    per_large float8 := 1 / greatest(2.000001 * chord, 4e-6);
+    are_small_cubes_usable boolean := per_small < 5e5;
+    step_cubes bigint[];
+    step_spans integer[];
+    step_kinds boolean[];
 BEGIN
     PERFORM conflict_store.require_source(source),
             conflict_store.require(km >= 0 AND km < 'infinity', 'km must be 0 or more'),
             conflict_store.require(days BETWEEN 1 AND 100000, 'days must be from 1 to 100000'),
             conflict_store.require(within IN ('world', 'region', 'country'),
                                    'within must be ''world'', ''region'' or ''country''');
-    per_small := least(per_small, 1e6);
+    per_small := least(per_small, 5e5);
+    SELECT array_agg(conflict_store.cube_key(step & 1, step >> 1 & 1, step >> 2 & 1)), array_agg(step >> 3 & 1),
+           array_agg(step >= 16)
+    INTO step_cubes, step_spans, step_kinds
+    FROM generate_series(0, CASE WHEN EXISTS (
+        SELECT FROM conflict_store.location AS l WHERE l.source = find_spillover.source AND l.is_current AND l.is_centroid
+    ) THEN 31 ELSE 15 END) AS step;
     RETURN QUERY
-    WITH point AS MATERIALIZED (
-        SELECT l.location_id, l.event_id, l.longitude, l.latitude,
+    WITH point AS NOT MATERIALIZED (
+        SELECT l.date_start - DATE '1800-01-01' AS day, l.is_centroid, coalesce(l.gw_code, 0::smallint) AS gw_code,
                cos(radians(l.latitude)) * cos(radians(l.longitude)) AS x,
                cos(radians(l.latitude)) * sin(radians(l.longitude)) AS y, sin(radians(l.latitude)) AS z,
-               l.date_start - DATE '1800-01-01' AS day, l.is_centroid, coalesce(l.gw_code, 0) AS gw_code,
-               CASE within WHEN 'world' THEN '' WHEN 'region' THEN coalesce(l.region, '')
-                    ELSE coalesce(l.gw_code::text, l.country, '') END COLLATE "C" AS side
+               l.location_id, l.event_id, l.longitude, l.latitude,
+               CASE within WHEN 'region' THEN coalesce(l.region, '')
+                           WHEN 'country' THEN coalesce(l.gw_code::text, l.country, '') END COLLATE "C" AS side
         FROM conflict_store.location AS l
         WHERE l.source = find_spillover.source AND l.is_current
-          AND l.date_start >= first_day - days AND l.date_start <= last_day
+          AND (from_date IS NULL OR l.date_start >= from_date - days) AND (to_date IS NULL OR l.date_start <= to_date)
           AND (location_ids IS NULL OR l.location_id = ANY (location_ids))
+        OFFSET 0
     ),
     -- One sort settles most rows: the latest earlier row in the same small cube is a witness.
     sorted AS MATERIALIZED (
-        SELECT * FROM (
-            SELECT p.*, are_small_cubes_usable AND coalesce(p.event_id <> last_value(p.event_id) OVER (
-                PARTITION BY conflict_store.cube_key(x * per_small, y * per_small, z * per_small), is_centroid, side
-                ORDER BY day RANGE BETWEEN days PRECEDING AND 1 PRECEDING), false) AS is_settled
-            FROM point AS p
-        ) AS windowed WHERE from_date IS NULL OR day >= from_date - DATE '1800-01-01'
+        SELECT p.*, are_small_cubes_usable AND coalesce(p.event_id <> last_value(p.event_id) OVER (
+            PARTITION BY conflict_store.cube_key(x * per_small, y * per_small, z * per_small) * 2 + is_centroid::integer,
+                         CASE WHEN within <> 'world' THEN side END
+            ORDER BY day RANGE BETWEEN days PRECEDING AND 1 PRECEDING), false) AS is_settled
+        FROM point AS p
+    ), asked AS NOT MATERIALIZED (
+        SELECT * FROM sorted WHERE from_date IS NULL OR day >= from_date - DATE '1800-01-01'
     ),
     -- The rest look through 8 large cubes and 2 spans of days, once for each kind of witness.
-    probe AS MATERIALIZED (
-        SELECT s.location_id, s.event_id, s.longitude, s.latitude, s.x, s.y, s.z, s.day, s.side, kind.is_centroid,
-               conflict_store.cube_key(s.x * per_large + dx, s.y * per_large + dy, s.z * per_large + dz) AS cube,
-               s.day / days - back AS span
-        FROM sorted AS s, (SELECT DISTINCT is_centroid FROM point) AS kind,
-             (SELECT dx, dy, dz, back FROM unnest('{-0.5,0.5}'::float8[]) AS dx, unnest('{-0.5,0.5}'::float8[]) AS dy,
-                     unnest('{-0.5,0.5}'::float8[]) AS dz, unnest('{0,1}'::integer[]) AS back) AS step
-        WHERE NOT s.is_settled
+    probe AS NOT MATERIALIZED (
+        SELECT day, x, y, z, corner + unnest(step_cubes) AS cube, day / days - unnest(step_spans) AS span,
+               unnest(step_kinds) AS witness_is_centroid, location_id, event_id, longitude, latitude, side
+        FROM (
+            SELECT conflict_store.cube_key(x * per_large - 0.5, y * per_large - 0.5, z * per_large - 0.5) AS corner, *
+            FROM asked WHERE NOT is_settled OFFSET 0
+        ) AS unsettled
     ), found AS (
-        SELECT probe.location_id, bool_or(NOT probe.is_centroid) AS has_located_witness
-        FROM probe WHERE EXISTS (
-            SELECT FROM point AS w
-            WHERE conflict_store.cube_key(w.x * per_large, w.y * per_large, w.z * per_large) = probe.cube
-              AND w.day / days = probe.span AND w.is_centroid = probe.is_centroid AND w.side = probe.side
-              AND w.day < probe.day AND w.day >= probe.day - days AND w.event_id <> probe.event_id
-              AND CASE WHEN w.x * probe.x + w.y * probe.y + w.z * probe.z >= min_dot THEN
-                  conflict.haversine_km(w.longitude, w.latitude, probe.longitude, probe.latitude) <= limit_km END)
-        GROUP BY probe.location_id
+        SELECT u.location_id, bool_or(NOT u.witness_is_centroid) AS has_located_witness
+        FROM probe AS u
+        WHERE EXISTS (
+            SELECT FROM sorted AS w
+            WHERE conflict_store.cube_key(w.x * per_large, w.y * per_large, w.z * per_large) = u.cube
+              AND w.day / days = u.span AND w.is_centroid = u.witness_is_centroid
+              AND (within = 'world' OR w.side = u.side) AND w.day < u.day AND w.day >= u.day - days
+              AND CASE WHEN w.x * u.x + w.y * u.y + w.z * u.z >= min_dot THEN w.event_id <> u.event_id
+                   AND conflict.haversine_km(w.longitude, w.latitude, u.longitude, u.latitude) <= limit_km END)
+        GROUP BY u.location_id
     )
     SELECT s.location_id, s.is_settled OR found.location_id IS NOT NULL,
            CASE WHEN NOT s.is_centroid THEN s.is_settled OR coalesce(found.has_located_witness, false) END,
            conflict_store.is_window_covered(covered.days, DATE '1800-01-01' + s.day, find_spillover.days)
-    FROM sorted AS s
+    FROM asked AS s
     LEFT JOIN found USING (location_id)
     LEFT JOIN conflict_store.covered_days AS covered
       ON covered.source = find_spillover.source AND covered.gw_code = s.gw_code;
