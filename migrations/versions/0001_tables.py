@@ -292,6 +292,14 @@ def upgrade() -> None:
         schema="conflict_store",
         postgresql_where=sa.text("is_current"),
     )
+    op.create_index(
+        op.f("location_source_idx"),
+        "location",
+        ["source"],
+        unique=False,
+        schema="conflict_store",
+        postgresql_where=sa.text("is_current AND is_centroid"),
+    )
     op.create_table(
         "overlaid_zone",
         sa.Column("zone_id", sa.BigInteger(), nullable=False),
