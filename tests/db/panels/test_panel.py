@@ -121,7 +121,8 @@ def test_dates_select_whole_periods_and_change_no_number(world, period):
 @pytest.mark.parametrize("period", STARTS)
 def test_zero_fill_only_adds_empty_rows(world, period):
     db, _ = world
-    query = "SELECT code, period_start, year, events, deaths FROM conflict.panel('ged', 'provinces', %s, zero_fill => %s)"
+    query = """SELECT code, period_start, year, events, deaths
+               FROM conflict.panel('ged', 'provinces', %s, zero_fill => %s)"""
     filled = rows_of(db, query, period, True)
     starts = {STARTS[period](day.date()) for day in pd.date_range("2019-01-01", "2020-12-31")}
     assert sorted(row[:2] for row in filled) == [
@@ -257,8 +258,8 @@ def test_keys_follow_the_borders_and_the_codes_of_the_day(db, tmp_path):
     )
     query = "SELECT gw_code, iso3 FROM conflict.priogrid_month('ged', '2011-06-01', '2011-07-01', true, gids => %s)"
     assert rows_of(db, query, [HOME]) == [(625, "SDN"), (626, "SSD")]
-    query = """SELECT gw_code, year, cow_code
-               FROM conflict.panel('ged', 'country', 'year', '1989-01-01', '1991-01-01', true, gw_codes => '{260,265}')"""
+    query = """SELECT gw_code, year, cow_code FROM conflict.panel(
+               'ged', 'country', 'year', '1989-01-01', '1991-01-01', true, gw_codes => '{260,265}')"""
     assert rows_of(db, query) == [
         *[(260, 1989, 260), (260, 1990, 255), (260, 1991, 255)],
         *[(265, 1989, 265), (265, 1990, 265)],
