@@ -6,7 +6,7 @@ import time
 from typing import Any, TypeAlias
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from conflictgis.errors import UsageError
 
@@ -59,6 +59,8 @@ def _open(url: str) -> Connection:
     if embedded.serves(url):
         # A URL saved from `db url` keeps working after a reboot.
         embedded.admin_url()
+        # Whatever PGSSLMODE asks of the user's other servers.
+        url = make_conninfo(url, sslmode="disable")
     is_timeout_set = "connect_timeout" in given or "PGCONNECT_TIMEOUT" in os.environ
     return psycopg.connect(
         url,

@@ -12,7 +12,6 @@ __all__ = [
     "READER",
     "admin_url",
     "default_home",
-    "drop_database",
     "ensure_running",
     "is_running",
     "serves",
@@ -37,15 +36,6 @@ def admin_url(home: Path | None = None) -> str:
     cluster = Cluster.at(home)
     server.ensure_started(cluster)
     return cluster.url(SUPERUSER, "postgres")
-
-
-def drop_database(database: str, home: Path | None = None) -> None:
-    """Delete a database, if it exists, and end its sessions."""
-    from conflictgis.db.embedded import databases
-
-    cluster = Cluster.at(home)
-    server.ensure_started(cluster)
-    databases.drop(cluster, database)
 
 
 def serves(url: str, home: Path | None = None) -> bool:

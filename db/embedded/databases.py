@@ -3,8 +3,13 @@
 import psycopg
 from psycopg import sql
 
+from conflictgis.db.connection import Connection
 from conflictgis.db.embedded import locks
 from conflictgis.db.embedded.cluster import LOADER, OWNER, READER, SUPERUSER, Cluster
+
+
+def _as_superuser(cluster: Cluster, database: str) -> Connection:
+    return psycopg.connect(cluster.url(SUPERUSER, database), autocommit=True, sslmode="disable", options="")
 
 
 def create(cluster: Cluster, name: str) -> None:
@@ -13,7 +18,7 @@ def create(cluster: Cluster, name: str) -> None:
         if cluster.has_database(name):
             return
         state = cluster.read_state()
-        with psycopg.connect(cluster.url(SUPERUSER, "postgres"), autocommit=True) as admin:
+        with _as_superuser(cluster, "postgres") as admin:
             for role in (OWNER, LOADER, READER):
                 if not admin.execute("SELECT FROM pg_roles WHERE rolname = %s", [role]).rowcount:
                     verifier = admin.pgconn.encrypt_password(state.passwords[role].encode(), role.encode())
@@ -30,11 +35,6 @@ def create(cluster: Cluster, name: str) -> None:
                     sql.SQL("CREATE DATABASE {} OWNER {}").format(sql.Identifier(name), sql.Identifier(OWNER))
                 )
             [(state.database_oids[name],)] = admin.execute(find, [name])
-        with psycopg.connect(cluster.url(SUPERUSER, name), autocommit=True) as admin:
+        with _as_superuser(cluster, name) as admin:
             admin.execute("CREATE EXTENSION IF NOT EXISTS postgis")
         cluster.write_state(state)
-
-
-def drop(cluster: Cluster, name: str) -> None:
-    with psycopg.connect(cluster.url(SUPERUSER, "postgres"), autocommit=True) as admin:
-        admin.execute(sql.SQL("DROP DATABASE IF EXISTS {} WITH (FORCE)").format(sql.Identifier(name)))

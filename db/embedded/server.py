@@ -1,6 +1,7 @@
 """Starting and stopping the server, and telling whether it runs."""
 
 import socket
+import sys
 import time
 
 from conflictgis.db.embedded import locks
@@ -25,6 +26,10 @@ def is_ready(cluster: Cluster) -> bool:
 def ensure_started(cluster: Cluster) -> None:
     if is_ready(cluster):
         return
+    if sys.platform == "win32":
+        raise UsageError(
+            "The embedded server does not run on Windows. Use WSL, or name a PostGIS server with --db."
+        )
     from conflictgis.db.embedded import initialise
 
     cluster.folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from filelock import FileLock
+
 from conflictgis.db import embedded
-from conflictgis.db.embedded import locks
 
 
 @contextmanager
@@ -16,7 +17,7 @@ def folder_for(url: str) -> Iterator[Path]:
     """The URL's own folder, which no other process writes to during the block."""
     folder = embedded.default_home() / "downloads" / hashlib.sha256(url.encode()).hexdigest()[:16]
     folder.mkdir(parents=True, exist_ok=True)
-    with locks.holding(folder / ".lock"):
+    with FileLock(folder / ".lock"):
         yield folder
 
 

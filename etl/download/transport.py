@@ -1,10 +1,10 @@
 """HTTP with time-outs and bounded retries. Messages never show a URL's credentials or query."""
 
+import re
 import sys
 import time
 from collections.abc import Callable
 from typing import TypeVar
-from urllib.parse import urlsplit
 
 import httpx
 
@@ -44,8 +44,8 @@ def client(follow_redirects: bool) -> httpx.Client:
 
 
 def shown(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    """Even of a malformed URL, such as one whose password holds a slash."""
+    return re.sub(r"(?<=://)([^/]*:[^?]*|[^/]*)@|[?#].*", "", url)
 
 
 def check_status(response: httpx.Response, url: str, remedy: str) -> None:

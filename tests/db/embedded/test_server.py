@@ -20,7 +20,11 @@ def own_home(tmp_path_factory):
     closed.chmod(0o700)
     own_home = closed / "it's my home"
     program = "from conflictgis.db import embedded; print(embedded.ensure_running())"
-    environment = os.environ | {"CONFLICTGIS_HOME": str(own_home), "PGPORT": "1", "PGDATA": "/nowhere"}
+    environment = os.environ | {
+        "CONFLICTGIS_HOME": str(own_home),
+        "PGSSLMODE": "require",
+        "PGDATA": "/nowhere",
+    }
     starters = [
         subprocess.Popen([sys.executable, "-c", program], env=environment, stdout=subprocess.PIPE, text=True)
         for _ in range(3)
@@ -81,7 +85,7 @@ def test_moves_when_its_port_is_taken(own_home):
 
 def test_dropped_database_is_made_again(own_home):
     ask(embedded.ensure_running(own_home, "odd/name"), "CREATE TABLE gone ()")
-    embedded.drop_database("odd/name", own_home)
+    ask(embedded.admin_url(own_home), 'DROP DATABASE "odd/name" WITH (FORCE)')
     url = embedded.ensure_running(own_home, "odd/name")
     assert ask(url, "SELECT to_regclass('gone'), ST_X(ST_Point(2, 3))") == (None, 2)
 

@@ -100,3 +100,8 @@ def test_takes_the_publishers_file_name(publisher, tmp_path, fault, name):
 def test_gzip_file_stays_packed_when_the_server_calls_that_an_encoding(publisher):
     publisher.faults = [answer(200, gzip.compress(b"id\n"), {"Content-Encoding": "gzip"})]
     assert gzip.decompress(local_file(f"{publisher.url}/a.csv.gz").read_bytes()) == b"id\n"
+
+
+def test_malformed_url_is_named_without_its_password(publisher):
+    with pytest.raises(UsageError, match=rf"^{publisher.url}/a.csv is malformed"):
+        local_file(publisher.url.replace("//", "//me:hunter2/x@") + "/a.csv")

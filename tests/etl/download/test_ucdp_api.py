@@ -38,7 +38,7 @@ def test_wrong_total_leaves_no_file(publisher, tmp_path, edit, message):
     publisher.api["26.0.1"], publisher.edit_page = EVENTS, edit
     with pytest.raises(UsageError, match=message):
         fetch(publisher)
-    assert [path.name for path in tmp_path.glob("downloads/*/*")] == [".lock"]
+    assert {path.name for path in tmp_path.glob("downloads/*/*")} <= {".lock"}
 
 
 @pytest.mark.parametrize(("token", "message"), [("", "needs a token"), ("mistyped", "401.*UCDP_API_TOKEN")])
