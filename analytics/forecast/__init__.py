@@ -1,0 +1,1 @@
+"""Forecasts of deaths per PRIO-GRID cell and month."""

@@ -1,0 +1,1 @@
+"""Radford's ConvLSTM. Everything here but `design` needs the extra `torch`."""
