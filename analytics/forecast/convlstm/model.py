@@ -32,7 +32,9 @@ class ConvLstmModel:
         self.scales = None if self.schedule.is_paper else measure_scales(panel)
         windows = self.windows(panel)
         torch.manual_seed(self.seed)
-        self.network = Network(len(windows.channels), outputs, self.schedule.dropout, self.variant == "attention")
+        self.network = Network(
+            len(windows.channels), outputs, self.schedule.dropout, self.variant == "attention"
+        )
         if not self.schedule.is_paper:
             self.network.prepare_for_crops()
         self.network.to("cuda" if torch.cuda.is_available() else "cpu")
@@ -60,7 +62,14 @@ class ConvLstmModel:
     def _checkpoint(self, windows: Windows, outputs: int) -> Path:
         """Named after all that training depends on, so that other data or settings never resume it."""
         panel = windows.panel
-        settings = (CHECKPOINT_FORMAT, self.schedule, self.variant, self.seed, outputs, list(windows.channels))
+        settings = (
+            CHECKPOINT_FORMAT,
+            self.schedule,
+            self.variant,
+            self.seed,
+            outputs,
+            list(windows.channels),
+        )
         digest = hashlib.sha256(repr(settings).encode())
         for array in (panel.gids, *windows.channels.values()):
             digest.update(np.ascontiguousarray(array, np.float32).data)

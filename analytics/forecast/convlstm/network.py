@@ -12,21 +12,25 @@ class SameConvolution(nn.Conv2d):
         super().__init__(inputs, outputs, kernel, bias=bias)
         rows, columns = kernel
         self.margins = ((columns - 1) // 2, columns // 2, (rows - 1) // 2, rows // 2)
+        self.taper: Tensor
+        self.register_buffer("taper", torch.ones(kernel))
         nn.init.xavier_uniform_(self.weight)
         if self.bias is not None:
             nn.init.zeros_(self.bias)
 
     def start_local(self) -> None:
-        """Begin as a map from each cell to itself, so that training has only to add the neighbours."""
+        """Begin as a map from each cell to itself, and learn a neighbour more slowly the farther it is."""
         outputs, inputs = self.weight.shape[:2]
         centre = nn.init.xavier_uniform_(torch.empty(outputs, inputs), gain=1.5)
         with torch.no_grad():
             self.weight.zero_()
             self.weight[:, :, self.margins[2], self.margins[0]] = centre
+        rows, columns = (torch.arange(size) - (size - 1) // 2 for size in self.kernel_size)
+        self.taper = 1 / (1 + 8 * (rows[:, None] ** 2 + columns**2))
 
     def forward(self, input: Tensor) -> Tensor:
-        padded = functional.pad(input, self.margins)
-        return super().forward(padded.contiguous(memory_format=torch.channels_last))
+        padded = functional.pad(input, self.margins).contiguous(memory_format=torch.channels_last)
+        return functional.conv2d(padded, self.weight * self.taper, self.bias)
 
 
 def each_month(layer: nn.Module, sequence: Tensor) -> Tensor:

@@ -32,7 +32,9 @@ def channels_of(panel: Panel, variant: str, scales: Scales | None) -> dict[str, 
     if variant == "single":
         return channels
     for name, series in panel.variables.items():
-        channels[name] = series if scales is None else (np.arcsinh(series) - scales[name][0]) / scales[name][1]
+        channels[name] = (
+            series if scales is None else (np.arcsinh(series) - scales[name][0]) / scales[name][1]
+        )
     if variant == "expanded":
         for name, series in panel.other_deaths.items():
             channels[name] = series if scales is None else np.log1p(series)
@@ -70,7 +72,7 @@ class Windows:
             self._cut(series[self._months(crop.origin)], crop, background=name == MISSING)
             for name, series in self.channels.items()
         ]
-        return np.nan_to_num(np.stack(images, axis=1))
+        return np.asarray(np.nan_to_num(np.stack(images, axis=1)))
 
     def log_deaths(self, crop: Crop, steps: int) -> Array:
         """(1 + step, row, column): the origin and the months after it."""
