@@ -548,6 +548,21 @@ def upgrade() -> None:
         schema="conflict_store",
     )
     op.create_table(
+        "forecast_fit",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("violence", sa.Text(), nullable=False),
+        sa.Column("is_backtest", sa.Boolean(), nullable=False),
+        sa.Column("trained_to", sa.Date(), nullable=False),
+        sa.Column("gids", postgresql.ARRAY(sa.Integer()), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["conflict.run.run_id"], name=op.f("forecast_fit_run_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", name=op.f("forecast_fit_pkey")),
+        schema="conflict_store",
+    )
+    op.create_table(
         "zone_area",
         sa.Column("zone_id", sa.BigInteger(), nullable=False),
         sa.Column("area_id", sa.BigInteger(), nullable=False),
@@ -605,6 +620,28 @@ def upgrade() -> None:
         unique=False,
         schema="conflict_store",
         postgresql_using="gist",
+    )
+    op.create_table(
+        "forecast_month",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("month_id", sa.Integer(), nullable=False),
+        sa.Column("step", sa.Integer(), nullable=False),
+        sa.Column("log_deaths", postgresql.ARRAY(sa.REAL()), nullable=False),
+        sa.Column("origin_deaths", postgresql.ARRAY(sa.REAL()), nullable=False),
+        sa.Column("observed_deaths", postgresql.ARRAY(sa.REAL()), nullable=True),
+        sa.Column("probability", postgresql.ARRAY(sa.REAL()), nullable=True),
+        sa.Column("deaths_mean", postgresql.ARRAY(sa.REAL()), nullable=True),
+        sa.Column("deaths_low", postgresql.ARRAY(sa.REAL()), nullable=True),
+        sa.Column("deaths_median", postgresql.ARRAY(sa.REAL()), nullable=True),
+        sa.Column("deaths_high", postgresql.ARRAY(sa.REAL()), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["conflict_store.forecast_fit.run_id"],
+            name=op.f("forecast_month_run_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("run_id", "month_id", "step", name=op.f("forecast_month_pkey")),
+        schema="conflict_store",
     )
     op.create_table(
         "zone_model",
