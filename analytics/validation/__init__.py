@@ -1,0 +1,1 @@
+"""Validating one event source against another, after Stundal et al."""

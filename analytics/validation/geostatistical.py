@@ -1,0 +1,150 @@
+"""The probit with a Matern error field, by the SPDE method and nested Laplace approximation."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtr
+
+from conflictgis.analytics.validation.banded import Booleans, Cholesky, Floats, narrow_order, to_band
+from conflictgis.analytics.validation.latent import (
+    COEFFICIENT_PRECISION,
+    Posterior,
+    Predictor,
+    coefficient_log_determinant,
+)
+from conflictgis.analytics.validation.lattice import integrate
+from conflictgis.analytics.validation.mesh import Mesh
+from conflictgis.analytics.validation.probit import NotEstimableError, log_cdf_and_slope
+from conflictgis.analytics.validation.summaries import Fit, mixture_intervals, shortest_interval
+
+HYPER_PRECISION = 0.1
+PRIOR_RANGE_SHARE = 0.2
+NEWTON_TOLERANCE = 1e-4
+
+
+class MaternField:
+    """The field's prior on a mesh, with precision tau^2 K C^-1 K, where K = kappa^2 C + G.
+
+    Its hyperparameters are the logs of kappa and tau, as offsets from the prior's centre.
+    """
+
+    def __init__(self, mesh: Mesh) -> None:
+        self.mesh = mesh
+        adjacency = mesh.adjacency()
+        order, self.width = narrow_order(adjacency @ adjacency, mesh.vertices)
+        self.position = np.argsort(order)
+        self.mass, self.stiffness = mesh.mass()[order], mesh.stiffness()[order][:, order]
+        self._stiffness_band = to_band(self.stiffness, self.width)
+        self._squared_band = to_band(self.stiffness @ sparse.diags_array(1 / self.mass) @ self.stiffness, self.width)
+        self._kappa = np.sqrt(8) / (PRIOR_RANGE_SHARE * np.ptp(mesh.vertices, axis=0).max())
+        self._tau = 1 / (np.sqrt(4 * np.pi) * self._kappa)
+        self._operator_log_determinant = cache(self._factorise_operator)
+
+    def kappa_and_tau(self, offsets: Floats) -> tuple[Floats, Floats]:
+        return self._kappa * np.exp(offsets[..., 0]), self._tau * np.exp(offsets[..., 1])
+
+    def precision_band(self, kappa: float, tau: float) -> Floats:
+        band = tau**2 * self._squared_band
+        band += 2 * (kappa * tau) ** 2 * self._stiffness_band
+        band[:, 0] += kappa**4 * tau**2 * self.mass
+        return band
+
+    def times_precision(self, kappa: float, tau: float, field: Floats) -> Floats:
+        half = kappa**2 * field + self.stiffness @ field / self.mass
+        product: Floats = tau**2 * (kappa**2 * self.mass * half + self.stiffness @ half)
+        return product
+
+    def log_determinant(self, kappa: float, tau: float) -> float:
+        return float(np.log(tau**2 / self.mass).sum()) + 2 * self._operator_log_determinant(kappa)
+
+    def _factorise_operator(self, kappa: float) -> float:
+        band = self._stiffness_band.copy()
+        band[:, 0] += kappa**2 * self.mass
+        return Cholesky(band).log_determinant
+
+
+@dataclass(frozen=True)
+class _Mode:
+    log_density: float
+    latent: Floats
+    posterior: Posterior | None
+
+
+class _Model:
+    def __init__(self, field: MaternField, predictor: Predictor, outcome: Booleans) -> None:
+        self.field, self.predictor, self.sign = field, predictor, np.where(outcome, 1.0, -1.0)
+
+    def evaluate(self, offsets: Floats, near: _Mode | None) -> _Mode:
+        """Laplace's approximation to the joint density of the data and the hyperparameters."""
+        kappa, tau = map(float, self.field.kappa_and_tau(offsets))
+        latent = near.latent if near else np.zeros(self.predictor.n_nodes + self.predictor.design.shape[1])
+        try:
+            height, latent, posterior = self._climb(kappa, tau, latent)
+            prior = self.field.log_determinant(kappa, tau) + coefficient_log_determinant(self.predictor)
+        except np.linalg.LinAlgError:
+            # Only at ranges of many times the mesh's size, where the prior is singular to rounding.
+            return _Mode(-np.inf, latent, None)
+        hyperprior = np.log(HYPER_PRECISION / (2 * np.pi)) - HYPER_PRECISION * (offsets @ offsets) / 2
+        return _Mode(height + (prior - posterior.log_determinant) / 2 + hyperprior, latent, posterior)
+
+    def _climb(self, kappa: float, tau: float, latent: Floats) -> tuple[float, Floats, Posterior]:
+        band, n_nodes = self.field.precision_band(kappa, tau), self.predictor.n_nodes
+        best, step = -np.inf, np.zeros_like(latent)
+        for _ in range(200):
+            z = self.sign * self.predictor(latent)
+            log_cdf, slope = log_cdf_and_slope(z)
+            pull = COEFFICIENT_PRECISION * latent
+            pull[:n_nodes] = self.field.times_precision(kappa, tau, latent[:n_nodes])
+            height = float(log_cdf.sum() - latent @ pull / 2)
+            if height < best:
+                step = step / 2
+                latent = latent - step
+                continue
+            posterior = Posterior(self.predictor, band, slope * (z + slope))
+            gradient = self.predictor.gather(self.sign * slope) - pull
+            best, step = height, posterior.solve(gradient)
+            latent = latent + step
+            if gradient @ step < NEWTON_TOLERANCE:
+                return height, latent, posterior
+        raise np.linalg.LinAlgError("Newton's method did not converge.")
+
+    def summarise(self, mode: _Mode) -> tuple[Floats, ...]:
+        """Means and variances. The likelihood is skewed, so the mean lies a third-order step from the mode."""
+        assert mode.posterior is not None
+        variances = mode.posterior.variances()
+        z = self.sign * self.predictor(mode.latent)
+        slope = log_cdf_and_slope(z)[1]
+        third = self.sign * slope * ((z + slope) * (z + 2 * slope) - 1)
+        mean = mode.latent + mode.posterior.solve(self.predictor.gather(third * variances.predictor / 2))
+        field, coefficients = np.split(mean, [self.predictor.n_nodes])
+        return coefficients, variances.coefficients, self.predictor.projector @ field, variances.field
+
+
+def fit_geostatistical(outcome: Booleans, design: Floats, lon_lat: Floats, field: MaternField) -> Fit:
+    triangle, corner_weights = field.mesh.locate(lon_lat)
+    nodes = field.position[field.mesh.triangles[triangle]]
+    model = _Model(field, Predictor(design, nodes, corner_weights, len(field.mass), field.width), outcome)
+    if model.evaluate(np.zeros(2), None).posterior is None:
+        raise NotEstimableError("the posterior has no mode that could be found")
+    integral = integrate(model.evaluate, model.summarise, np.zeros(2))
+
+    weights = integral.weights
+    means, variances, field_means, field_variances = map(np.array, zip(*integral.summaries, strict=True))
+    field_mean = weights @ field_means
+    kappa, tau = field.kappa_and_tau(integral.fine_points)
+    return Fit(
+        mixture_intervals(weights, means, variances),
+        {
+            "range_km": shortest_interval(np.sqrt(8) / kappa, integral.fine_weights),
+            "variance": shortest_interval(1 / (4 * np.pi * (kappa * tau) ** 2), integral.fine_weights),
+        },
+        {
+            "log_marginal_likelihood": integral.log_marginal,
+            "mesh_edge_km": float(np.median(np.linalg.norm(field.mesh.edges[triangle], axis=2).max(axis=1))),
+        },
+        ndtr(design @ (weights @ means) + field_mean),
+        field_mean,
+        np.sqrt(weights @ (field_variances + (field_means - field_mean) ** 2)),
+    )
