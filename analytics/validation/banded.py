@@ -73,4 +73,5 @@ class Cholesky:
 
 def _panel(band: Floats, start: int, columns: int, rows: int) -> Floats:
     """Columns of the matrix from the diagonal down, as a view. What is off the band falls in its padding."""
-    return as_strided(band[start:], (rows, columns), (band.itemsize, band.strides[0] - band.itemsize))
+    view: Floats = as_strided(band[start:], (rows, columns), (band.itemsize, band.strides[0] - band.itemsize))
+    return view

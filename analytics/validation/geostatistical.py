@@ -37,7 +37,9 @@ class MaternField:
         self.position = np.argsort(order)
         self.mass, self.stiffness = mesh.mass()[order], mesh.stiffness()[order][:, order]
         self._stiffness_band = to_band(self.stiffness, self.width)
-        self._squared_band = to_band(self.stiffness @ sparse.diags_array(1 / self.mass) @ self.stiffness, self.width)
+        self._squared_band = to_band(
+            self.stiffness @ sparse.diags_array(1 / self.mass) @ self.stiffness, self.width
+        )
         self._kappa = np.sqrt(8) / (PRIOR_RANGE_SHARE * np.ptp(mesh.vertices, axis=0).max())
         self._tau = 1 / (np.sqrt(4 * np.pi) * self._kappa)
         self._operator_log_determinant = cache(self._factorise_operator)

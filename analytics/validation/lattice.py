@@ -80,7 +80,8 @@ def _approach_mode(evaluate: Callable[[Floats, P | None], P], at: Floats) -> tup
     point = evaluate(at, None)
     for _ in range(30):
         up, down = (
-            np.array([evaluate(at + sign * offset, point).log_density for offset in offsets]) - point.log_density
+            np.array([evaluate(at + sign * offset, point).log_density for offset in offsets])
+            - point.log_density
             for sign in (1, -1)
         )
         curvature = np.diag(-up - down)
@@ -104,7 +105,7 @@ def _approach_mode(evaluate: Callable[[Floats, P | None], P], at: Floats) -> tup
 def _basis(curvature: Floats) -> Floats:
     """Triangular, so that many nodes share their first hyperparameter and the work that depends on it."""
     basis = STEP_IN_DEVIATIONS * np.linalg.cholesky(np.linalg.inv(curvature))
-    return basis * np.minimum(1, LONGEST_STEP / basis.diagonal())  # type: ignore[no-any-return]
+    return basis * np.minimum(1, LONGEST_STEP / basis.diagonal())
 
 
 def _interpolate(nodes: np.ndarray, values: Floats) -> tuple[Floats, Floats]:

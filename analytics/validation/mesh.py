@@ -17,7 +17,8 @@ KM_PER_DEGREE = EARTH_RADIUS_KM * np.pi / 180
 
 def on_sphere(lon_lat: Floats) -> Floats:
     lon, lat = np.radians(lon_lat).T
-    return EARTH_RADIUS_KM * np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+    directions = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
+    return np.asarray(EARTH_RADIUS_KM * directions)
 
 
 class Chart:
@@ -34,7 +35,7 @@ class Chart:
         return np.column_stack(self._projection(*lon_lat.T))
 
     def to_lon_lat(self, points: Floats) -> Floats:
-        return np.column_stack(self._projection(*points.T, inverse=True))
+        return np.column_stack(self._projection(points[:, 0], points[:, 1], inverse=True))
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Mesh:
         else:
             space = on_sphere(self.chart.to_lon_lat(self.vertices))
         corners = space[self.triangles]
-        return corners[:, [2, 0, 1]] - corners[:, [1, 2, 0]]
+        return np.asarray(corners[:, [2, 0, 1]] - corners[:, [1, 2, 0]])
 
     @property
     def areas(self) -> Floats:

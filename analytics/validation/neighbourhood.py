@@ -9,7 +9,14 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtr
 
-from conflictgis.analytics.validation.banded import Booleans, Cholesky, Floats, Integers, narrow_order, to_band
+from conflictgis.analytics.validation.banded import (
+    Booleans,
+    Cholesky,
+    Floats,
+    Integers,
+    narrow_order,
+    to_band,
+)
 from conflictgis.analytics.validation.latent import Posterior, Predictor, coefficient_log_determinant
 from conflictgis.analytics.validation.lattice import integrate
 from conflictgis.analytics.validation.probit import NotEstimableError, log_cdf_and_slope
@@ -38,7 +45,10 @@ class _Model:
         order, width = narrow_order(reach @ reach, lon_lat)
         weights = (sparse.diags_array(1 / np.maximum(links.sum(axis=1), 1)) @ links)[order][:, order]
         self.position = np.argsort(order)
-        self._linear, self._quadratic = to_band(weights + weights.T, width), to_band(weights.T @ weights, width)
+        self._linear, self._quadratic = (
+            to_band(weights + weights.T, width),
+            to_band(weights.T @ weights, width),
+        )
         self.predictor = Predictor(design, self.position[:, None], np.ones((n, 1)), n, width)
         self.sign = np.where(outcome, 1.0, -1.0)
 
@@ -83,7 +93,9 @@ def fit_neighbourhood(outcome: Booleans, design: Floats, lon_lat: Floats, pairs:
         raise NotEstimableError("no two units are known to touch")
     model = _Model(outcome, design, lon_lat, pairs)
     try:
-        integral = integrate(model.evaluate, lambda sites: (sites.coefficients, sites.variances), np.array([0.5]))
+        integral = integrate(
+            model.evaluate, lambda sites: (sites.coefficients, sites.variances), np.array([0.5])
+        )
     except np.linalg.LinAlgError:
         raise NotEstimableError("the errors' dependence runs to 1") from None
     means, variances = map(np.array, zip(*integral.summaries, strict=True))

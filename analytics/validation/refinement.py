@@ -52,7 +52,7 @@ def _triangulate(vertices: Floats) -> Integers:
     sides = vertices[triangles[:, 1:]] - vertices[triangles[:, :1]]
     # Three points in line on the rim can come out as a triangle.
     has_area = np.abs(np.linalg.det(sides)) > 1e-8 * (sides**2).sum(axis=(1, 2))
-    return triangles[has_area]  # type: ignore[no-any-return]
+    return np.asarray(triangles[has_area])
 
 
 def _circumcentres(corners: Floats) -> Floats:
@@ -68,7 +68,7 @@ def _thin(points: Floats, clearances: Floats) -> Floats:
         if not is_covered[index]:
             is_kept[index] = True
             is_covered[tree.query_ball_point(point, clearances[index])] = True
-    return points[is_kept]  # type: ignore[no-any-return]
+    return points[is_kept]
 
 
 def _split_rim(rim: Floats, candidates: Floats, interior: Floats) -> tuple[Floats, Floats]:

@@ -36,7 +36,9 @@ def mixture_intervals(weights: Floats, means: Floats, variances: Floats) -> list
 
     def quantile(share: float, mean: Floats, sd: Floats) -> float:
         low, high = (mean - 6 * sd).min(), (mean + 6 * sd).max()
-        return float(brentq(lambda x: weights @ ndtr((x - mean) / sd) - share, low, high, xtol=sd.min() * 1e-8))
+        return float(
+            brentq(lambda x: weights @ ndtr((x - mean) / sd) - share, low, high, xtol=sd.min() * 1e-8)
+        )
 
     return [
         Interval(*(quantile(share, mean, sd) for share in QUANTILES))
