@@ -68,7 +68,7 @@ class Cholesky:
             window[:n, :n] = root.T @ root - gain.T @ below
             _panel(inverse, start, n, len(window))[:] = window[:, :n]
             known = window[: width - 1, : width - 1]
-        return inverse[:, :width]
+        return np.asarray(inverse[:, :width])
 
 
 def _panel(band: Floats, start: int, columns: int, rows: int) -> Floats:

@@ -471,6 +471,53 @@ def upgrade() -> None:
     )
     op.create_index(op.f("score_run_id_idx"), "score", ["run_id"], unique=False, schema="conflict")
     op.create_table(
+        "validation_roc",
+        sa.Column("validation_roc_id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("period", sa.Text(), nullable=False),
+        sa.Column("threshold", sa.Double(), nullable=False),
+        sa.Column("false_positive_rate", sa.Double(), nullable=False),
+        sa.Column("true_positive_rate", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["conflict.run.run_id"], name=op.f("validation_roc_run_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("validation_roc_id", name=op.f("validation_roc_pkey")),
+        schema="conflict",
+    )
+    op.create_index(
+        op.f("validation_roc_run_id_idx"), "validation_roc", ["run_id"], unique=False, schema="conflict"
+    )
+    op.create_table(
+        "validation_unit",
+        sa.Column("validation_unit_id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("reference", sa.Text(), nullable=False),
+        sa.Column("period", sa.Text(), nullable=False),
+        sa.Column("area_id", sa.BigInteger(), nullable=True),
+        sa.Column("code", sa.Text(), nullable=False),
+        sa.Column("distance_km", sa.Double(), nullable=True),
+        sa.Column("remoteness", sa.Text(), nullable=True),
+        sa.Column("events", sa.Double(), nullable=False),
+        sa.Column("reference_events", sa.Double(), nullable=False),
+        sa.Column("is_under_reported", sa.Boolean(), nullable=False),
+        sa.Column("probability", sa.Double(), nullable=True),
+        sa.Column("field_mean", sa.Double(), nullable=True),
+        sa.Column("field_sd", sa.Double(), nullable=True),
+        sa.Column("under_probability", sa.Double(), nullable=True),
+        sa.Column("under_field_mean", sa.Double(), nullable=True),
+        sa.Column("under_field_sd", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["conflict.run.run_id"], name=op.f("validation_unit_run_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("validation_unit_id", name=op.f("validation_unit_pkey")),
+        schema="conflict",
+    )
+    op.create_index(
+        op.f("validation_unit_run_id_idx"), "validation_unit", ["run_id"], unique=False, schema="conflict"
+    )
+    op.create_table(
         "zone_fit",
         sa.Column("fit_id", sa.Integer(), sa.Identity(always=False), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
