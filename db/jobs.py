@@ -11,6 +11,7 @@ import psycopg
 
 from conflictgis.db.connection import Connection
 from conflictgis.db.query import scalar
+from conflictgis.errors import UsageError
 
 WRITER_LOCK = 0x636F6E66_02
 SCHEDULE_LOCK = 0x636F6E66_03
@@ -41,6 +42,8 @@ def is_busy(connection: Connection) -> bool:
 @contextmanager
 def job(connection: Connection, name: str, parameters: Mapping[str, Any] | None = None) -> Iterator[int]:
     """Run the block as one transaction and give it a run_id. Jobs take turns, so inputs hold still."""
+    if not scalar(connection, "SELECT has_table_privilege('conflict.run', 'INSERT')"):
+        raise UsageError(f"The role {connection.info.user} can only read. Connect as the owner or the loader.")
     with turn(connection):
         run_id = _start(connection, name, parameters or {})
         try:

@@ -36,6 +36,8 @@ def test_reader_reads_everything_and_writes_nothing(db, database_url):
         for statement in writes:
             with pytest.raises(psycopg.errors.InsufficientPrivilege):
                 reader.execute(statement)
+        with pytest.raises(UsageError, match="conflictgis_reader can only read"):
+            refresh(reader)
     assert rows_of(db, "SELECT count(*) FROM conflict.event") == [(1,)]
 
 
