@@ -18,7 +18,7 @@ MERGE_ABOVE = 1000
 
 @dataclass(frozen=True)
 class ZoneModel:
-    """Support vectors, with coefficients scaled so that the zone is where the score is at least 1."""
+    """Support vectors in order of time, with coefficients scaled so that the zone is where the score is at least 1."""
 
     kernel: Kernel
     nu: float
@@ -85,8 +85,9 @@ def fit_model(events: Events, tuning: Tuning, weights: str) -> ZoneModel:
         svm = OneClassSVM(gamma=1.0, nu=nu).fit(features - features[0], sample_weight=weight)
     boundary = float(svm.offset_[0])
     cut = boundary * (1 - MARGIN) if is_sphere else max(boundary - PAPER_TOLERANCE, boundary / 2)
-    rows = svm.support_
-    return ZoneModel(kernel, nu, longitude[rows], latitude[rows], day[rows], svm.dual_coef_[0] / cut)
+    order = np.argsort(day[svm.support_], kind="stable")
+    rows = svm.support_[order]
+    return ZoneModel(kernel, nu, longitude[rows], latitude[rows], day[rows], svm.dual_coef_[0, order] / cut)
 
 
 def _merge(events: Events, kernel: Kernel, weight: Floats) -> tuple[Floats, Floats, Floats, Floats]:

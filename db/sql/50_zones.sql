@@ -101,7 +101,7 @@ RETURN CASE ST_SRID(geom) WHEN 4326 THEN geom WHEN 0 THEN ST_SetSRID(geom, 4326)
 
 -- A dated model's score, which is 1 on the edge of the zone, and 0 before or after the group's events.
 CREATE OR REPLACE FUNCTION conflict_store.dated_score(group_id integer, lon float8, lat float8, on_date date)
-RETURNS float8 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+RETURNS float8 LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     RETURN (
         SELECT coalesce(sum(v.coefficient * exp(-least(
@@ -112,10 +112,11 @@ BEGIN
                         coalesce(6371.0088 / m.length_km * cosd(lat) * sind(lon), lat / m.length_latitude) AS y,
                         coalesce(6371.0088 / m.length_km * sind(lat), 0) AS z,
                         (on_date - DATE '1970-01-01') / m.length_days AS t OFFSET 0) AS p,
-        LATERAL (SELECT unnest(m.x) AS x, unnest(m.y) AS y, unnest(m.z) AS z, unnest(m.t) AS t,
-                        unnest(m.coefficient) AS coefficient) AS v
-        WHERE m.group_id = dated_score.group_id AND m.is_dated AND on_date BETWEEN m.first_date AND m.last_date
-          AND abs(v.t - p.t) < 4);
+        -- Support vectors are in order of time, and those over 3.5 lengths away add nothing.
+        LATERAL (SELECT width_bucket(p.t - 3.5, m.t) + 1 AS a, width_bucket(p.t + 3.5, m.t) AS b OFFSET 0) AS near,
+        LATERAL (SELECT unnest(m.x[a:b]) AS x, unnest(m.y[a:b]) AS y, unnest(m.z[a:b]) AS z, unnest(m.t[a:b]) AS t,
+                        unnest(m.coefficient[a:b]) AS coefficient) AS v
+        WHERE m.group_id = dated_score.group_id AND m.is_dated AND on_date BETWEEN m.first_date AND m.last_date);
 END $$;
 
 CREATE OR REPLACE FUNCTION conflict.in_group_zone(

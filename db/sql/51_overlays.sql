@@ -32,48 +32,58 @@ RETURN CASE WHEN do_rings_touch THEN ST_CollectionExtract(ST_Intersection(shape,
 
 -- The polygon is cut into rows. In each, only the cells that its outline crosses need clipping.
 CREATE OR REPLACE FUNCTION conflict.overlay_priogrid(geom geometry)
-RETURNS SETOF conflict.priogrid_share LANGUAGE sql STABLE PARALLEL SAFE ROWS 100
-BEGIN ATOMIC
-    SELECT (band_row + 180) * 720 + cell.grid_column + 361, cell.share * strip.cell_km2, cell.share
-    FROM (SELECT shape, ST_Boundary(shape) AS outline,
-                 ST_NRings(shape) > ST_NumGeometries(shape) AND NOT ST_IsSimple(ST_Boundary(shape)) AS do_rings_touch
-          FROM (SELECT ST_CollectionExtract(conflict_store.in_degrees(overlay_priogrid.geom), 3) AS shape
-                OFFSET 0) AS polygons OFFSET 0) AS whole,
-    generate_series(greatest(floor(ST_YMin(whole.shape) * 2)::integer, -180),
-                    least(ceil(ST_YMax(whole.shape) * 2)::integer, 180) - 1) AS band_row,
-    LATERAL (SELECT ST_MakeEnvelope(-181, conflict_store.low_edge(band_row),
-                                    181, conflict_store.high_edge(band_row), 4326) AS box
-             WHERE NOT ST_IsEmpty(whole.shape) OFFSET 0) AS band,
-    LATERAL (SELECT conflict_store.clip(whole.shape, band.box, whole.do_rings_touch) AS shape,
-                    (SELECT coalesce(range_agg(conflict_store.grid_columns(line.geom)), '{}')
-                     FROM ST_Dump(ST_ClipByBox2D(whole.outline, band.box)) AS line) AS crossed,
-                    (SELECT g.area_km2 FROM conflict.priogrid AS g
-                     WHERE g.gid = (band_row + 180) * 720 + 1) AS cell_km2
-             OFFSET 0) AS strip,
-    LATERAL (
+RETURNS SETOF conflict.priogrid_share LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 100
+SET search_path FROM CURRENT SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    shape CONSTANT geometry := ST_CollectionExtract(conflict_store.in_degrees(geom), 3);
+    outline CONSTANT geometry := ST_Boundary(shape);
+    do_rings_touch CONSTANT boolean := ST_NRings(shape) > ST_NumGeometries(shape) AND NOT ST_IsSimple(outline);
+BEGIN
+    IF ST_IsEmpty(shape) THEN
+        RETURN;
+    END IF;
+    PERFORM conflict_store.require(
+        ST_XMin(shape) > -180.001 AND ST_XMax(shape) < 180.001 AND ST_YMin(shape) > -90.001 AND ST_YMax(shape) < 90.001,
+        'The polygon lies beyond longitude 180 or latitude 90. Set its SRID, or split it at the antimeridian');
+    RETURN QUERY
+    SELECT strip.first_gid + 360 + cell.grid_column, cell.share * strip.cell_km2, cell.share
+    FROM (
+        SELECT g.gid AS first_gid, g.area_km2 AS cell_km2, 4 / cosd(g.latitude) AS share_scale,
+               0.3 * tand(abs(g.latitude) + 0.2) AS curvature,
+               conflict_store.clip(shape, band.box, do_rings_touch) AS geom,
+               (SELECT coalesce(range_agg(conflict_store.grid_columns(arc.geom)), '{}')
+                FROM (SELECT (ST_Dump(ST_ClipByBox2D(outline, band.box))).geom) AS arc) AS crossed
+        FROM generate_series(floor(ST_YMin(shape) * 2)::integer, ceil(ST_YMax(shape) * 2)::integer - 1) AS line,
+        LATERAL (SELECT ST_MakeEnvelope(-181, conflict_store.low_edge(line), 181, conflict_store.high_edge(line),
+                                        4326) AS box OFFSET 0) AS band,
+        LATERAL (SELECT * FROM conflict.priogrid WHERE gid = (line + 180) * 720 + 1 LIMIT 1) AS g
+        OFFSET 0
+    ) AS strip, LATERAL (
         SELECT generate_series(lower(run), upper(run) - 1) AS grid_column, 1::float8 AS share
         FROM (SELECT unnest(range_agg(conflict_store.grid_columns(part.geom)) - strip.crossed) AS run
-              FROM ST_Dump(strip.shape) AS part) AS inside
+              FROM (SELECT (ST_Dump(strip.geom)).geom) AS part) AS inside
         UNION ALL
-        -- Latitude scales a large piece closely enough, and is cheaper than the ellipsoid.
+        -- Scaling by latitude is within 0.4% of the ellipsoid's area and much cheaper, except for slivers.
         SELECT grid_column, float8smaller(1, CASE
-                   WHEN ST_Area(piece) < 0.125 THEN ST_Area(piece::geography) / 1e6 / strip.cell_km2
-                   ELSE ST_Area(piece) * 4 * cosd(ST_Y(ST_Centroid(piece))) / cosd(band_row / 2::float8 + 0.25) END)
-        FROM (SELECT grid_column, conflict_store.clip(strip.shape, ST_MakeEnvelope(
-                         conflict_store.low_edge(grid_column), -91, conflict_store.high_edge(grid_column), 91, 4326),
-                         whole.do_rings_touch) AS piece
-              FROM (SELECT generate_series(lower(run), upper(run) - 1) AS grid_column
-                    FROM unnest(strip.crossed) AS run) AS edge OFFSET 0) AS clipped
-        WHERE ST_Area(piece) > 0
+                   WHEN degrees2 < strip.curvature * least(ST_Perimeter(piece) / 2, 0.65) ^ 3
+                   THEN ST_Area(piece::geography) / 1e6 / strip.cell_km2
+                   ELSE degrees2 * strip.share_scale * cos(radians(ST_Y(ST_Centroid(piece)))) END)
+        FROM (SELECT *, ST_Area(piece) AS degrees2 FROM (
+            SELECT grid_column, conflict_store.clip(strip.geom, ST_MakeEnvelope(
+                       conflict_store.low_edge(grid_column), -91, conflict_store.high_edge(grid_column), 91, 4326),
+                       do_rings_touch) AS piece
+            FROM (SELECT generate_series(lower(run), upper(run) - 1) AS grid_column
+                  FROM (SELECT unnest(strip.crossed) AS run) AS runs) AS edge OFFSET 0) AS clipped OFFSET 0) AS sized
+        WHERE degrees2 > 0
     ) AS cell
     WHERE cell.grid_column BETWEEN -360 AND 359;
-END;
+END $$;
 COMMENT ON FUNCTION conflict.overlay_priogrid IS
     'The PRIO-GRID cells that a valid polygon covers, with the square kilometres and the share of each.';
 
 CREATE OR REPLACE FUNCTION conflict.overlay_area(geom geometry, layer text)
 RETURNS SETOF conflict.area_share LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 20
-SET search_path FROM CURRENT AS $$
+SET search_path FROM CURRENT SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     PERFORM conflict_store.require_layer(layer);
     RETURN QUERY
