@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from conflictgis.analytics.zones import store
+from conflictgis.analytics.zones.areas import areas_holding, read_areas
 from conflictgis.analytics.zones.groups import Group, read_groups, require_grouping
 from conflictgis.analytics.zones.settings import DEFAULT_FIT, ZoneSettings
 from conflictgis.analytics.zones.task import Task
@@ -156,19 +157,6 @@ def _plan(groups: list[Group], settings: ZoneSettings, areas: Any) -> dict[str, 
             if settings.trailing_days:
                 # Up to the first day after the data: a later window would be partly unobserved.
                 end = min(end + settings.trailing_days, data_end + 1)
-            tasks[group.key] = Task(group.key, group.events, group.event_ids, settings, (start, end), areas)
+            held = areas_holding(areas, group.events) if settings.layer else None
+            tasks[group.key] = Task(group.key, group.events, group.event_ids, settings, (start, end), held)
     return tasks
-
-
-def read_areas(connection: Connection, layer: str) -> tuple[Any, str]:
-    """A layer's polygons in force today as a shapely.STRtree, and the layer's hash."""
-    import shapely
-
-    connection.execute("SELECT conflict_store.require_layer(%s)", [layer])
-    rows = connection.execute(
-        "SELECT ST_AsBinary(geom) FROM conflict.area WHERE layer = %s AND valid_to IS NULL ORDER BY area_id",
-        [layer],
-        binary=True,
-    )
-    areas = shapely.STRtree(shapely.from_wkb([wkb for (wkb,) in rows]))
-    return areas, scalar(connection, "SELECT sha256 FROM conflict.layer WHERE layer = %s", [layer])

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import shapely
 
+from conflictgis.analytics.zones.areas import areas_holding
 from conflictgis.analytics.zones.contour import trace
 from conflictgis.analytics.zones.events import Events, Floats, distinct
 
@@ -27,8 +28,7 @@ def rival_zone(method: str, events: Events, generator: np.random.Generator, area
     elif method == "h3":
         shape = _h3_cells(events)
     elif method == "admin":
-        _, hit = areas.query(shapely.points(_places(events)[0]), predicate="intersects")
-        shape = shapely.union_all(areas.geometries[np.unique(hit)])
+        shape = shapely.union_all(areas_holding(areas, events).geometries)
     elif method == "hull":
         shape = _split_at_antimeridian(_trimmed_hull(*_places(events, unwrap=True)))
     else:

@@ -9,8 +9,10 @@ from conflictgis.analytics.zones.events import Events, Floats, cartesian_km, dis
 from conflictgis.analytics.zones.kernel import DegreeKernel, Kernel, SphereKernel
 
 NEIGHBOURS = 7
-LENGTH_KM = (40.0, 300.0)
-LENGTH_DAYS = (180.0, 1000.0)
+MAX_LENGTH_KM = 300.0
+# The shortest length where every event repeats a place. It falls towards 0 as places are many and distinct.
+REPEATED_LENGTH_KM = 60.0
+LENGTH_DAYS = (365.0, 1500.0)
 NU = (0.02, 0.3)
 # The knee is sought among this share of the events, so that the remotest have no say in it.
 KNEE_SHARE = 0.9
@@ -31,19 +33,21 @@ def tune(events: Events, preset: str, *, dated: bool) -> Tuning:
 def _robust_tuning(events: Events, dated: bool) -> Tuning:
     """The paper's rule in kilometres, with quantiles where it takes ranges."""
     count = len(events)
+    places = len(distinct(events.longitude, events.latitude)[0])
+    # Few events, or events coded to the same towns, say little about short distances.
+    shortest_km = REPEATED_LENGTH_KM * (1 - places / (count + 10))
     points = cartesian_km(events.longitude, events.latitude)
     radius_km = _radius(points)
     km_per_day = 0.0
     if dated:
-        radius_km = max(radius_km, LENGTH_KM[0])
+        radius_km = max(radius_km, shortest_km)
         km_per_day = radius_km / max(_radius(events.day[:, None]), 1)
         points = np.column_stack([points, events.day * km_per_day])
     spacing = _sorted_spacing(points, min(NEIGHBOURS, count))
     knee = max(_steady_knee(spacing[: math.ceil(count * KNEE_SHARE)]), int(count * (1 - NU[1])))
-    length_km = _clip(math.sqrt(spacing[knee] * radius_km), LENGTH_KM)
+    length_km = _clip(math.sqrt(spacing[knee] * radius_km), (shortest_km, MAX_LENGTH_KM))
     length_days = _clip(length_km / km_per_day, LENGTH_DAYS) if dated else math.inf
     # Where violence returns to the same places, fewer of the sparse events are noise.
-    places = len(distinct(events.longitude, events.latitude)[0])
     return Tuning(SphereKernel(length_km, length_days), _clip((1 - knee / count) * places / count, NU))
 
 

@@ -27,8 +27,6 @@ def run_tasks(tasks: Sequence[Task], workers: int | None, scheduler: str | None)
         if scheduler:
             stack.enter_context(_connect_dask(scheduler))
             backend, count = "dask", -1
-        elif settings.method in ("grid", "h3", "admin", "hull"):
-            backend = "threading"
         elif settings.step in ("none", "year") and not settings.replicates and settings.method == "ocsvm":
             # A fresh interpreter takes as long to start as these tasks take to run.
             backend = "multiprocessing"
