@@ -10,11 +10,21 @@ from conflictgis.analytics.zones.areas import areas_holding, read_areas
 from conflictgis.analytics.zones.groups import Group, read_groups, require_grouping
 from conflictgis.analytics.zones.settings import DEFAULT_FIT, ZoneSettings
 from conflictgis.analytics.zones.task import Task
-from conflictgis.analytics.zones.workers import run_tasks
+from conflictgis.analytics.zones.workers import import_solver, run_tasks
 from conflictgis.db.connection import Connection
 from conflictgis.db.jobs import job
 from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
+
+_STEP = f"zones {store.METHOD_VERSION}"
+_IS_STALE = """
+    SELECT %(rebuild)s OR r.revision IS DISTINCT FROM s.revision OR f.fit_id IS NULL
+           OR EXISTS (SELECT FROM conflict.zone_group AS g WHERE g.fit_id = f.fit_id AND g.outcome = 'failed')
+    FROM conflict_store.source AS s
+    LEFT JOIN conflict_store.refreshed AS r ON r.step = %(step)s AND r.source = s.source
+    LEFT JOIN conflict.zone_fit AS f ON f.name = 'default'
+    WHERE s.source = 'ged'
+"""
 
 
 @dataclass(frozen=True)
@@ -79,10 +89,16 @@ def drop_fit(connection: Connection, name: str) -> None:
 
 def refresh_zones(connection: Connection, run_id: int, rebuild: bool) -> list[str]:
     """The default fit, under the settings that it was last given."""
-    if not scalar(connection, "SELECT true FROM conflict_store.source WHERE source = 'ged'"):
+    if not scalar(connection, _IS_STALE, {"rebuild": rebuild, "step": _STEP}):
         return []
     settings = store.read_settings(connection, DEFAULT_FIT) or ZoneSettings()
     summary = _update(connection, run_id, DEFAULT_FIT, settings, rebuild)
+    connection.execute(
+        """INSERT INTO conflict_store.refreshed (step, source, revision)
+           SELECT %s, source, revision FROM conflict_store.source WHERE source = 'ged'
+           ON CONFLICT (step, source) DO UPDATE SET revision = excluded.revision""",
+        [_STEP],
+    )
     return summary.lines() if summary.n_changed else []
 
 
@@ -101,7 +117,10 @@ def _update(
     scheduler: str | None = None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> FitSummary:
-    groups = read_groups(connection, settings)
+    with ThreadPoolExecutor(1) as reader:
+        reading = reader.submit(read_groups, connection, settings)
+        import_solver()
+    groups = reading.result()
     areas, layer_sha256 = read_areas(connection, settings.layer) if settings.layer else (None, None)
     tasks = _plan(groups, settings, areas)
     rows = [store.describe_group(group, settings, tasks.get(group.key), layer_sha256) for group in groups]
@@ -114,8 +133,8 @@ def _update(
     failures: dict[str, str] = {}
     n_done = n_polygons = 0
 
-    if changed or old_ids or store.read_settings(connection, name) != settings:
-        fit_id = store.save_fit(connection, name, settings, run_id)
+    fit_id = store.save_fit(connection, name, settings, run_id)
+    if changed or old_ids:
         ids = store.number_groups(connection, name, changed, stored_ids)
         store.replace_groups(connection, fit_id, old_ids, changed, ids)
         # One wave is written while the next is fitted.

@@ -61,7 +61,9 @@ def simulation_trials(
             yield Trial({"territory": name, "noise": noise}, events, probes, weights, truth, (seed, repeat))
 
 
-def validation_trials(places: Events, is_present: NDArray[np.bool_], repeats: int, seed: int) -> Iterator[Trial]:
+def validation_trials(
+    places: Events, is_present: NDArray[np.bool_], repeats: int, seed: int
+) -> Iterator[Trial]:
     """Repeated two-fold validation: fit to half of the presences, test on the other half of all places."""
     for repeat in range(repeats):
         generator = np.random.default_rng([seed, repeat])
@@ -80,7 +82,9 @@ def held_out_trial(group: str, events: Events, seed: Sequence[int]) -> Trial:
     held = events[order[1::2]]
     rows, number = distinct(held.longitude, held.latitude)
     counts = np.bincount(number).astype(np.float64)
-    return Trial({"group": group}, events[order[::2]], held[rows], counts, np.ones(len(rows), dtype=bool), seed)
+    return Trial(
+        {"group": group}, events[order[::2]], held[rows], counts, np.ones(len(rows), dtype=bool), seed
+    )
 
 
 def zone_of(zoning: str, trial: Trial, areas: Any = None) -> tuple[Shape, NDArray[np.bool_]]:

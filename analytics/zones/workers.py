@@ -1,5 +1,7 @@
 """Spreading tasks over this machine's cores or a Dask cluster."""
 
+import gc
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -12,12 +14,23 @@ WAVE_POLYGONS = 60_000
 _DAYS = {"none": float("inf"), "year": 365, "month": 30, "day": 1}
 
 
+def import_solver() -> None:
+    """Load scikit-learn once, for forked workers to inherit. The garbage collector would only slow that."""
+    if "sklearn.svm" not in sys.modules and gc.isenabled():
+        gc.disable()
+        try:
+            import sklearn.svm  # noqa: F401
+        finally:
+            gc.freeze()
+            gc.enable()
+
+
 def run_tasks(tasks: Sequence[Task], workers: int | None, scheduler: str | None) -> Iterator[list[Result]]:
     """Results in waves, the largest groups first."""
     if not tasks:
         return
+    import_solver()
     import joblib
-    import sklearn.svm  # noqa: F401  (loaded once here, for forked workers to inherit)
     from threadpoolctl import threadpool_limits
 
     settings = tasks[0].settings

@@ -32,7 +32,9 @@ def compare(bench: Bench) -> Iterator[Comparison]:
     areas = pd.concat([ours, theirs], axis=1).fillna(0).to_numpy().T
     require_agreement(bool((abs(areas[0] - areas[1]) <= 0.005 * areas[1] + 1e-4).all()), "each cell's area")
 
-    cells = geopandas.GeoDataFrame(grid[["gid"]], geometry=geopandas.GeoSeries.from_wkb(grid["geom"]), crs=4326)
+    cells = geopandas.GeoDataFrame(
+        grid[["gid"]], geometry=geopandas.GeoSeries.from_wkb(grid["geom"]), crs=4326
+    )
     pandas_seconds, total = timed(lambda: geopandas.overlay(zones, cells).to_crs(6933).area.sum() / 1e6)
     require_agreement(abs(total / areas[0].sum() - 1) < 0.001, "the total area")
     work = "1,158 Wzone polygons over the grid"

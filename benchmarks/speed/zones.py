@@ -27,7 +27,17 @@ def _static_zones(bench: Bench) -> Iterator[Comparison]:
 
     seconds, grids = timed(baseline)
     for preset in ("default", "paper"):
-        fit = ("zones", "fit", "--step", "none", "--preset", preset, "--name", f"static {preset}", "--rebuild")
+        fit = (
+            "zones",
+            "fit",
+            "--step",
+            "none",
+            "--preset",
+            preset,
+            "--name",
+            f"static {preset}",
+            "--rebuild",
+        )
         product_seconds, _ = timed(lambda fit=fit: command(url, *fit), repeats=3)
         work = f"Static zones, 757 dyads, whole command, {preset} preset"
         yield Comparison(work, "`OneClassSVM` and `decision_function` on a grid", seconds, product_seconds)

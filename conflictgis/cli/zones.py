@@ -1,5 +1,7 @@
 """`conflictgis zones`."""
 
+import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -102,3 +104,64 @@ def drop(
     with connect() as connection:
         drop_fit(connection, name)
     print(f"Dropped the fit {name!r}.")
+
+
+@zones.command()
+def compare(
+    territory: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="A loaded area to simulate; repeatable. Default: Nigeria and Somalia."
+        ),
+    ] = None,
+    presence: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A CSV of places with longitude, latitude and a label."),
+    ] = None,
+    column: Annotated[str, typer.Option(help="That file's label column.")] = "status",
+    present: Annotated[
+        list[str] | None,
+        typer.Option(metavar="VALUE", help="A label that means presence; repeatable. Default: 1, true, yes."),
+    ] = None,
+    source: Annotated[str, typer.Option(help="The events to hold out.")] = "ged",
+    by: Annotated[str, typer.Option(metavar="GROUPING", help="Their grouping, as in zones fit.")] = "dyad",
+    layer: Annotated[str | None, typer.Option(help="The polygon layer for the admin zoning.")] = None,
+    zoning: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A method, or paper; repeatable. Default: all.")
+    ] = None,
+    repeats: Annotated[int, typer.Option(min=1, help="Repeats of the simulation and the validation.")] = 10,
+    seed: Annotated[int, typer.Option(min=0, help="Seed of the random draws.")] = 0,
+    workers: Annotated[int | None, typer.Option(min=1, help="Processes to use. Default: all cores.")] = None,
+    report: Annotated[Path, typer.Option(metavar="FILE", help="The HTML report.")] = Path("zones.html"),
+    db: Database = None,
+) -> None:
+    """Score the one-class SVM and its rivals: in simulations, on known absences and on held-out events."""
+    from conflictgis.analytics.report import check_writable
+    from conflictgis.analytics.zones.compare import CompareOptions, compare_zonings
+    from conflictgis.analytics.zones.report import summary, write_report
+    from conflictgis.cli._progress import progress
+    from conflictgis.db.connection import connect
+
+    check_writable(report)
+    options = CompareOptions(
+        territories=territory or (),
+        presence_file=presence,
+        column=column,
+        present=present or (),
+        source=source,
+        grouping=by,
+        layer=layer,
+        zonings=zoning or (),
+        repeats=repeats,
+        seed=seed,
+    )
+    with connect() as connection, progress("Comparing zonings"):
+        comparison = compare_zonings(connection, options, workers)
+        write_report(connection, comparison, report)
+    print(summary(comparison))
+    print(
+        *comparison.notes,
+        f"Wrote {report}, and the scores of run {comparison.run_id}.",
+        sep="\n",
+        file=sys.stderr,
+    )

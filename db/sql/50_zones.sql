@@ -19,7 +19,7 @@ CALL conflict_store.describe('conflict.zone_fit', 'One row per named set of zone
     seed: Seed of the random draws.
     trailing_days: If set, each period's zone rests only on the events of so many days before it.
     layer: The polygon layer of an admin zoning.
-    run_id: The run that last changed the fit; see run.
+    run_id: The run that last brought the fit up to date; see run.
 $$);
 
 CALL conflict_store.describe('conflict.zone_group', 'Every group of events in a fit, also those that got no zone.', $$

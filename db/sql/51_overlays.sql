@@ -81,21 +81,29 @@ END $$;
 COMMENT ON FUNCTION conflict.overlay_priogrid IS
     'The PRIO-GRID cells that a valid polygon covers, with the square kilometres and the share of each.';
 
-CREATE OR REPLACE FUNCTION conflict.overlay_area(geom geometry, layer text)
-RETURNS SETOF conflict.area_share LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 20
+-- What a polygon covers of a layer's areas, in pieces that do not overlap within an area.
+CREATE OR REPLACE FUNCTION conflict_store.covered_parts(shape geometry, layer text)
+RETURNS TABLE (area_id bigint, geom geometry) LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 100
 SET search_path FROM CURRENT SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN QUERY
+    SELECT piece.area_id, CASE WHEN ST_Covers(part.geom, piece.geom) THEN piece.geom
+                               ELSE ST_Intersection(part.geom, piece.geom) END
+    FROM ST_Dump(ST_CollectionExtract(conflict_store.in_degrees(shape), 3)) AS part,
+    LATERAL (SELECT p.area_id, p.geom FROM conflict_store.area_piece AS p
+             WHERE p.layer = covered_parts.layer AND ST_Intersects(part.geom, p.geom) OFFSET 0) AS piece;
+END $$;
+
+CREATE OR REPLACE FUNCTION conflict.overlay_area(geom geometry, layer text)
+RETURNS SETOF conflict.area_share LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 20 SET jit = off AS $$
 BEGIN
     PERFORM conflict_store.require_layer(layer);
     RETURN QUERY
     SELECT a.area_id, least(covered.km2, a.area_km2), least(covered.km2 / a.area_km2, 1)
-    FROM (
-        SELECT piece.area_id, sum(conflict.area_km2(CASE WHEN ST_Covers(part.geom, piece.geom) THEN piece.geom
-                                                         ELSE ST_Intersection(part.geom, piece.geom) END)) AS km2
-        FROM ST_Dump(ST_CollectionExtract(conflict_store.in_degrees(overlay_area.geom), 3)) AS part,
-        LATERAL (SELECT p.area_id, p.geom FROM conflict_store.area_piece AS p
-                 WHERE p.layer = overlay_area.layer AND ST_Intersects(part.geom, p.geom) OFFSET 0) AS piece
-        GROUP BY piece.area_id
-    ) AS covered JOIN conflict.area AS a USING (area_id)
+    FROM (SELECT part.area_id, sum(conflict.area_km2(part.geom)) AS km2
+          FROM conflict_store.covered_parts(overlay_area.geom, overlay_area.layer) AS part
+          GROUP BY part.area_id) AS covered,
+    LATERAL (SELECT * FROM conflict.area WHERE area.area_id = covered.area_id LIMIT 1) AS a
     WHERE covered.km2 > 0;
 END $$;
 COMMENT ON FUNCTION conflict.overlay_area IS
