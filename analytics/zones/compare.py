@@ -215,10 +215,10 @@ def _store(connection: Connection, comparison: Comparison) -> None:
     if not (frame := comparison.held_out).empty:
         parts.append(frame[["zoning", "coverage", "area_km2"]].assign(subset="held out"))
     values = pd.concat(part.melt(["subset", "zoning"], var_name="metric") for part in parts)
-    scores = values.groupby(["subset", "zoning", "metric"])["value"].agg(
-        value="mean", std_error="sem", n="size"
-    )
+    grouped = values.rename(columns={"zoning": "model"}).groupby(["subset", "model", "metric"])["value"]
+    scores = pd.DataFrame(
+        {"value": grouped.mean(), "std_error": grouped.sem(), "n": grouped.size()}
+    ).reset_index()
     # Folds share their places, so their spread is no standard error.
-    scores = scores.reset_index().rename(columns={"zoning": "model"})
     scores.loc[scores["subset"] == "validation", "std_error"] = np.nan
     write_scores(connection, comparison.run_id, scores)

@@ -51,7 +51,7 @@ def simulation_trials(
         generator = np.random.default_rng([seed, repeat])
         points = np.empty((2, 0))
         while points.shape[1] < SIMULATED_EVENTS:
-            sines = generator.uniform(*np.sin(np.radians([south, north])), 4000)
+            sines = generator.uniform(np.sin(np.radians(south)), np.sin(np.radians(north)), 4000)
             drawn = np.array([generator.uniform(west, east, 4000), np.degrees(np.arcsin(sines))])
             points = np.hstack([points, drawn[:, shapely.contains_xy(territory, *drawn)]])
         shifts = generator.normal(size=(2, SIMULATED_EVENTS))

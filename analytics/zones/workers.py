@@ -45,13 +45,15 @@ def run_tasks(tasks: Sequence[Task], workers: int | None, scheduler: str | None)
             backend = "multiprocessing"
         else:
             backend = "loky"
-        parallel = stack.enter_context(joblib.Parallel(count, backend, batch_size=1, max_nbytes=None))
+        stack.enter_context(joblib.parallel_config(backend))
+        parallel = stack.enter_context(joblib.Parallel(count, batch_size=1, max_nbytes=None))
         for wave in _waves(sorted(tasks, key=lambda task: -len(task.events))):
             batches = parallel(joblib.delayed(_run_batch)(batch) for batch in _batches(wave))
             yield [result for batch in batches for result in batch]
 
 
 def _run_batch(tasks: list[Task]) -> list[Result]:
+    """Takes a plain list: joblib would park any other large argument on a Dask worker, which may be lost."""
     return [run_task(task) for task in tasks]
 
 

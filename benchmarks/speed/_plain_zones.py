@@ -16,7 +16,7 @@ from conflictgis.analytics.zones.events import Floats
 class PlainZone:
     scaler: MinMaxScaler
     svm: OneClassSVM
-    # Longitude and latitude of each point of a 0.1 degree grid over the events, padded by 3 degrees as in the wzone package.
+    # The points of a 0.1 degree grid over the events, padded by 3 degrees as in the wzone package.
     grid: Floats
 
     def decide(self, *day: float) -> Floats:
