@@ -1,0 +1,143 @@
+"""`conflictgis validate`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from conflictgis.analytics.validation.settings import MODELS, PRESETS, CountsFile, Settings
+from conflictgis.cli._shared import Database
+from conflictgis.errors import UsageError
+
+commands = typer.Typer()
+Many = list[str] | None
+
+
+def _option(metavar: str, help: str) -> Any:
+    return typer.Option(metavar=metavar, help=help)
+
+
+@commands.command("validate")
+def validate_command(
+    source: Annotated[
+        list[str], _option("NAME", "A loaded source, or a column of --counts. Repeat for more.")
+    ],
+    reference: Annotated[str, _option("NAME", "The source or column to take as the truth.")],
+    layer: Annotated[str | None, _option("NAME", "The polygon layer whose areas are the units.")] = None,
+    period: Annotated[
+        Many,
+        _option("DATES", "2005, 2002-2009 or 2002-01-01..2002-06-30. Repeatable. Default: all shared dates."),
+    ] = None,
+    actor: Annotated[Many, _option("[SOURCE=]TEXT", "Keep events whose actor's name holds this.")] = None,
+    target: Annotated[Many, _option("[SOURCE=]TEXT", "Keep events whose target's name holds this.")] = None,
+    event_type: Annotated[Many, _option("[SOURCE=]TYPE", "Keep this event_type.")] = None,
+    violence: Annotated[Many, _option("[SOURCE=]N", "Keep this type_of_violence: 1, 2 or 3.")] = None,
+    max_precision: Annotated[
+        Many, _option("[SOURCE=]N", "The coarsest geo_precision to keep. Default: by the layer's level.")
+    ] = None,
+    covariate: Annotated[Many, _option("NAME", "An indicator of the layer, or a column of --counts.")] = None,
+    log_covariate: Annotated[Many, _option("NAME", "The same, entered as its natural log.")] = None,
+    capital: Annotated[
+        str | None, _option("LON,LAT", "Adds the log distance to it, and compares near and remote thirds.")
+    ] = None,
+    remote: Annotated[
+        Many, _option("CODE", "A unit of the remote group, in place of the farthest third.")
+    ] = None,
+    near: Annotated[Many, _option("CODE", "A unit of the near group.")] = None,
+    model: Annotated[Many, _option("NAME", f"{', '.join(MODELS)} or none. Default: all three.")] = None,
+    among_reference: Annotated[
+        bool,
+        typer.Option("--among-reference", help="Model under-reporting only where the reference has events."),
+    ] = False,
+    preset: Annotated[
+        str, _option("|".join(PRESETS), "paper: flat degrees, and edges of 1.6 degrees.")
+    ] = "default",
+    max_edge_km: Annotated[
+        float | None, _option("KM", "The mesh's longest edge. Default: the extent / 16.")
+    ] = None,
+    mesh_vertices: Annotated[Path | None, _option("FILE", "Your own mesh: a CSV of lon and lat.")] = None,
+    mesh_triangles: Annotated[
+        Path | None, _option("FILE", "Its triangles: three vertex numbers a row.")
+    ] = None,
+    counts: Annotated[
+        Path | None, _option("FILE", "A CSV of counts per unit, in place of loaded events.")
+    ] = None,
+    code: Annotated[str | None, _option("COLUMN", "Its column of units. Default: code.")] = None,
+    period_column: Annotated[str | None, _option("COLUMN", "Its column of period names.")] = None,
+    year_column: Annotated[
+        str | None, _option("COLUMN", "Its column of years, to sum over each --period.")
+    ] = None,
+    longitude: Annotated[
+        str | None, _option("COLUMN", "Its column of longitudes. Default: the layer's.")
+    ] = None,
+    latitude: Annotated[str | None, _option("COLUMN", "Its column of latitudes.")] = None,
+    encoding: Annotated[str | None, _option("NAME", "Its text encoding, if not UTF-8.")] = None,
+    report: Annotated[Path, _option("FILE", "Where to write the HTML report.")] = Path("validation.html"),
+    db: Database = None,
+) -> None:
+    """Compare event sources with a reference, unit by unit, and model where they differ."""
+    if not counts and any((code, period_column, year_column, longitude, latitude, encoding)):
+        raise UsageError("Options that name a column or an encoding describe a table. Give it with --counts.")
+    columns = (code or "code", period_column, year_column, longitude, latitude, encoding or "utf-8")
+    settings = Settings(
+        sources=source,
+        reference=reference,
+        layer=layer,
+        counts=CountsFile(counts, *columns) if counts else None,
+        periods=period or (),
+        actors=actor or (),
+        targets=target or (),
+        event_types=event_type or (),
+        types_of_violence=violence or (),
+        max_precision=max_precision or (),
+        covariates=covariate or (),
+        log_covariates=log_covariate or (),
+        capital=_point(capital) if capital else None,
+        remote=remote or (),
+        near=near or (),
+        models=() if model == ["none"] else model or MODELS,
+        among_reference=among_reference,
+        preset=preset,
+        max_edge_km=max_edge_km,
+        mesh_vertices=mesh_vertices,
+        mesh_triangles=mesh_triangles,
+    )
+    _run(settings, report)
+
+
+def _point(text: str) -> tuple[float, float]:
+    try:
+        lon, lat = map(float, text.split(","))
+    except ValueError:
+        raise UsageError(f"--capital {text} is not LON,LAT. Bogota is -74.08,4.61.") from None
+    return lon, lat
+
+
+def _run(settings: Settings, report: Path) -> None:
+    from conflictgis.analytics.report import check_writable
+    from conflictgis.analytics.validation.job import validate
+    from conflictgis.analytics.validation.report import build_report
+    from conflictgis.analytics.validation.tables import summary
+    from conflictgis.cli._progress import progress
+    from conflictgis.db.connection import connect
+
+    check_writable(report)
+    inputs = (
+        settings.counts.path if settings.counts else None,
+        settings.mesh_vertices,
+        settings.mesh_triangles,
+    )
+    if any(path and path.resolve() == report.resolve() for path in inputs):
+        raise UsageError(f"The report would overwrite {report}. Give --report another name.")
+    with connect() as connection, progress("Validating") as advance:
+        validation = validate(connection, settings, advance)
+        build_report(connection, validation).write(report)
+    print(summary(validation))
+    for note in validation.notes:
+        print(f"Note: {note}", file=sys.stderr)
+    units = "validation_area" if settings.layer else "validation_unit"
+    print(
+        f"Wrote {report}, and run {validation.run_id} in conflict.score, estimate and {units}.",
+        file=sys.stderr,
+    )
