@@ -1,7 +1,7 @@
 """From a file's text to checked rows, ready to copy. Knows no database."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
@@ -11,12 +11,16 @@ import pyarrow.compute as pc
 from conflictgis.db.bulk import EncodedRows
 from conflictgis.db.layouts import LAYOUTS
 from conflictgis.errors import UsageError
+from conflictgis.etl.editions import SUMMARY_COLUMNS, Contents
 from conflictgis.etl.h3_cells import CellIndex
 from conflictgis.etl.reading import TextBatch
 from conflictgis.etl.rows import Rows
 from conflictgis.etl.source import Source
+from conflictgis.etl.sources import PUBLISHERS
+from conflictgis.etl.values import Spelling, as_label
 
 NEEDED = ("event_id", "longitude", "latitude", "date_start", "date_end", "geo_precision")
+LABELS = ("region", "country", "event_type", "actor_1", "actor_2")
 DYAD_COLUMNS = ("dyad_id", "dyad_name", "conflict_id", "conflict_name", "type_of_violence", "is_placeholder")
 ONLY_FOR_DYADS = ("dyad_name", "conflict_name", "is_placeholder")
 EARLIEST_DATE = date(1800, 1, 1)
@@ -33,78 +37,137 @@ class CheckedBatch:
 class Checker:
     """Checks the batches of one file in turn, and gathers what spans them."""
 
-    def __init__(self, source: Source, file_name: str, release_id: int) -> None:
+    def __init__(self, source: Source, file_name: str, release_id: int, spelling: Spelling) -> None:
         self.source = source
         self.file_name = file_name
         self.release_id = release_id
+        self.spelling = spelling
         self.columns: list[str] = []
         self.cells = CellIndex()
+        self.n_skipped = 0
+        self.unknown_countries: set[str] = set()
         self._keys_seen: set[int] = set()
         self._dyads: list[pa.Table] = []
+        self._summaries: list[pa.Table] = []
 
     def check(self, batch: TextBatch) -> CheckedBatch:
-        rows = Rows(self._by_known_names(batch.table), self.source.layout)
+        self.spelling.dates.usual_order = self.source.usual_date_order(batch.table.column_names)
+        text = self._by_known_names(batch.table)
+        if (is_wanted := self.source.wanted(text)) is not None:
+            self.n_skipped += is_wanted.false_count
+            numbers = batch.record_numbers[is_wanted.to_numpy(zero_copy_only=False)]
+            batch = replace(batch, table=batch.table.filter(is_wanted), record_numbers=numbers)
+            text = text.filter(is_wanted)
+        rows = Rows(text, self.source.layout, self.spelling)
         mapped = self.source.locations(rows)
+        mapped |= {name: as_label(mapped[name]) for name in LABELS if name in mapped}
         _reject_impossible(rows, mapped)
         self._reject_repeats(rows, mapped["location_id"])
 
         is_accepted = rows.accepted()
-        locations = pa.table({**mapped, "record_number": batch.record_numbers}).filter(is_accepted)
+        locations = pa.table({**mapped, "record_number": batch.record_numbers})
+        locations = locations.filter(is_accepted) if rows.reasons else locations
+        if locations["gw_code"].null_count:
+            names = locations["country"].filter(locations["gw_code"].is_null())
+            self.unknown_countries.update(pc.unique(names).drop_null().to_pylist())
+        self._summaries.append(_with_columns(locations, SUMMARY_COLUMNS))
         if "dyad_id" in mapped:
-            self._dyads.append(locations.group_by(list(DYAD_COLUMNS)).aggregate([("event_id", "max")]))
-            locations = locations.drop_columns(list(ONLY_FOR_DYADS))
+            names = [name for name in DYAD_COLUMNS if name in mapped]
+            self._dyads.append(_last_of_each_dyad(locations.select([*names, "event_id"])))
+            locations = locations.drop_columns([name for name in ONLY_FOR_DYADS if name in mapped])
         cells = self.cells.locate(locations["longitude"].to_numpy(), locations["latitude"].to_numpy())
 
         records = None
         if self.source.name in LAYOUTS:
             keys = {"release_id": pa.repeat(self.release_id, len(rows)), "location_id": mapped["location_id"]}
-            table = pa.table({**keys, **rows.columns})
+            table = pa.table({**keys, **{name: rows[name] for name in rows.columns if rows.has(name)}})
             records = EncodedRows(table.filter(is_accepted) if rows.reasons else table)
         return CheckedBatch(
             EncodedRows(locations.append_column("h3_cell", cells)),
             records,
-            self._rejected(batch, rows),
+            self._rejected(batch, rows, mapped["event_id"]),
             batch.share_read,
         )
 
-    def dyads(self) -> list[dict[str, object]]:
+    def contents(self) -> Contents | None:
+        """None if no row was accepted."""
+        if not sum(map(len, self._summaries)):
+            return None
+        columns = [name for name in self.source.layout if name in self.columns]
+        return Contents.of(
+            self.file_name, columns, self.source.is_provisional, pa.concat_tables(self._summaries)
+        )
+
+    def dyads(self) -> pa.Table | None:
         """Each dyad as the event with its highest key names it."""
-        named = pa.concat_tables(self._dyads).sort_by("event_id_max").to_pylist() if self._dyads else []
-        return list({dyad["dyad_id"]: dyad for dyad in named if dyad["dyad_id"] is not None}.values())
+        if not self._dyads:
+            return None
+        dyads = _last_of_each_dyad(pa.concat_tables(self._dyads)).drop_columns(["event_id"])
+        if "is_placeholder" not in dyads.column_names:
+            dyads = dyads.append_column("is_placeholder", pa.repeat(False, len(dyads)))
+        dyads = dyads.append_column("release_id", pa.repeat(self.release_id, len(dyads)))
+        return dyads.rename_columns({"dyad_name": "name"})
 
     def _by_known_names(self, text: pa.Table) -> pa.Table:
-        self.columns = [self.source.aliases.get(name, name) for name in text.column_names]
+        self.columns = self.source.column_names(self.file_name, text.column_names)
         if missing := [name for name in self.source.required if name not in self.columns]:
+            for name, other in PUBLISHERS.items():
+                if set(other.required) <= set(other().column_names(self.file_name, text.column_names)):
+                    raise UsageError(
+                        f"{self.file_name} does not look like {self.source.title}, but like {other.title}. "
+                        f"Use `conflictgis load {name}`."
+                    )
             raise UsageError(
-                f"{self.file_name} does not look like {self.source.title}: it has no column {', '.join(missing)}."
+                f"{self.file_name} does not look like {self.source.title}: it has no column "
+                f"{', '.join(missing)}. Check its header, or use `conflictgis load events`."
             )
         if repeated := [name for name in self.source.layout if self.columns.count(name) > 1]:
             raise UsageError(f"{self.file_name} has more than one column {repeated[0]}. Keep one of them.")
         return text.rename_columns(self.columns)
 
     def _reject_repeats(self, rows: Rows, location_ids: pa.Array) -> None:
-        for index, key in enumerate(location_ids.fill_null(0).to_numpy().tolist()):
+        keys = location_ids.fill_null(0).to_numpy().tolist()
+        if (
+            not rows.reasons
+            and len(distinct := set(keys)) == len(keys)
+            and self._keys_seen.isdisjoint(distinct)
+        ):
+            self._keys_seen |= distinct
+            return
+        for index, key in enumerate(keys):
             if key in self._keys_seen:
                 rows.reasons.setdefault(index, f"{self.source.id_column} repeats that of an earlier row")
             elif index not in rows.reasons:
                 self._keys_seen.add(key)
 
-    def _rejected(self, batch: TextBatch, rows: Rows) -> pa.Table:
+    def _rejected(self, batch: TextBatch, rows: Rows, event_ids: pa.Array) -> pa.Table:
         indices = np.fromiter(rows.reasons, np.int64)
-        as_read = rows.text.take(indices).to_pylist()
-        ragged_reason = f"the row does not have the header's {len(self.columns)} fields"
+        if not len(indices) and not batch.ragged:
+            return pa.table({})
+        id_column, unknown = self.source.id_column, [None] * len(batch.ragged)
+        ids = rows.text[id_column].take(indices).to_pylist() if rows.has(id_column) else [None] * len(indices)
+        as_read = batch.table.take(indices).to_pylist() + [{"line": line} for line in batch.ragged.values()]
         return pa.table(
             {
-                "release_id": [self.release_id] * (len(indices) + len(batch.ragged)),
+                "release_id": [self.release_id] * len(as_read),
                 "record_number": [*batch.record_numbers[indices].tolist(), *batch.ragged],
-                "source_event_id": [row.get(self.source.id_column) for row in as_read]
-                + [None] * len(batch.ragged),
-                "reason": [*rows.reasons.values()] + [ragged_reason] * len(batch.ragged),
-                "row_as_read": list(
-                    map(json.dumps, as_read + [{"line": line} for line in batch.ragged.values()])
-                ),
+                "event_id": event_ids.take(indices).to_pylist() + unknown,
+                "source_event_id": ids + unknown,
+                "reason": [*rows.reasons.values()]
+                + ["the row has too few or too many fields"] * len(unknown),
+                "row_as_read": list(map(json.dumps, as_read)),
             }
         )
+
+
+def _with_columns(table: pa.Table, names: list[str]) -> pa.Table:
+    absent = pa.nulls(len(table), pa.int64())
+    return pa.table({name: table[name] if name in table.column_names else absent for name in names})
+
+
+def _last_of_each_dyad(events: pa.Table) -> pa.Table:
+    highest = events.group_by("dyad_id", use_threads=False).aggregate([("event_id", "max")]).drop_null()
+    return events.filter(pc.is_in(events["event_id"], highest["event_id_max"].combine_chunks()))
 
 
 def _reject_impossible(rows: Rows, mapped: dict[str, pa.Array]) -> None:

@@ -30,7 +30,8 @@ class CellIndex:
 
 def store_cells(connection: Connection, cells: Collection[str]) -> None:
     """Add the cells that conflict.h3 lacks."""
-    new = sorted(set(cells) - {cell for (cell,) in connection.execute("SELECT h3_cell FROM conflict.h3")})
+    lacking = "SELECT unnest(string_to_array(%s, ' ')) EXCEPT SELECT h3_cell FROM conflict.h3"
+    new = sorted(cell for (cell,) in connection.execute(lacking, [" ".join(cells)]))
     if not new:
         return
     rows = {

@@ -1,52 +1,86 @@
 """What a load did, in words."""
 
 from dataclasses import dataclass
-from datetime import date
-from typing import Any, Self
+from typing import Self
 
 from conflictgis.db.connection import Connection
+from conflictgis.etl.changes import Changes
+from conflictgis.etl.checking import Checker
+from conflictgis.etl.editions import Declared
+from conflictgis.etl.releases import Release
 
 
 @dataclass(frozen=True)
-class LoadReport:
-    release_id: int
-    source: str
-    file_name: str
-    version: str | None
-    as_of: date
-    is_candidate: bool
-    is_complete: bool
-    n_events: int
-    n_locations: int
-    n_rejected: int
-    is_new: bool
-    reasons: list[tuple[str, int]]
+class LoadReport(Release):
+    """`changes` is None if the file was already loaded."""
+
+    changes: Changes | None
+    notes: list[str]
+
+    @property
+    def is_new(self) -> bool:
+        return self.changes is not None
 
     @classmethod
-    def of(cls, connection: Connection, release_id: int, is_new: bool) -> Self:
-        (release,) = connection.execute(
-            """SELECT release_id, source, file_name, version, as_of, is_candidate, is_complete, n_events,
-                      n_locations, n_rejected, %s FROM conflict.release WHERE release_id = %s""",
-            [is_new, release_id],
+    def of(cls, connection: Connection, release_id: int, changes: Changes, checker: Checker) -> Self:
+        release = Release.fetch(connection, release_id)
+        notes = checker.source.notes() + _rejections(connection, release, changes)
+        if checker.n_skipped:
+            notes.append(f"{checker.n_skipped:,} rows of other event types were left out; see --cameo.")
+        if unplaced := checker.unknown_countries:
+            notes.append(
+                f"No gw_code for: {', '.join(sorted(unplaced)[:10])[:400]}. Country totals omit them."
+            )
+        namesakes = connection.execute(
+            """SELECT other.release_id FROM conflict.release AS other
+               JOIN conflict_store.release_extent AS extent USING (release_id)
+               WHERE (other.source, other.version) = (%s, %s) AND other.release_id <> %s AND other.is_active
+                 AND coalesce(extent.gw_codes && %s::smallint[], true) ORDER BY 1""",
+            [release.source, release.version, release_id, release.gw_codes],
         )
-        reasons = connection.execute(
-            """SELECT reason, count(*) FROM conflict.rejected_row WHERE release_id = %s
-               GROUP BY reason ORDER BY count(*) DESC, reason LIMIT 3""",
-            [release_id],
-        )
-        fields: list[Any] = [*release, reasons.fetchall()]
-        return cls(*fields)
+        notes += [
+            f"Release {other} is another file of the same version. Both count." for (other,) in namesakes
+        ]
+        return cls(**vars(release), changes=changes, notes=notes)
+
+    @classmethod
+    def of_known(cls, connection: Connection, release_id: int, file_name: str, declared: Declared) -> Self:
+        release = Release.fetch(connection, release_id)
+        notes = [f"{file_name} is already loaded as release {release_id}; nothing changed."]
+        if not release.is_active:
+            notes.append(f"  It is disabled. `conflictgis release enable {release_id}` brings it back.")
+        stored = vars(release) | release.declared
+        if any(str(stored.get(name)) != str(value) for name, value in declared.stated().items()):
+            notes.append(
+                f"  To apply these options to it, give them to `conflictgis release amend {release_id}`."
+            )
+        return cls(**vars(release), changes=None, notes=notes)
 
     def lines(self) -> list[str]:
-        if not self.is_new:
-            return [f"{self.file_name} is already loaded as release {self.release_id}; nothing changed."]
-        kind = ("candidate, " if self.is_candidate else "") + (
-            "complete" if self.is_complete else "an extract"
-        )
-        return [
-            f"{self.file_name}: release {self.release_id}, {self.source} {self.version or 'of unknown version'}, "
-            f"{kind}, as of {self.as_of}.",
+        if self.changes is None:
+            return self.notes
+        lines = [
+            *super().lines(),
             f"  {self.n_events:,} events at {self.n_locations:,} locations; {self.n_rejected:,} rows rejected"
-            + (" (see conflict.rejected_row):" if self.n_rejected else "."),
-            *(f"    {count:,}: {reason}" for reason, count in self.reasons),
+            + (" (see conflict.rejected_row)." if self.n_rejected else "."),
+            *(f"  {note}" for note in self.notes),
+            *self.changes.lines(self.is_complete),
         ]
+        # Notes quote the file, whose text must not drive the terminal.
+        return ["".join(c if c.isprintable() else " " for c in line) for line in lines]
+
+
+def _rejections(connection: Connection, release: Release, changes: Changes) -> list[str]:
+    reasons = connection.execute(
+        """SELECT count(*), min(record_number), min(source_event_id), reason, count(*) - count(event_id)
+           FROM conflict.rejected_row WHERE release_id = %s GROUP BY reason ORDER BY 1 DESC, 2""",
+        [release.release_id],
+    ).fetchall()
+    notes = [
+        f"  {count:,}: {reason} (first in record {record})" for count, record, _, reason, _ in reasons[:3]
+    ]
+    if changes.n_withdrawn and (n_unknown := sum(reason[-1] for reason in reasons)):
+        notes.append(
+            f"{n_unknown:,} rejected rows have no readable id, and may be among the events withdrawn."
+        )
+    return notes

@@ -6,14 +6,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conflictgis.etl.values import PARSERS, without_missing
+from conflictgis.etl.reading.batch import as_array
+from conflictgis.etl.values import DESCRIPTIONS, Spelling, keep_where
 
 
 class Rows:
-    def __init__(self, text: pa.Table, layout: Mapping[str, str]) -> None:
+    def __init__(self, text: pa.Table, layout: Mapping[str, str], spelling: Spelling) -> None:
         self.text = text
         self.reasons: dict[int, str] = {}
-        self.columns = {name: self._parse(name, kind) for name, kind in layout.items()}
+        present = {name: as_array(text[name]) for name in layout if name in text.column_names}
+        spelling.learn_decimal_mark(present[name] for name in ("longitude", "latitude") if name in present)
+        dates = [pc.unique(present[name]) for name in present if layout[name] == "date"]
+        spelling.dates.learn([day for days in dates for day in pc.ascii_trim_whitespace(days).to_pylist()])
+        absent = pa.nulls(len(text), pa.string())
+        self.columns = {
+            name: self._parse(name, present.get(name, absent), kind, spelling)
+            for name, kind in layout.items()
+        }
 
     def __len__(self) -> int:
         return len(self.text)
@@ -21,6 +30,9 @@ class Rows:
     def __getitem__(self, name: str) -> pa.Array:
         """A typed column of the layout; all NULL if the file lacks it."""
         return self.columns[name]
+
+    def has(self, name: str) -> bool:
+        return name in self.text.column_names
 
     def reject(self, where: pa.Array, reason: str, values: pa.Array | None = None) -> None:
         """Set rows aside, quoting each one's value in place of {} in the reason. The first reason stands."""
@@ -33,14 +45,12 @@ class Rows:
         is_accepted[list(self.reasons)] = False
         return pa.array(is_accepted)
 
-    def _parse(self, name: str, kind: str) -> pa.Array:
-        parse, description = PARSERS[kind]
-        if name not in self.text.column_names:
-            return parse(pa.nulls(len(self), pa.string()))
-        text = without_missing(self.text[name].combine_chunks(), kind)
-        values = parse(text)
-        if values.null_count > text.null_count:
-            self.reject(
-                pc.and_(values.is_null(), text.is_valid()), f'{name} is not {description}: "{{}}"', text
-            )
+    def _parse(self, name: str, text: pa.Array, kind: str, spelling: Spelling) -> pa.Array:
+        if name == "country":
+            # Here NA is a value: it may be Namibia.
+            return keep_where(pc.not_equal(text, ""), text)
+        values, is_unreadable = spelling.parse(text, kind)
+        if is_unreadable is not None:
+            hint = " (see --decimal-mark)" if spelling.decimal_mark is None and kind != "date" else ""
+            self.reject(is_unreadable, f'{name} is not {DESCRIPTIONS[kind]}: "{{}}"{hint}', text)
         return values

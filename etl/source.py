@@ -2,50 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import date
-from typing import NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
+from conflictgis.etl.countries import Crosswalk
+from conflictgis.etl.editions import Contents, Edition
+from conflictgis.etl.reading.batch import name_key
 from conflictgis.etl.rows import Rows
-
-
-class Span(NamedTuple):
-    """Days that a release reports on, up to but without `valid_to`. No country means every country."""
-
-    gw_code: int | None
-    valid_from: date
-    valid_to: date
-
-
-@dataclass(frozen=True)
-class Contents:
-    """What a file turned out to hold."""
-
-    file_name: str
-    columns: list[str]
-    n_events: int
-    n_locations: int
-    first_date: date
-    last_date: date
-    gw_codes: list[int | None]
-    geo_precisions: list[int]
-
-    def countries_over(self, first_year: int, last_year: int) -> list[Span]:
-        return [Span(code, date(first_year, 1, 1), date(last_year + 1, 1, 1)) for code in self.gw_codes]
-
-
-@dataclass(frozen=True)
-class Edition:
-    """What a file is taken for."""
-
-    coverage: list[Span]
-    version: str | None = None
-    as_of: date | None = None
-    is_candidate: bool = False
-    is_complete: bool = False
-    citation: str | None = None
 
 
 class Source(ABC):
@@ -57,9 +21,44 @@ class Source(ABC):
     required: tuple[str, ...]
     id_column: str
     aliases: Mapping[str, str] = {}
+    has_bare_quotes = False
+    # Set by the loader before any row is read.
+    crosswalk: Crosswalk
+    # Set while reading, if rows say that they are still to be checked.
+    is_provisional = False
+
+    def settings(self) -> dict[str, Any]:
+        """The user's choices that change what the same bytes give."""
+        return {}
+
+    def notes(self) -> list[str]:
+        """What the user should know of how the file was read."""
+        return []
+
+    def known_names(self) -> dict[str, str]:
+        """The layout's columns by the `name_key` of each spelling, a shapefile's ten letters included."""
+        cut = [name[:10] for name in self.layout]
+        spellings = {
+            short: name for short, name in zip(cut, self.layout, strict=True) if cut.count(short) == 1
+        }
+        spellings |= {name: name for name in self.layout} | dict(self.aliases)
+        return {name_key(spelling): name for spelling, name in spellings.items()}
+
+    def column_names(self, file_name: str, header: list[str]) -> list[str]:
+        """The header in the layout's words."""
+        known = self.known_names()
+        return [known.get(name_key(name), name) for name in header]
 
     def encoding(self, columns: list[str]) -> str:
         return "utf-8"
+
+    def usual_date_order(self, header: list[str]) -> str | None:
+        """The order that this layout is known to have, for dates that allow either."""
+        return None
+
+    def wanted(self, text: pa.Table) -> pa.Array | None:
+        """Which rows to load, if not all."""
+        return None
 
     @abstractmethod
     def locations(self, rows: Rows) -> dict[str, pa.Array]:

@@ -34,7 +34,8 @@ def render(connection: Connection) -> str:
         "Row types": _relations(connection, "c"),
     }
     contents = [
-        f"**{title}:** {', '.join(f'[{name}](#{name})' for name in entries)}\n" for title, entries in sections.items()
+        f"**{title}:** {', '.join(f'[{name}](#{name})' for name in entries)}\n"
+        for title, entries in sections.items()
     ]
     bodies = [
         "\n".join([f"## {title}\n", *(f"### {name}\n\n{body}" for name, body in entries.items())])
@@ -46,7 +47,9 @@ def render(connection: Connection) -> str:
 def _relations(connection: Connection, kinds: str) -> dict[str, str]:
     return {
         name: f"{comment}\n\n| Column | Type | Meaning |\n|---|---|---|\n"
-        + "".join(f"| `{column}` | {_short(kind)} | {note.replace('|', '/')} |\n" for column, kind, note in columns)
+        + "".join(
+            f"| `{column}` | {_short(kind)} | {note.replace('|', '/')} |\n" for column, kind, note in columns
+        )
         for name, comment, columns in connection.execute(RELATIONS, [list(kinds)])
     }
 

@@ -1,11 +1,12 @@
-"""`conflictgis load`."""
+"""`conflictgis load`, for events."""
 
-from datetime import datetime
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from conflictgis.cli import _declaring as declaring
 from conflictgis.cli._shared import Database, input_file
 from conflictgis.errors import UsageError
 
@@ -16,48 +17,110 @@ commands = typer.Typer()
 load = typer.Typer(no_args_is_help=True, help="Load events, polygons or variables from files.")
 commands.add_typer(load, name="load")
 
-Encoding = Annotated[str | None, typer.Option(help="The file's text encoding, if not the publisher's.")]
+Files = Annotated[list[Path], typer.Argument(metavar="FILE_OR_URL...", parser=input_file)]
+Supersede = Annotated[
+    bool, typer.Option("--supersede", help="The file is a corrected copy: disable the earlier ones.")
+]
+Encoding = Annotated[str | None, typer.Option(help="The file's text encoding, if not the usual one.")]
+DateOrder = Annotated[Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="For dates like 01/02/2024.")]
+DecimalMark = Annotated[Literal[".", ","] | None, typer.Option(help="Default: that of the coordinates.")]
+Sheet = Annotated[str | None, typer.Option(help="Which sheet, layer or R object, if the file has several.")]
 
 
-def _source(name: str) -> "Source":
-    from conflictgis.etl.sources.ged import Ged
-    from conflictgis.etl.sources.scad import Scad
-
-    return Ged() if name == "ged" else Scad()
+def _column(meaning: str) -> Any:
+    return typer.Option(metavar="COLUMN", help=meaning)
 
 
 @load.command("ged", help="Load UCDP GED: final, candidate or an extract.")
 @load.command("scad", help="Load SCAD event-location pairs.")
+@load.command("acled", help="Load an ACLED export.")
+@load.command("icews", help="Load ICEWS events: the violent types, unless --cameo names others.")
 def load_published(
     context: typer.Context,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE_OR_URL...", parser=input_file)],
-    version: Annotated[
-        str | None, typer.Option(help="The publisher's version, if the file name lacks it.")
-    ] = None,
-    as_of: Annotated[
-        datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Ranks a file that has no version.")
-    ] = None,
-    replace: Annotated[
-        bool | None,
-        typer.Option("--replace/--add", help="Retire older events that the file lacks, or keep them."),
+    files: Files,
+    version: declaring.Version = None,
+    as_of: declaring.AsOf = None,
+    replace: declaring.Replace = None,
+    supersede: Supersede = False,
+    candidate: declaring.Candidate = None,
+    covers_from: declaring.CoversFrom = None,
+    covers_to: declaring.CoversTo = None,
+    covers_countries: declaring.CoversCountries = None,
+    citation: declaring.Citation = None,
+    cameo: Annotated[
+        list[str] | None, typer.Option(metavar="LIST", help='ICEWS only: CAMEO codes like 14,18, or "all".')
     ] = None,
     encoding: Encoding = None,
+    date_order: DateOrder = None,
+    decimal_mark: DecimalMark = None,
+    sheet: Sheet = None,
     db: Database = None,
 ) -> None:
+    from conflictgis.etl.sources import PUBLISHERS
+    from conflictgis.etl.sources.icews import Icews
+
+    codes = declaring.words(cameo)
+    if codes and context.info_name != "icews":
+        raise UsageError("Only ICEWS has CAMEO codes. Leave out --cameo.")
+    _load(files, lambda: Icews(codes) if codes else PUBLISHERS[str(context.info_name)](), context.params)
+
+
+@load.command("events")
+def load_own_events(
+    context: typer.Context,
+    files: Files,
+    source: Annotated[str, typer.Option(metavar="NAME", help="Your name for the data, in lower case.")],
+    id: Annotated[str | None, _column("Unique ids, by which later files update events.")] = None,
+    date: Annotated[str | None, _column("The day, or the first day.")] = None,
+    end_date: Annotated[str | None, _column("The last day, inclusive.")] = None,
+    longitude: Annotated[str | None, _column("Degrees east. A point layer needs none.")] = None,
+    latitude: Annotated[str | None, _column("Degrees north.")] = None,
+    deaths: Annotated[str | None, _column("Deaths. An empty cell means unknown.")] = None,
+    precision: Annotated[
+        str | None, _column("GED's 1 to 7 scale. Without it, places count as exact.")
+    ] = None,
+    country: Annotated[str | None, _column("Names, ISO letters or Gleditsch-Ward numbers.")] = None,
+    type: Annotated[str | None, _column("The kind of event.")] = None,
+    actor_1: Annotated[str | None, _column("The first side, or the actor.")] = None,
+    actor_2: Annotated[str | None, _column("The second side, or the target.")] = None,
+    dyad: Annotated[str | None, _column("Names of the pairs of actors, or of other groups.")] = None,
+    in_country: Annotated[
+        str | None, typer.Option(metavar="COUNTRY", help="The country of the rows that name none.")
+    ] = None,
+    version: declaring.Version = None,
+    as_of: declaring.AsOf = None,
+    replace: declaring.Replace = None,
+    supersede: Supersede = False,
+    candidate: declaring.Candidate = None,
+    covers_from: declaring.CoversFrom = None,
+    covers_to: declaring.CoversTo = None,
+    covers_countries: declaring.CoversCountries = None,
+    citation: declaring.Citation = None,
+    encoding: Encoding = None,
+    date_order: DateOrder = None,
+    decimal_mark: DecimalMark = None,
+    sheet: Sheet = None,
+    db: Database = None,
+) -> None:
+    """Load any table of dated points. Columns with usual names are found without options."""
+    from conflictgis.etl.sources.own import ROLES, OwnEvents
+
+    columns = {role: context.params[role] for role in ROLES}
+    _load(files, lambda: OwnEvents(source, in_country, **columns), context.params)
+
+
+def _load(files: list[Path], new_source: Callable[[], "Source"], given: dict[str, Any]) -> None:
     from conflictgis.cli._progress import progress
     from conflictgis.db.connection import connect
     from conflictgis.etl.loader import LoadOptions, load_events
+    from conflictgis.etl.reading.packing import check_file
 
-    _require_files(files)
-    options = LoadOptions(version, as_of.date() if as_of else None, replace, encoding)
+    options = LoadOptions(**declaring.as_fields(given, LoadOptions))
+    sources = [new_source() for _ in files]
+    for path in files:
+        check_file(path)
     with connect() as connection:
-        for path in files:
+        for source, path in zip(sources, files, strict=True):
             with progress(f"Loading {path.name}") as on_progress:
-                report = load_events(connection, _source(str(context.info_name)), path, options, on_progress)
+                report = load_events(connection, source, path, options, on_progress)
             print(*report.lines(), sep="\n")
-
-
-def _require_files(paths: list[Path]) -> None:
-    for path in paths:
-        if not path.exists():
-            raise UsageError(f"There is no file {path}. Check the path.")

@@ -11,13 +11,15 @@ BEGIN
     ) ON COMMIT DROP;
 END $$;
 
-CREATE OR REPLACE PROCEDURE conflict_store.store_staged(release_id integer)
+-- Returns whether the release is its source's first, and so is current already. Any other must be resolved.
+CREATE OR REPLACE FUNCTION conflict_store.store_staged(release_id integer) RETURNS boolean
 LANGUAGE plpgsql SET search_path FROM CURRENT SET work_mem = '256MB' SET jit = off AS $$
 DECLARE
     source text := (SELECT r.source FROM conflict.release AS r WHERE r.release_id = store_staged.release_id);
     part text := format('conflict_store.%I', 'location_of_' || source);
     is_new_source boolean := to_regclass(part) IS NULL;
     dates record;
+    n_rows bigint;
 BEGIN
     IF is_new_source THEN
         EXECUTE format('CREATE TABLE %s (LIKE conflict_store.location)', part);
@@ -44,16 +46,17 @@ BEGIN
             FROM pg_temp.staged WHERE location_id <> event_id GROUP BY event_id
         ) AS e USING (event_id)
     $insert$, part) USING release_id, source, is_new_source;
+    GET DIAGNOSTICS n_rows = ROW_COUNT;
 
     IF is_new_source THEN
         -- With one release all rows are current. Attaching builds the indexes and blocks no reader.
         EXECUTE format('ALTER TABLE conflict_store.location ATTACH PARTITION %s FOR VALUES IN (%L)', part, source);
+    END IF;
+    CALL conflict_store.analyze_source(source, n_rows);
+    IF is_new_source THEN
         SELECT min(date_start) AS first_date, max(date_start) AS last_date INTO dates FROM pg_temp.staged;
         CALL conflict_store.record_change(source, dates.first_date, dates.last_date);
-    ELSE
-        CALL conflict_store.resolve(source);
     END IF;
-    IF to_regclass(format('conflict_store.%I', source || '_record')) IS NOT NULL THEN
-        EXECUTE format('ANALYZE conflict_store.%I (release_id, location_id)', source || '_record');
-    END IF;
+    DROP TABLE pg_temp.staged;
+    RETURN is_new_source;
 END $$;

@@ -1,16 +1,17 @@
 -- The current events of all sources.
 
-CREATE OR REPLACE VIEW conflict.event AS
+CALL conflict_store.publish('event', $$
 SELECT l.event_id, l.source, l.source_event_id, l.release_id, r.is_candidate, l.event_date_start AS date_start,
        l.event_date_end AS date_end, l.date_precision, l.region, l.country, l.gw_code, l.event_type,
        l.type_of_violence, l.dyad_id, l.conflict_id, l.actor_1, l.actor_2, l.n_locations,
        l.event_deaths AS deaths
 FROM conflict_store.location AS l LEFT JOIN conflict.release AS r USING (release_id)
-WHERE l.is_current AND l.is_first;
+WHERE l.is_first
+$$);
 
 CALL conflict_store.describe('conflict.event', 'One row per current event, of every source.', $$
     event_id: Key of the event, derived from the publisher's id. For GED it is that id.
-    source: The data set: ged, scad, or the name under which it was loaded.
+    source: The data set: ged, scad, acled, icews, or the name under which it was loaded.
     source_event_id: The publisher's id of the event.
     release_id: The loaded file that the row comes from; see release.
     is_candidate: Whether the data is provisional, as UCDP's monthly candidate files are.
@@ -30,12 +31,13 @@ CALL conflict_store.describe('conflict.event', 'One row per current event, of ev
     deaths: Deaths, counted once per event. NULL where unknown.
 $$);
 
-CREATE OR REPLACE VIEW conflict.event_location AS
+CALL conflict_store.publish('event_location', $$
 SELECT location_id, event_id, source, source_event_id, release_id, region, country, gw_code, date_start,
        date_end, date_end + 1 AS valid_to, date_precision, event_type, type_of_violence, dyad_id, conflict_id,
        actor_1, actor_2, longitude, latitude, geo_precision, is_centroid, priogrid_gid, h3_cell, deaths_share,
        geom
-FROM conflict_store.location WHERE is_current;
+FROM conflict_store.location AS l WHERE true
+$$);
 
 CALL conflict_store.describe('conflict.event_location', 'One row per current event and place where it happened.', $$
     location_id: Key of the event-location pair, derived from the publisher's ids.

@@ -1,6 +1,6 @@
 -- The current rows in their publishers' own columns.
 
-CREATE OR REPLACE VIEW conflict.ged AS
+CALL conflict_store.publish('ged', $$
 SELECT l.location_id, l.release_id, r.id, r.relid, r.year, r.active_year, r.code_status, r.type_of_violence,
        r.conflict_dset_id, r.conflict_new_id, r.conflict_name, r.dyad_dset_id, r.dyad_new_id, r.dyad_name,
        r.side_a_dset_id, r.side_a_new_id, r.side_a, r.side_b_dset_id, r.side_b_new_id, r.side_b,
@@ -12,7 +12,8 @@ SELECT l.location_id, l.release_id, r.id, r.relid, r.year, r.active_year, r.code
        r.deaths_unknown, r.best, r.high, r.low, r.gwnoa, r.gwnob,
        NOT (r.low <= r.best AND r.best <= r.high) AS is_bounds_disordered, l.geom
 FROM conflict_store.location AS l JOIN conflict_store.ged_record AS r USING (release_id, location_id)
-WHERE l.source = 'ged' AND l.is_current;
+WHERE l.source = 'ged'
+$$);
 
 CALL conflict_store.describe('conflict.ged',
     'Current GED events in UCDP''s columns, for every version. Columns that a file lacked are NULL.', $$
@@ -60,7 +61,7 @@ CALL conflict_store.describe('conflict.ged',
     is_bounds_disordered: Whether low <= best <= high fails, as it does in about 1% of GED.
 $$);
 
-CREATE OR REPLACE VIEW conflict.scad AS
+CALL conflict_store.publish('scad', $$
 SELECT l.location_id, l.event_id, l.release_id, r.eventid, r.id, r.ccode, r.countryname, l.region,
        l.date_start AS startdate, l.date_end AS enddate, r.duration, r.stday, r.stmo, r.styr, r.eday, r.emo,
        r.eyr, r.etype, r.escalation, r.actor1, r.actor2, r.actor3, r.target1, r.target2, r.cgovtarget,
@@ -72,7 +73,8 @@ SELECT l.location_id, l.event_id, l.release_id, r.eventid, r.id, r.ccode, r.coun
        r.issuenote, r.nsource, r.notes, r.female_event, r.lgbtq_issue, r.coder, r.acd_questionable, r.latitude,
        r.longitude, r.geo_comments, r.location_precision, l.is_centroid, l.geom
 FROM conflict_store.location AS l JOIN conflict_store.scad_record AS r USING (release_id, location_id)
-WHERE l.source = 'scad' AND l.is_current;
+WHERE l.source = 'scad'
+$$);
 
 CALL conflict_store.describe('conflict.scad',
     'Current SCAD event-location pairs in the publisher''s columns. ndeath is left out, because it repeats on
@@ -122,4 +124,75 @@ CALL conflict_store.describe('conflict.scad',
     acd_questionable: 1 if the event may belong to an armed conflict.
     geo_comments: Notes on the place.
     location_precision: "no" where the point is estimated.
+$$);
+
+CALL conflict_store.publish('acled', $$
+SELECT l.location_id, l.release_id, r.event_id_cnty, r.event_date, r.year, r.time_precision, r.disorder_type,
+       r.event_type, r.sub_event_type, r.actor1, r.assoc_actor_1, r.inter1, r.actor2, r.assoc_actor_2, r.inter2,
+       r.interaction, r.civilian_targeting, r.iso, r.iso3, r.region, r.country, r.admin1, r.admin2, r.admin3,
+       r.location, r.latitude, r.longitude, r.geo_precision, r.source, r.source_scale, r.notes, r.fatalities,
+       r.tags, r.timestamp, r.data_id, l.geom
+FROM conflict_store.location AS l JOIN conflict_store.acled_record AS r USING (release_id, location_id)
+WHERE l.source = 'acled'
+$$);
+
+CALL conflict_store.describe('conflict.acled',
+    'Current ACLED events in the publisher''s columns, for both layouts. Columns that a file lacked are NULL.', $$
+    event_id_cnty: ACLED's id of the event.
+    event_date: The day.
+    year: Year of the event.
+    time_precision: 1 the day, 2 the week, 3 the month.
+    disorder_type: Political violence, demonstrations or strategic developments.
+    sub_event_type: The finer kind of event.
+    actor1: First actor.
+    assoc_actor_1: Those with the first actor.
+    inter1: Type of the first actor, as a number or in words.
+    actor2: Second actor.
+    assoc_actor_2: Those with the second actor.
+    inter2: Type of the second actor.
+    interaction: The two types together.
+    civilian_targeting: Filled where civilians were the target.
+    iso: ISO 3166 number of the country.
+    iso3: Its ISO 3166 letters.
+    admin1: First-level administrative unit.
+    admin2: Second-level administrative unit.
+    admin3: Third-level administrative unit.
+    location: Name of the place.
+    geo_precision: ACLED's own scale of 1 to 3, which event_location has as 1, 3 and 4.
+    source: The reports used.
+    source_scale: Whether they are local, national or international.
+    notes: The event in a few sentences.
+    fatalities: Reported deaths. ACLED has 0 where none are reported.
+    tags: Further attributes.
+    timestamp: When ACLED last changed the row, in seconds since 1970.
+    data_id: A row number of the older layout, which does not persist.
+$$);
+
+CALL conflict_store.publish('icews', $$
+SELECT l.location_id, l.release_id, l.event_id, r.event_id AS icews_event_id, r.event_date, r.source_name,
+       r.source_sectors, r.source_country, r.event_text, r.cameo_code, r.intensity, r.target_name,
+       r.target_sectors, r.target_country, r.story_id, r.sentence_number, r.publisher, r.city, r.district,
+       r.province, r.country, r.latitude, r.longitude, l.geom
+FROM conflict_store.location AS l JOIN conflict_store.icews_record AS r USING (release_id, location_id)
+WHERE l.source = 'icews'
+$$);
+
+CALL conflict_store.describe('conflict.icews', 'Current ICEWS events in the publisher''s columns.', $$
+    icews_event_id: The publisher's Event ID.
+    event_date: The day.
+    source_name: Who acted.
+    source_sectors: The actor's sectors, joined by commas.
+    source_country: The actor's country.
+    event_text: The CAMEO code in words.
+    cameo_code: The kind of event, with its leading zero. The first two digits are the root.
+    intensity: From -10, most hostile, to 10, most cooperative.
+    target_name: Who was acted on.
+    target_sectors: The target's sectors.
+    target_country: The target's country.
+    story_id: The news story.
+    sentence_number: The sentence that the event was coded from.
+    publisher: The story's publisher.
+    city: The city, where known.
+    district: The district, where known.
+    province: The province, where known.
 $$);

@@ -42,7 +42,7 @@ class Location(Base):
     __tablename__ = "location"
     __table_args__ = (
         Index(None, "location_id", "source", unique=True, postgresql_where=CURRENT),
-        Index(None, "event_id", postgresql_where=CURRENT),
+        Index(None, "event_id"),
         Index(None, "date_start", postgresql_where=CURRENT),
         Index(None, "dyad_id", postgresql_where=CURRENT),
         Index(None, "source", postgresql_where=text("is_current AND is_centroid")),

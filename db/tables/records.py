@@ -8,6 +8,7 @@ from conflictgis.db.tables.base import STORE, Base
 TYPES = {
     "bigint": BigInteger,
     "boolean": Boolean,
+    "code": Text,
     "date": Date,
     "float": Double,
     "integer": Integer,

@@ -3,8 +3,8 @@
 from datetime import date, datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Identity, UniqueConstraint, func, true
-from sqlalchemy.dialects.postgresql import DATEMULTIRANGE
+from sqlalchemy import ForeignKey, Identity, Text, UniqueConstraint, func, true
+from sqlalchemy.dialects.postgresql import ARRAY, DATEMULTIRANGE
 from sqlalchemy.orm import Mapped, mapped_column
 
 from conflictgis.db.tables.base import PUBLIC, STORE, Base, BigInt, SmallInt
@@ -21,7 +21,7 @@ def release_key() -> Mapped[int]:
 
 class Release(Base):
     __tablename__ = "release"
-    __table_args__ = (UniqueConstraint("source", "sha256"), {"schema": PUBLIC})
+    __table_args__ = (UniqueConstraint("source", "sha256", "read_options"), {"schema": PUBLIC})
 
     release_id: Mapped[int] = mapped_column(Identity(), primary_key=True)
     source: Mapped[str]
@@ -37,10 +37,13 @@ class Release(Base):
     n_rejected: Mapped[int]
     loaded_at: Mapped[datetime] = mapped_column(server_default=func.now())
     citation: Mapped[str | None]
+    columns: Mapped[list[str]] = mapped_column(ARRAY(Text), server_default="{}")
+    read_options: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
+    declared: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
 
 
 class DeclaredCoverage(Base):
-    """A span that a release reports on. A NULL country means every country."""
+    """A span that a release reports on. A NULL country means every country, and 0 rows without one."""
 
     __tablename__ = "coverage"
     __table_args__ = ({"schema": STORE},)
@@ -69,6 +72,7 @@ class RejectedRow(Base):
 
     release_id: Mapped[int] = release_key()
     record_number: Mapped[BigInt] = mapped_column(primary_key=True)
+    event_id: Mapped[BigInt | None] = mapped_column(index=True)
     source_event_id: Mapped[str | None]
     reason: Mapped[str]
     row_as_read: Mapped[dict[str, Any]]

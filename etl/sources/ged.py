@@ -2,19 +2,24 @@
 
 import re
 from collections.abc import Mapping
-from datetime import date, timedelta
+from datetime import date
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from conflictgis.db.layouts import LAYOUTS
 from conflictgis.errors import UsageError
+from conflictgis.etl.editions import DAY, Contents, Coverage, Edition
 from conflictgis.etl.keys import BLOCK
+from conflictgis.etl.places import gw_codes
 from conflictgis.etl.rows import Rows
-from conflictgis.etl.source import Contents, Edition, Source, Span
+from conflictgis.etl.source import Source
 from conflictgis.etl.values import map_distinct
 
 FIRST_YEAR = 1989
+# A month of candidate data has several times as many.
+FEWEST_CANDIDATE_COUNTRIES = 10
 EVENT_TYPES = {1: "state-based conflict", 2: "non-state conflict", 3: "one-sided violence"}
 FINAL_CITATION = (
     "Sundberg, Ralph, and Erik Melander (2013). Introducing the UCDP Georeferenced Event Dataset. "
@@ -34,8 +39,13 @@ class Ged(Source):
     id_column = "id"
     aliases: Mapping[str, str] = {"best_est": "best", "high_est": "high", "low_est": "low"}
 
+    def usual_date_order(self, header: list[str]) -> str | None:
+        return "mdy" if "best_est" in header else None
+
     def locations(self, rows: Rows) -> dict[str, pa.Array]:
         ids = rows["id"]
+        statuses = pc.unique(rows["code_status"]).drop_null().to_pylist()
+        self.is_provisional |= any("check" in status.lower() for status in statuses)
         rows.reject(pc.or_(pc.less(ids, 0), pc.greater_equal(ids, BLOCK)), "id {} is out of range", ids)
         return {
             "location_id": ids,
@@ -51,7 +61,7 @@ class Ged(Source):
             "deaths": rows["best"],
             "region": rows["region"],
             "country": rows["country"],
-            "gw_code": rows["country_id"],
+            "gw_code": rows["country_id"] if rows.has("country_id") else self._codes_by_name(rows),
             "event_type": map_distinct(rows["type_of_violence"], EVENT_TYPES.get, pa.string()),
             "type_of_violence": rows["type_of_violence"],
             "actor_1": rows["side_a"],
@@ -63,28 +73,31 @@ class Ged(Source):
             "is_placeholder": pc.match_substring(rows["dyad_name"], "XXX").fill_null(False),
         }
 
+    def _codes_by_name(self, rows: Rows) -> pa.Array:
+        return gw_codes(partial(self.crosswalk.gw_code, "name"), rows["country"], rows["date_start"])
+
     def edition(self, contents: Contents, version: str | None) -> Edition:
         version = version or _version_in(contents.file_name)
-        extract = contents.countries_over(contents.first_date.year, contents.last_date.year)
-        if version is None:
-            return Edition(extract, citation=f"UCDP GED. {FINAL_CITATION}")
-        if final := re.fullmatch(r"(\d\d)\.[1-9]", version):
-            last_year = 1999 + int(final[1])
-            is_whole = _is_whole(contents)
+        named = f" version {version}" if version else ""
+        final = re.fullmatch(r"(\d\d)\.[1-9]", version or "")
+        if final or not (version or contents.is_provisional):
+            last_day = date(1999 + int(final[1]) if final else contents.last_date.year, 12, 31)
+            is_whole = _is_whole(contents, last_day)
             return Edition(
-                [Span(None, date(FIRST_YEAR, 1, 1), date(last_year + 1, 1, 1))] if is_whole else extract,
+                Coverage(None, date(FIRST_YEAR, 1, 1), last_day) if is_whole else contents.years(),
                 version,
-                as_of=date(last_year, 12, 31),
+                as_of=last_day if final else None,
                 is_complete=is_whole,
-                citation=f"UCDP GED version {version}. {FINAL_CITATION}",
+                citation=f"UCDP GED{named}. {FINAL_CITATION}",
             )
-        months = _candidate_months(version)
+        _, first_day, last_day = _candidate_months(version) if version else contents.busy_months()
+        countries = contents.countries if len(contents.gw_codes) < FEWEST_CANDIDATE_COUNTRIES else None
         return Edition(
-            [months],
+            Coverage(countries, first_day, last_day),
             version,
-            as_of=months.valid_to - timedelta(1),
+            as_of=last_day if version else None,
             is_candidate=True,
-            citation=f"UCDP Candidate Events version {version}. {CANDIDATE_CITATION}",
+            citation=f"UCDP Candidate Events{named}. {CANDIDATE_CITATION}",
         )
 
 
@@ -95,16 +108,18 @@ def _version_in(file_name: str) -> str | None:
     return match[1].replace("_", ".") if match[1] else f"{match[2]}.{match[3]}"
 
 
-def _is_whole(contents: Contents) -> bool:
+def _is_whole(contents: Contents, last_day: date) -> bool:
     """Extracts often keep the publisher's file name, so only the rows can tell."""
     return (
         len(contents.gw_codes) >= 100
         and contents.first_date.year <= FIRST_YEAR
-        and set(contents.geo_precisions) >= {1, 2, 3, 4, 5, 6}
+        and contents.last_date >= last_day.replace(day=1)
+        and contents.geo_precisions >= {1, 2, 3, 4, 5, 6}
+        and contents.types_of_violence >= EVENT_TYPES.keys()
     )
 
 
-def _candidate_months(version: str) -> Span:
+def _candidate_months(version: str) -> Coverage:
     month = r"(0?[1-9]|1[0-2])"
     if single := re.fullmatch(rf"(\d\d)\.0\.{month}", version):
         first_year, first_month, last_year, last_month = map(int, single.groups() * 2)
@@ -115,4 +130,4 @@ def _candidate_months(version: str) -> Span:
             f'"{version}" is not a GED version. Give --version like 24.1, 26.0.1 or 25.01.25.12.'
         )
     end = date(2000 + last_year + last_month // 12, last_month % 12 + 1, 1)
-    return Span(None, date(2000 + first_year, first_month, 1), end)
+    return Coverage(None, date(2000 + first_year, first_month, 1), end - DAY)

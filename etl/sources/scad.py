@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conflictgis.db.layouts import LAYOUTS
+from conflictgis.etl.editions import Contents, Coverage, Edition
 from conflictgis.etl.keys import BLOCK, hashed_key
 from conflictgis.etl.rows import Rows
-from conflictgis.etl.source import Contents, Edition, Source
+from conflictgis.etl.source import Source
 from conflictgis.etl.values import keep_where, map_distinct
 
 FIRST_YEAR = 1990
@@ -53,7 +54,7 @@ class Scad(Source):
         self._places_seen: Counter[tuple[Any, ...]] = Counter()
 
     def encoding(self, columns: list[str]) -> str:
-        return "latin-1" if "female_event" in columns else "utf-8"
+        return "latin-1" if "female_event" in self.column_names("", columns) else "utf-8"
 
     def locations(self, rows: Rows) -> dict[str, pa.Array]:
         ids = rows["eventid"]
@@ -65,9 +66,7 @@ class Scad(Source):
         ]
         places = _zip(rows, "locnum gislocnum ilocal countryname location_precision")
         return {
-            "location_id": pa.array(
-                map(self._key, _zip(rows, "eventid sublocal longitude latitude")), pa.int64()
-            ),
+            "location_id": self._keys(rows),
             "event_id": map_distinct(ids, _event_key, pa.int64()),
             "source_event_id": map_distinct(ids, "{:.15g}".format, pa.string()),
             "longitude": rows["longitude"],
@@ -98,21 +97,31 @@ class Scad(Source):
         first_covered = max(contents.first_date.year, FIRST_YEAR)
         last_covered = max(min(contents.last_date.year, last_year or date.max.year), first_covered)
         return Edition(
-            contents.countries_over(first_covered, last_covered),
+            Coverage(contents.countries, date(first_covered, 1, 1), date(last_covered, 12, 31)),
             version,
             as_of=date(last_year, 12, 31) if last_year else None,
             citation=f"SCAD{f' version {version}' if version else ''}. {CITATION}",
         )
 
-    def _key(self, place: tuple[Any, ...]) -> int:
-        # (eventid, sublocal) repeats in the published files, once even with the same point.
-        self._places_seen[place] += 1
-        return hashed_key(self.name, *place, self._places_seen[place])
+    def _keys(self, rows: Rows) -> pa.Array:
+        # (eventid, sublocal) repeats in the published files. Repeats are numbered from west to east, so that
+        # neither the order of the rows nor the digits kept of a coordinate change a key.
+        places = list(_zip(rows, "eventid sublocal"))
+        keys = [0] * len(places)
+        points = pa.table({name: rows[name] for name in ("longitude", "latitude", "ndeath")})
+        for index in pc.sort_indices(
+            points, [(name, "ascending") for name in points.column_names]
+        ).to_pylist():
+            eventid, sublocal = place = places[index]
+            self._places_seen[place] += 1
+            keys[index] = hashed_key(self.name, f"{eventid or 0:.15g}", sublocal, self._places_seen[place])
+        return pa.array(keys, pa.int64())
 
 
-def _event_key(eventid: float) -> int | None:
+def _event_key(eventid: float) -> int:
     hundredths = round(eventid * 100)
-    return BLOCK + hundredths if 0 <= hundredths < BLOCK and hundredths / 100 == eventid else None
+    is_usual = 0 <= hundredths < BLOCK and hundredths / 100 == eventid
+    return BLOCK + hundredths if is_usual else hashed_key("scad", f"{eventid:.15g}")
 
 
 def _zip(rows: Rows, names: str) -> Iterator[tuple[Any, ...]]:

@@ -7,8 +7,8 @@ import pytest
 
 from conflictgis.db.connection import connect
 from conflictgis.errors import UsageError
-from conflictgis.etl import reading
 from conflictgis.etl.loader import load_events
+from conflictgis.etl.reading import delimited
 from conflictgis.etl.sources.ged import Ged
 from conflictgis.etl.sources.scad import Scad
 from tests.samples import ged_row, load_ged, load_scad, rows_of, scad_row, write_csv
@@ -45,7 +45,7 @@ def test_a_bad_row_is_kept_with_its_reason_and_the_others_load(db, fault, reason
 
 
 def test_record_numbers_and_repeats_carry_across_batches(db, tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "BATCH_BYTES", 2000)
+    monkeypatch.setattr(delimited, "BATCH_BYTES", 2000)
     path = write_csv(tmp_path / "a.csv", [ged_row(1 if n == 90 else n) for n in range(1, 101)])
     lines = path.read_text().splitlines()
     for number in (7, 55, 100):

@@ -1,0 +1,102 @@
+"""Changes to the current events that are more likely mistakes than meant. Raising rolls them back."""
+
+from conflictgis.db.connection import Connection
+from conflictgis.db.query import scalar
+from conflictgis.errors import UsageError
+
+LARGE_SHARE = 0.1
+HANDFUL_OF_EVENTS = 5
+HANDFUL_OF_DEATHS = 25
+
+
+def refuse_ties(connection: Connection, release_id: int) -> None:
+    """Two releases of the same rank must agree, since nothing says which of them is right."""
+    tie = connection.execute(
+        """SELECT new.file_name, old.release_id, old.file_name, new.version = old.version, new.version, new.as_of,
+                  count(*), min(c.source_event_id)
+           FROM conflict.release AS new
+           JOIN conflict.release AS old USING (source, as_of, is_candidate, is_complete, is_active)
+           CROSS JOIN conflict.compare_releases(old.release_id, new.release_id) AS c
+           WHERE new.release_id = %s AND old.release_id <> new.release_id AND is_active
+             AND (c.change = 'changed' OR is_complete AND c.is_in_shared_coverage)
+           GROUP BY new.release_id, old.release_id ORDER BY 2 LIMIT 1""",
+        [release_id],
+    ).fetchone()
+    if tie:
+        name, old_id, old_name, is_same_version, version, as_of, n_events, example = tie
+        label = f"version ({version})" if is_same_version else f"date ({as_of})"
+        raise UsageError(
+            f"{name} has the same {label} as release {old_id} ({old_name}), but differs on {n_events:,} of the "
+            f"events, such as {example}. If it is a corrected copy, load it with --supersede, or first run "
+            f"`conflictgis release disable {old_id}`. Otherwise give its --version or --as-of."
+        )
+
+
+def refuse_large_retirement(connection: Connection, release_id: int) -> None:
+    """A file that only looks whole may be a cut-off download or a filtered copy."""
+    losses = connection.execute(
+        """WITH gone AS MATERIALIZED (
+               SELECT f.* FROM pg_temp.flipped AS f
+               WHERE f.was_current AND f.is_first AND NOT EXISTS (
+                   SELECT FROM pg_temp.flipped AS came WHERE came.event_id = f.event_id AND NOT came.was_current)
+           ), loss AS (
+               SELECT gw_code, count(*) AS events, coalesce(sum(event_deaths), 0) AS deaths FROM gone GROUP BY 1
+           ), earlier AS (
+               SELECT l.gw_code, min(l.country) AS country, count(*) AS events, sum(l.event_deaths) AS deaths
+               FROM conflict.release AS r
+               JOIN conflict_store.release_extent AS extent USING (release_id)
+               JOIN conflict_store.location AS l ON l.source = r.source
+               LEFT JOIN pg_temp.flipped AS f ON (f.release_id, f.location_id) = (l.release_id, l.location_id)
+               WHERE r.release_id = %(release_id)s AND r.is_complete AND EXISTS (SELECT FROM gone) AND l.is_first
+                 AND coalesce(f.was_current, l.is_current)
+                 AND conflict_store.covers(extent, l.gw_code, l.event_date_end)
+               GROUP BY 1
+           )
+           SELECT coalesce(earlier.country, earlier.gw_code::text, 'no country'), loss.events, earlier.events,
+                  loss.deaths, coalesce(earlier.deaths, 0),
+                  loss.events > greatest(%(events)s, %(share)s * earlier.events)
+                  OR loss.deaths > greatest(%(deaths)s, %(share)s * earlier.deaths) AS is_large
+           FROM loss JOIN earlier ON coalesce(earlier.gw_code, 0) = coalesce(loss.gw_code, 0)
+           ORDER BY loss.events DESC, 1""",
+        {
+            "release_id": release_id,
+            "share": LARGE_SHARE,
+            "events": HANDFUL_OF_EVENTS,
+            "deaths": HANDFUL_OF_DEATHS,
+        },
+    ).fetchall()
+    remedy = "Nothing was changed. Give --replace to withdraw them, or --add to keep them."
+    if large := [loss for loss in losses if loss[-1]]:
+        shown = [
+            f"{c}: {n:,} of {of:,} events and {d:,} of {of_d:,} deaths" for c, n, of, d, of_d, _ in large[:3]
+        ]
+        more = f"; and {len(large) - 3} more countries" if len(large) > 3 else ""
+        raise UsageError(
+            f"{_file_name(connection, release_id)} looks like the whole data set, but lacks many older events "
+            f"({'; '.join(shown)}{more}). It may be cut off or filtered. {remedy}"
+        )
+    unknown = (
+        "SELECT min(record_number) FROM conflict.rejected_row WHERE release_id = %s AND event_id IS NULL"
+    )
+    if losses and (record := scalar(connection, unknown, [release_id])):
+        raise UsageError(
+            f"{_file_name(connection, release_id)} lacks {sum(loss[1] for loss in losses):,} older events, which "
+            f"may be among its rows without a readable id, such as record {record}. {remedy}"
+        )
+
+
+def refuse_unmatched_overlap(connection: Connection, release_id: int) -> None:
+    """Without ids, a corrected row cannot be told from a new event, and both would count."""
+    if n_events := scalar(
+        connection, "SELECT count(*) FROM conflict_store.lacking(%s::integer)", [release_id]
+    ):
+        raise UsageError(
+            f"{_file_name(connection, release_id)} has no --id column, and lacks {n_events:,} loaded events of its "
+            "countries and years. Give --add if it holds further events, or --supersede if it is a corrected copy."
+        )
+
+
+def _file_name(connection: Connection, release_id: int) -> str:
+    return str(
+        scalar(connection, "SELECT file_name FROM conflict.release WHERE release_id = %s", [release_id])
+    )

@@ -1,0 +1,45 @@
+"""Countries and regions of rows whose source does not give Gleditsch-Ward codes."""
+
+from bisect import bisect
+from collections.abc import Callable
+from datetime import date
+from functools import cache
+from typing import Any
+
+import pyarrow as pa
+
+from conflictgis.errors import UsageError
+from conflictgis.etl.countries import Crosswalk
+from conflictgis.etl.values import map_distinct
+
+# GED's regions follow the blocks of Gleditsch-Ward codes.
+REGIONS = ("Americas", "Europe", "Africa", "Middle East", "Asia")
+FIRST_CODES = (200, 400, 630, 700)
+
+
+def gw_codes(
+    look_up: Callable[[Any, date | None], int | None], countries: pa.Array, dates: pa.Array
+) -> pa.Array:
+    """The code of each row's country on the row's date."""
+    pairs = zip(countries.to_pylist(), dates.to_pylist(), strict=True)
+    code_of = cache(look_up)
+    return pa.array(
+        [None if country is None else code_of(country, day) for country, day in pairs], pa.int64()
+    )
+
+
+def regions(codes: pa.Array) -> pa.Array:
+    return map_distinct(codes, lambda code: REGIONS[bisect(FIRST_CODES, code)], pa.string())
+
+
+def find_country(crosswalk: Crosswalk, text: str, on_date: date | None = None) -> int | None:
+    """By a Gleditsch-Ward number, ISO letters or a name."""
+    if text.strip()[:1].isdigit():
+        return crosswalk.gw_code("gw", text, on_date)
+    return crosswalk.gw_code("iso", text, on_date) or crosswalk.gw_code("name", text, on_date)
+
+
+def require_country(crosswalk: Crosswalk, text: str) -> int:
+    if code := find_country(crosswalk, text):
+        return code
+    raise UsageError(f'"{text}" is not a country. Give a name, ISO code or gw_code from conflict.country.')

@@ -1,0 +1,154 @@
+"""Describing, amending, disabling and enabling releases. Their rows never change."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import date
+from functools import partial
+from typing import Any, Self
+
+from psycopg.rows import class_row
+
+from conflictgis.db.bulk import read_arrow
+from conflictgis.db.connection import Connection
+from conflictgis.db.jobs import job
+from conflictgis.errors import UsageError
+from conflictgis.etl import guards
+from conflictgis.etl.changes import Changes
+from conflictgis.etl.countries import Crosswalk
+from conflictgis.etl.editions import DAY, SUMMARY_COLUMNS, Contents, Declared, Edition
+from conflictgis.etl.places import require_country
+from conflictgis.etl.source import Source
+from conflictgis.etl.sources import PUBLISHERS
+from conflictgis.etl.sources.own import OwnEvents
+
+
+@dataclass(frozen=True)
+class Release:
+    release_id: int
+    source: str
+    version: str | None
+    as_of: date
+    is_candidate: bool
+    is_complete: bool
+    is_active: bool
+    file_name: str
+    n_events: int
+    n_locations: int
+    n_rejected: int
+    columns: list[str]
+    declared: dict[str, Any]
+    gw_codes: list[int] | None
+    valid_from: date
+    valid_to: date
+
+    @classmethod
+    def fetch(cls, connection: Connection, release_id: int) -> Self:
+        query = f"""SELECT {", ".join(cls.__dataclass_fields__)} FROM conflict.release
+                    JOIN conflict_store.release_extent USING (release_id) WHERE release_id = %s"""
+        if (
+            release := connection.cursor(row_factory=class_row(cls))
+            .execute(query.encode(), [release_id])
+            .fetchone()
+        ):
+            return release
+        raise UsageError(f"There is no release {release_id}. `conflictgis release list` shows them.")
+
+    def lines(self) -> list[str]:
+        kind = ("candidate, " if self.is_candidate else "") + (
+            "complete" if self.is_complete else "an extract"
+        )
+        n_countries = sum(map(bool, self.gw_codes or []))
+        countries = f"{n_countries} {'country' if n_countries == 1 else 'countries'}"
+        return [
+            f"{self.file_name}: release {self.release_id}, {self.source} {self.version or 'of unknown version'}, "
+            f"{kind}, as of {self.as_of}{'' if self.is_active else ', disabled'}.",
+            f"  Covers {countries if self.gw_codes else 'every country'} from {self.valid_from} "
+            f"to {self.valid_to - DAY}.",
+        ]
+
+
+def describe(
+    connection: Connection, release_id: int, source: Source, contents: Contents, declared: Declared
+) -> Edition:
+    """Store what a release is taken for, and return what it would be without the user's word."""
+    own = source.edition(contents, declared.version)
+    edition = declared.applied_to(own, contents, partial(require_country, source.crosswalk))
+    values = {**vars(edition), **edition.coverage._asdict(), "release_id": release_id}
+    connection.execute(
+        """UPDATE conflict.release SET version = %(version)s, as_of = %(as_of)s, is_candidate = %(is_candidate)s,
+               is_complete = %(is_complete)s, citation = %(citation)s, declared = %(declared)s
+           WHERE release_id = %(release_id)s""",
+        values | {"declared": json.dumps(declared.stated(), default=str)},
+    )
+    connection.execute("DELETE FROM conflict_store.coverage WHERE release_id = %s", [release_id])
+    connection.execute(
+        """INSERT INTO conflict_store.coverage (release_id, gw_code, valid_from, valid_to)
+           SELECT %(release_id)s, unnest(coalesce(%(gw_codes)s::smallint[], '{NULL}')), %(first_day)s,
+                  %(last_day)s + 1""",
+        values,
+    )
+    return own
+
+
+def disable_other_copies(connection: Connection, release_id: int, supersede: bool = False) -> list[int]:
+    """The same bytes as read with other options; to supersede, also files of the same name, version or date."""
+    disabled = connection.execute(
+        """UPDATE conflict.release AS old SET is_active = false FROM conflict.release AS new
+           WHERE new.release_id = %s AND old.release_id <> new.release_id AND old.source = new.source
+             AND old.is_active AND (old.read_options -> 'sheet') IS NOT DISTINCT FROM (new.read_options -> 'sheet')
+             AND (old.sha256 = new.sha256 OR %s AND (
+                 old.file_name = new.file_name
+                 OR (old.version = new.version OR (old.as_of, old.is_candidate) = (new.as_of, new.is_candidate))
+                 AND EXISTS (SELECT FROM conflict_store.location AS a
+                             JOIN conflict_store.location AS b USING (source, event_id)
+                             WHERE a.release_id = old.release_id AND b.release_id = new.release_id)))
+           RETURNING old.release_id""",
+        [release_id, supersede],
+    )
+    return sorted(old for (old,) in disabled)
+
+
+def settle(
+    connection: Connection, release_id: int, disabled: Sequence[int] = (), was_complete: bool = False
+) -> Changes:
+    """Bring the current rows in line with a release that is new or has changed."""
+    guards.refuse_ties(connection, release_id)
+    connection.execute(
+        "CALL conflict_store.resolve_after(%s::integer[], %s)", [[release_id, *disabled], was_complete]
+    )
+    return Changes.of(connection, release_id, disabled)
+
+
+def amend(connection: Connection, release_id: int, declared: Declared) -> tuple[Release, Changes]:
+    """Take a release for what it would have been if loaded with these options as well."""
+    with job(connection, "release amend", {"release_id": release_id, **asdict(declared)}):
+        release = Release.fetch(connection, release_id)
+        source = PUBLISHERS[release.source]() if release.source in PUBLISHERS else OwnEvents(release.source)
+        source.crosswalk = Crosswalk(connection)
+        locations = read_arrow(
+            connection,
+            f"SELECT {', '.join(SUMMARY_COLUMNS)} FROM conflict_store.location WHERE release_id = %s",
+            [release_id],
+        )
+        contents = Contents.of(release.file_name, release.columns, release.is_candidate, locations)
+        merged = Declared(**release.declared | declared.stated())
+        own = describe(connection, release_id, source, contents, merged)
+        if declared.as_of and own.as_of:
+            raise UsageError(
+                f"Release {release_id} takes its date from its version. Amend --version instead."
+            )
+        changes = settle(connection, release_id, was_complete=release.is_complete)
+        if merged.is_complete is None:
+            guards.refuse_large_retirement(connection, release_id)
+        return Release.fetch(connection, release_id), changes
+
+
+def set_active(connection: Connection, release_id: int, is_active: bool) -> tuple[Release, Changes]:
+    with job(connection, f"release {'enable' if is_active else 'disable'}", {"release_id": release_id}):
+        Release.fetch(connection, release_id)
+        connection.execute(
+            "UPDATE conflict.release SET is_active = %s WHERE release_id = %s", [is_active, release_id]
+        )
+        disabled = disable_other_copies(connection, release_id) if is_active else []
+        return Release.fetch(connection, release_id), settle(connection, release_id, disabled)
