@@ -171,7 +171,7 @@ def test_daily_data_covers_only_its_days(db):
 
 
 def test_a_file_of_another_source_is_refused_by_name(db):
-    with pytest.raises(UsageError, match="like ACLED. Use `conflictgis load acled`"):
+    with pytest.raises(UsageError, match=r"like ACLED. Use `conflictgis load acled`"):
         load_rows(db, Ged(), [ACLED], "conflict_data_som.csv")
     with pytest.raises(UsageError, match="no column where_prec"):
         load_ged(db, [{name: value for name, value in ged_row(1).items() if name != "where_prec"}])
