@@ -45,7 +45,11 @@ RETURNS TABLE (gw_code smallint, periods int4multirange) LANGUAGE sql STABLE PAR
     GROUP BY c.gw_code
 $$;
 
+CREATE OR REPLACE FUNCTION conflict_store.period_month_id(period text, number integer)
+RETURNS integer LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE period WHEN 'month' THEN number - (1980 * 12 - 1) END;
+
 CREATE OR REPLACE FUNCTION conflict.month_id(day date)
 RETURNS integer LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN conflict_store.period_number('month', day) - (1980 * 12 - 1);
+RETURN conflict_store.period_month_id('month', conflict_store.period_number('month', day));
 COMMENT ON FUNCTION conflict.month_id IS 'The VIEWS month of a date: 1 is January 1980, and 121 is January 1990.';

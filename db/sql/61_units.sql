@@ -8,27 +8,20 @@ BEGIN
     IF NOT EXISTS (SELECT FROM conflict.layer AS l WHERE l.layer = assign_cells.layer AND l.level = 0) THEN
         RETURN;
     END IF;
-    -- Cutting rows first leaves few vertices to cut into cells.
-    WITH strip AS MATERIALIZED (
-        SELECT piece.area_id, y, ST_ClipByBox2D(piece.geom, ST_MakeEnvelope(-181, y / 2.0, 181, y / 2.0 + 0.5)) AS geom
-        FROM conflict_store.area_piece AS piece,
-             generate_series(floor(ST_YMin(piece.geom) * 2)::integer, ceil(ST_YMax(piece.geom) * 2)::integer - 1) AS y
-        WHERE piece.layer = assign_cells.layer
-    ), part AS MATERIALIZED (
-        SELECT area_id, (y + 180) * 720 + x + 361 AS gid,
-               sum(ST_Area(ST_ClipByBox2D(geom, ST_MakeEnvelope(x / 2.0, -91, x / 2.0 + 0.5, 91)))) AS size
-        FROM strip, generate_series(floor(ST_XMin(geom) * 2)::integer, ceil(ST_XMax(geom) * 2)::integer - 1) AS x
-        GROUP BY 1, 2
-    ), held AS MATERIALIZED (
-        SELECT part.gid, a.gw_code, part.size, datemultirange(daterange(a.valid_from, a.valid_to)) AS days
-        FROM part JOIN conflict.area AS a USING (area_id) WHERE part.size > 1e-9
+    WITH held AS (
+        SELECT part.gid, a.gw_code, part.share, datemultirange(daterange(a.valid_from, a.valid_to)) AS days
+        FROM conflict.area AS a, conflict.overlay_priogrid(a.geom) AS part
+        WHERE a.layer = assign_cells.layer AND coalesce(a.valid_to > '1946-01-01', true)
     ), won AS (
-        SELECT gid, gw_code, days - coalesce(range_agg(days) OVER (
-            PARTITION BY gid ORDER BY size DESC, gw_code ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), '{}') AS days
+        SELECT gid, gw_code, sum(share) FILTER (WHERE upper_inf(days)) OVER (PARTITION BY gid) AS land_share,
+               days - coalesce(range_agg(days) OVER (
+                   PARTITION BY gid ORDER BY share DESC, gw_code ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+               ), '{}') AS days
         FROM held
     )
-    INSERT INTO conflict_store.cell_country (layer, gid, gw_code, days)
-    SELECT assign_cells.layer, gid, gw_code, range_agg(days) FROM won WHERE NOT isempty(days) GROUP BY gid, gw_code;
+    INSERT INTO conflict_store.cell_country (layer, gid, gw_code, days, land_share)
+    SELECT assign_cells.layer, gid, gw_code, range_agg(days), least(max(land_share), 1)
+    FROM won WHERE NOT isempty(days) GROUP BY gid, gw_code;
     ANALYZE conflict_store.cell_country;
 END $$;
 
@@ -45,7 +38,7 @@ FROM conflict_store.cell_country AS c, unnest(c.days) AS span
 WHERE c.layer = (SELECT conflict_store.border_layer());
 
 CALL conflict_store.describe('conflict.priogrid_country',
-    'The country that holds most of each land cell, by the level 0 layer that names the most countries.', $$
+    'The country that holds most of each land cell since 1946, by the level 0 layer that names the most countries.', $$
     valid_from: First day on which it does. NULL means always.
     valid_to: The day after the last one. NULL means that it still does.
 $$);
@@ -57,6 +50,10 @@ RETURN (('x' || substr(h3_cell, 3, 6))::bit(24) >> 2)::bigint;
 CREATE OR REPLACE FUNCTION conflict_store.h3_cell(h3_id bigint)
 RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN '85' || lpad(to_hex(h3_id * 4 + 3), 6, '0') || 'fffffff';
+
+CREATE OR REPLACE FUNCTION conflict_store.unit_code(unit text, unit_id bigint, area_code text)
+RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE unit WHEN 'h3' THEN conflict_store.h3_cell(unit_id) ELSE coalesce(area_code, unit_id::text) END;
 
 -- Each current location with its unit, or once with NULL if it has none. Overlapping areas repeat it.
 CREATE OR REPLACE FUNCTION conflict_store.locations_by_unit(source text, unit text)
@@ -76,7 +73,7 @@ $$;
 
 -- The keys of the units that a user names. A code that names none is an error.
 CREATE OR REPLACE FUNCTION conflict_store.unit_ids(unit text, codes text[])
-RETURNS bigint[] LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+RETURNS bigint[] LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
 DECLARE
     named record;
 BEGIN
@@ -117,12 +114,15 @@ END $$;
 
 -- Cuts each unit's time into spans with one country. That is the area's own, else the one that the borders give,
 -- else the one that the source codes most often in the unit.
-CREATE OR REPLACE FUNCTION conflict_store.unit_countries(source text, unit text, period text, unit_ids bigint[])
+CREATE OR REPLACE FUNCTION conflict_store.unit_countries(
+    source text, unit text, period text, unit_ids bigint[], wanted int4range)
 RETURNS TABLE (unit_id bigint, gw_code smallint, periods int4multirange)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
     borders text := conflict_store.border_layer();
+    wanted_days daterange := daterange(
+        conflict_store.period_start(period, lower(wanted)), conflict_store.period_start(period, upper(wanted)));
 BEGIN
     RETURN QUERY
     WITH chosen AS MATERIALIZED (
@@ -145,25 +145,32 @@ BEGIN
         FROM chosen JOIN conflict.area AS a ON a.area_id = unit_id AND a.layer = unit
         UNION ALL
         SELECT spot.unit_id, a.gw_code, daterange(a.valid_from, a.valid_to)
-        FROM spot JOIN conflict_store.area_piece AS piece ON piece.layer = borders AND ST_Intersects(piece.geom, spot.geom)
+        FROM spot, LATERAL (
+            SELECT piece.area_id, piece.geom FROM conflict_store.area_piece AS piece
+            WHERE piece.layer = borders AND piece.geom && spot.geom OFFSET 0) AS piece
         JOIN conflict.area AS a USING (area_id)
-    ), ranked AS (
-        SELECT unit_id, gw_code, 1 AS rank,
-               range_agg(conflict_store.periods_ending_in(period, lower(days), upper(days))) AS periods
-        FROM claim WHERE gw_code IS NOT NULL GROUP BY 1, 2
-        UNION ALL
-        SELECT chosen.unit_id, coded.gw_code, 2, '{(,)}' FROM chosen LEFT JOIN (
-            SELECT DISTINCT ON (l.unit_id) l.unit_id, l.gw_code
-            FROM conflict_store.locations_by_unit(source, unit) AS l
-            WHERE l.gw_code IS NOT NULL AND l.geo_precision < 7 AND unit <> 'country'
-            GROUP BY 1, 2 ORDER BY 1, count(*) DESC, 2
-        ) AS coded USING (unit_id)
-    )
-    SELECT * FROM (
+        WHERE CASE WHEN daterange(a.valid_from, a.valid_to) && wanted_days THEN ST_Intersects(piece.geom, spot.geom) END
+    ), claimed AS MATERIALIZED (
         SELECT unit_id, gw_code, periods - coalesce(range_agg(periods) OVER (
-            PARTITION BY unit_id ORDER BY rank, gw_code ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), '{}') AS periods
-        FROM ranked
-    ) AS cut WHERE NOT isempty(periods);
+            PARTITION BY unit_id ORDER BY gw_code ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), '{}') AS periods
+        FROM (
+            SELECT unit_id, gw_code,
+                   range_agg(conflict_store.periods_ending_in(period, lower(days), upper(days)) * wanted) AS periods
+            FROM claim WHERE gw_code IS NOT NULL AND days && wanted_days GROUP BY 1, 2
+        ) AS by_country
+    ), unclaimed AS MATERIALIZED (
+        SELECT unit_id, multirange(wanted) - coalesce(range_agg(claimed.periods), '{}') AS periods
+        FROM chosen LEFT JOIN claimed USING (unit_id) GROUP BY unit_id
+    ), coded AS (
+        SELECT DISTINCT ON (l.unit_id) l.unit_id, l.gw_code FROM conflict_store.locations_by_unit(source, unit) AS l
+        WHERE l.gw_code IS NOT NULL AND l.geo_precision < 7
+          AND (SELECT bool_or(NOT isempty(periods)) FROM unclaimed)
+          AND (l.unit_id IN (SELECT unit_id FROM unclaimed WHERE NOT isempty(periods))) IS TRUE
+        GROUP BY 1, 2 ORDER BY 1, count(*) DESC, 2
+    )
+    SELECT * FROM claimed WHERE NOT isempty(periods)
+    UNION ALL
+    SELECT unit_id, gw_code, periods FROM unclaimed LEFT JOIN coded USING (unit_id) WHERE NOT isempty(periods);
 END $$;
 
 -- Each country's codes and the periods in which it is a state. A country's rows divide all time between them.

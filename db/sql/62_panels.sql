@@ -32,7 +32,7 @@ BEGIN
         month date: First day of the month.
         month_id integer: The VIEWS month, 1 being January 1980.
     $columns$ || counts);
-    CALL conflict_store.declare_type('conflict_store.panel_run', 'Consecutive periods of a unit with equal rows.', $columns$
+    CALL conflict_store.declare_type('conflict_store.panel_run', 'Consecutive equal rows of a unit.', $columns$
         unit_id bigint
         code text
         name text
@@ -50,13 +50,21 @@ CALL conflict_store.declare_type('conflict.left_out_row', 'A row of panel_left_o
     deaths float8: Their known deaths.
 $$);
 
+CREATE OR REPLACE FUNCTION conflict_store.require_event_types(source text, event_types text[])
+RETURNS void LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT conflict_store.require(false, format('No event of %s has the type %L. Its types: %s', source, wanted, (
+        SELECT string_agg(DISTINCT e.event_type, ', ') FROM conflict.event AS e
+        WHERE e.source = require_event_types.source)))
+    FROM unnest(event_types) AS wanted
+    WHERE NOT EXISTS (
+        SELECT FROM conflict.event AS e WHERE e.source = require_event_types.source AND e.event_type = wanted OFFSET 0)
+$$;
+
 -- Checks the arguments that all panels share, and gives the values of geo_precision that count.
 CREATE OR REPLACE FUNCTION conflict_store.checked_precisions(
     source text, unit text, period text, from_date date, to_date date, dates text, places text,
     max_precision integer, event_types text[])
 RETURNS integer[] LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
-DECLARE
-    wanted text;
 BEGIN
     PERFORM conflict_store.require_source(source),
             conflict_store.require(unit IN ('priogrid', 'h3', 'country') OR bool_or(l.layer = unit), format(
@@ -73,15 +81,7 @@ BEGIN
             conflict_store.require(max_precision IS NULL OR (max_precision BETWEEN 1 AND 7 AND places = 'precise'),
                                    'max_precision must be from 1 to 7, and goes only with places => ''precise''')
     FROM conflict.layer AS l;
-    FOREACH wanted IN ARRAY coalesce(event_types, '{}') LOOP
-        IF NOT EXISTS (
-            SELECT FROM conflict.event AS e WHERE e.source = checked_precisions.source AND e.event_type = wanted
-        ) THEN
-            PERFORM conflict_store.require(false, format('No event of %s has the type %L. Its types: %s', source, wanted, (
-                SELECT string_agg(DISTINCT e.event_type, ', ') FROM conflict.event AS e
-                WHERE e.source = checked_precisions.source)));
-        END IF;
-    END LOOP;
+    PERFORM conflict_store.require_event_types(source, event_types);
     RETURN ARRAY(
         SELECT n FROM generate_series(1, 7) AS n WHERE CASE
             WHEN max_precision IS NOT NULL THEN n <= max_precision
@@ -124,9 +124,8 @@ $$;
 -- A panel with its stretches of empty periods folded, so that the work grows with the events and not the zeros.
 CREATE OR REPLACE FUNCTION conflict_store.panel_runs(
     source text, unit text, period text, from_date date, to_date date, zero_fill boolean, dates text, places text,
-    max_precision integer, codes text[], gw_codes integer[], event_types text[], event_ids bigint[])
+    max_precision integer, unit_ids bigint[], gw_codes integer[], event_types text[], event_ids bigint[])
 RETURNS SETOF conflict_store.panel_run LANGUAGE plpgsql STABLE ROWS 10000
--- The planner cannot estimate these steps, and any plan but hashing is quadratic.
 SET enable_mergejoin = off SET work_mem = '256MB' SET jit = off SET plan_cache_mode = force_custom_plan AS $$
 #variable_conflict use_column
 DECLARE
@@ -141,15 +140,13 @@ DECLARE
     filled int4range := conflict_store.periods_touching(
         period, coalesce(from_date, least(lower(covered), to_date)),
         coalesce(to_date + 1, greatest(upper(covered), from_date + 1)));
-    chosen bigint[];
+    chosen bigint[] := unit_ids;
 BEGIN
     PERFORM conflict_store.require(zero_fill IS NOT NULL, 'zero_fill must be true or false'),
             conflict_store.require(NOT (zero_fill AND (lower_inf(filled) OR upper_inf(filled))),
                                    format('%s has no active release. Give from_date and to_date', source));
     PERFORM conflict_store.unit_ids('country', gw_codes::text[]);
-    IF codes IS NOT NULL THEN
-        chosen := conflict_store.unit_ids(unit, codes);
-    ELSIF zero_fill THEN
+    IF zero_fill AND unit_ids IS NULL THEN
         chosen := conflict_store.all_unit_ids(source, unit, daterange(first_day, last_day, '[]'), gw_codes);
     END IF;
 
@@ -157,7 +154,7 @@ BEGIN
     WITH placed AS NOT MATERIALIZED (
         SELECT * FROM conflict_store.location_periods(
             source, unit, period, first_day, last_day, dates, places, precisions, event_types, event_ids)
-        WHERE reason IS NULL AND (codes IS NULL OR unit_id = ANY (chosen))
+        WHERE reason IS NULL AND (unit_ids IS NULL OR unit_id = ANY (unit_ids))
     ), by_event AS (
         SELECT unit_id, number, type_of_violence, is_counted, 1::float8 AS share, deaths
         FROM placed WHERE n_locations = 1
@@ -181,17 +178,19 @@ BEGIN
         FROM tally GROUP BY unit_id
     ), span AS MATERIALIZED (
         SELECT u.unit_id, u.gw_code, state.cow_code, state.iso3,
-               CASE unit WHEN 'h3' THEN conflict_store.h3_cell(u.unit_id)
-                    ELSE coalesce(a.code, u.unit_id::text) END AS code,
+               conflict_store.unit_code(unit, u.unit_id, a.code) AS code,
                CASE unit WHEN 'country' THEN state.name ELSE a.name END AS name,
                u.periods * multirange(coalesce(state.periods, '(,)')) AS periods,
                CASE WHEN unit = 'country' THEN coalesce(state.in_force, '(,)')
                     ELSE conflict_store.periods_touching(period, a.valid_from, a.valid_to) END AS in_force,
                coalesce(coverage.periods, '{}') AS covered
-        FROM conflict_store.unit_countries(source, unit, period, chosen || ARRAY(SELECT unit_id FROM busy)) AS u
+        FROM conflict_store.unit_countries(source, unit, period, chosen || ARRAY(SELECT unit_id FROM busy), (
+            SELECT int4range(least(min(number), lower(filled)), greatest(max(number) + 1, upper(filled))) FROM tally
+        )) AS u
         LEFT JOIN conflict.area AS a ON a.area_id = u.unit_id AND a.layer = unit
         LEFT JOIN conflict_store.country_spells(period) AS state ON state.gw_code = u.gw_code
-        LEFT JOIN conflict_store.covered_periods(source, period) AS coverage ON coverage.gw_code = coalesce(u.gw_code, 0)
+        LEFT JOIN conflict_store.covered_periods(source, period) AS coverage
+          ON coverage.gw_code = coalesce(u.gw_code, 0)
         WHERE gw_codes IS NULL OR u.gw_code = ANY (gw_codes)
     ), quiet AS (
         SELECT span.*, kind.is_covered, kind.zero, unnest(
@@ -223,20 +222,21 @@ CREATE OR REPLACE FUNCTION conflict.panel(
     gw_codes integer[] DEFAULT NULL, event_types text[] DEFAULT NULL, event_ids bigint[] DEFAULT NULL)
 RETURNS SETOF conflict.panel_row LANGUAGE sql STABLE AS $$
     SELECT unit_id, code, name, conflict_store.period_start(period, number), conflict_store.period_year(period, number),
-           CASE WHEN period = 'month' THEN number - conflict_store.period_number('month', '1979-12-01') END,
+           conflict_store.period_month_id(period, number),
            events, deaths, events_sb, deaths_sb, events_ns, deaths_ns, events_os, deaths_os, events_share,
            has_unknown_deaths, is_covered, gw_code, cow_code, iso3
     FROM (
         SELECT *, generate_series(first, last) AS number
-        FROM conflict_store.panel_runs(source, unit, period, from_date, to_date, zero_fill, dates, places,
-                                       max_precision, codes, gw_codes, event_types, event_ids)
+        FROM conflict_store.panel_runs(
+            source, unit, period, from_date, to_date, zero_fill, dates, places, max_precision,
+            conflict_store.unit_ids(unit, codes), gw_codes, event_types, event_ids)
     ) AS unfolded
 $$;
 COMMENT ON FUNCTION conflict.panel IS
-    'Events and deaths by unit (''priogrid'', ''h3'', ''country'' or a layer) and period (''day'', ''week'', ''month'', '
-    '''quarter'' or ''year''), for the whole periods that hold from_date to to_date. zero_fill adds the empty rows: 0 '
-    'where the source covers them, else NULL. dates is ''split'' (deaths by days), ''end'' or ''start''. places is '
-    '''precise'', ''all'', ''views'' or ''views2020''. codes and gw_codes choose units; event_types and event_ids, events.';
+    'Events and deaths by unit (priogrid, h3, country or a layer) and period (day, week, month, quarter or year), '
+    'for the whole periods that hold from_date to to_date. zero_fill adds the empty rows: 0 where the source covers '
+    'them, else NULL. dates is split (deaths by days), end or start. places is precise, all, views or views2020. '
+    'codes and gw_codes choose units; event_types and event_ids choose events.';
 
 CREATE OR REPLACE FUNCTION conflict.priogrid_month(
     source text, from_date date DEFAULT NULL, to_date date DEFAULT NULL, zero_fill boolean DEFAULT false,

@@ -17,6 +17,7 @@ class CellCountry(Base):
 
     cell_country_id: Mapped[BigInt] = mapped_column(Identity(), primary_key=True)
     gid: Mapped[int]
+    land_share: Mapped[float]
     gw_code: Mapped[SmallInt | None]
     layer: Mapped[str] = mapped_column(ForeignKey(f"{PUBLIC}.layer.layer", ondelete="CASCADE"))
     days: Mapped[Any] = mapped_column(DATEMULTIRANGE)

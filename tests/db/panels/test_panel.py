@@ -14,9 +14,9 @@ import pytest
 from shapely import box
 
 from conflictgis.db.connection import connect
-from conflictgis.etl.areas import LayerOptions, load_areas
 from conflictgis.etl.loader import load_events
 from conflictgis.etl.sources.ged import Ged
+from tests.db.panels.maps import gid_of, load_borders
 from tests.samples import ged_row, load_ged, load_layer, load_scad, rows_of, scad_row
 
 STARTS = {
@@ -26,10 +26,6 @@ STARTS = {
     "quarter": lambda day: date(day.year, (day.month - 1) // 3 * 3 + 1, 1),
     "year": lambda day: date(day.year, 1, 1),
 }
-
-
-def gid_of(longitude, latitude):
-    return math.floor((latitude + 90) * 2) * 720 + math.floor((longitude + 180) * 2) + 1
 
 
 UNITS = {
@@ -235,19 +231,6 @@ def test_worldwide_coverage_needs_no_country_and_a_part_of_a_period_is_not_enoug
                FROM conflict.panel('ged', 'priogrid', %s, '2020-01-01', '2020-02-01', true, codes => %s)"""
     assert rows_of(db, query, "month", ["1"]) == [(0, True), (None, False)]
     assert rows_of(db, query, "year", ["1", str(HOME)]) == [(None, False), (1, False)]
-
-
-def load_borders(db, folder, countries):
-    import geopandas
-
-    codes, shapes, days = zip(*countries, strict=True)
-    first, last = zip(*(span or ("1946-01-01", "2100-01-01") for span in days), strict=True)
-    frame = geopandas.GeoDataFrame(
-        {"gwcode": codes, "first": first, "last": last}, geometry=list(shapes), crs=4326
-    )
-    frame.to_file(folder / "borders.gpkg")
-    options = LayerOptions(code="gwcode", level=0, first_day="first", last_day="last")
-    load_areas(db, folder / "borders.gpkg", "borders", options)
 
 
 def test_keys_follow_the_borders_and_the_codes_of_the_day(db, tmp_path):

@@ -1,0 +1,108 @@
+-- Which units touch, at an edge or a corner, and which are two steps apart.
+
+-- Areas that touch, or countries whose borders do, and the days on which they do.
+CREATE OR REPLACE FUNCTION conflict_store.touching(unit text, unit_ids bigint[], days daterange)
+RETURNS TABLE (unit_id bigint, neighbour_id bigint, days_touching datemultirange)
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+DECLARE
+    polygons text := CASE unit WHEN 'country' THEN conflict_store.border_layer() ELSE unit END;
+BEGIN
+    RETURN QUERY
+    WITH shape AS MATERIALIZED (
+        SELECT a.area_id, CASE unit WHEN 'country' THEN a.gw_code ELSE a.area_id END AS id,
+               daterange(a.valid_from, a.valid_to) AS in_force
+        FROM conflict.area AS a WHERE a.layer = polygons AND daterange(a.valid_from, a.valid_to) && days
+    ), near AS MATERIALIZED (
+        SELECT own.id, other.id AS other_id, own.in_force * other.in_force AS shared,
+               piece.geom, close.piece_id
+        FROM shape AS own JOIN conflict_store.area_piece AS piece USING (area_id)
+        CROSS JOIN LATERAL (SELECT p.area_id, p.piece_id FROM conflict_store.area_piece AS p
+                            WHERE p.layer = polygons AND p.geom && piece.geom OFFSET 0) AS close
+        JOIN shape AS other ON other.area_id = close.area_id
+        WHERE own.id = ANY (unit_ids) AND own.id <> other.id AND own.in_force && other.in_force
+    )
+    SELECT near.id, near.other_id, range_agg(near.shared) FROM near
+    WHERE ST_Intersects(near.geom, (SELECT p.geom FROM conflict_store.area_piece AS p WHERE p.piece_id = near.piece_id))
+    GROUP BY 1, 2;
+END $$;
+
+CREATE OR REPLACE FUNCTION conflict_store.rings(unit text, unit_ids bigint[], days daterange)
+RETURNS TABLE (unit_id bigint, neighbour_id bigint, ring integer, in_force daterange)
+LANGUAGE plpgsql STABLE ROWS 100000
+SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+#variable_conflict use_column
+BEGIN
+    IF unit = 'priogrid' THEN
+        RETURN QUERY
+        SELECT gid, ((gid - 1) / 720 + north) * 720 + (gid + 719 + east) % 720 + 1, greatest(abs(north), abs(east)),
+               daterange(NULL, NULL)
+        FROM (SELECT DISTINCT unnest(unit_ids) AS gid) AS cell,
+             generate_series(-2, 2) AS north, generate_series(-2, 2) AS east
+        WHERE (north, east) <> (0, 0) AND (gid - 1) / 720 + north BETWEEN 0 AND 359;
+    ELSIF unit = 'h3' THEN
+        -- Only cells with a location are stored, so rings go by distance. In cell widths, the centres of the first
+        -- ring lie 1 away, those of the second 1.7 to 2, and those of the third 2.6 or more.
+        PERFORM conflict_store.require(count(*) = 0, format(
+            'The H3 cell %s holds no loaded location, so its neighbours are unknown', min(conflict_store.h3_cell(id))))
+        FROM unnest(unit_ids) AS id WHERE NOT EXISTS (SELECT FROM conflict.h3 WHERE h3_id = id);
+        RETURN QUERY
+        WITH cell AS MATERIALIZED (
+            SELECT h3_id, sqrt(area_km2 * 2 / sqrt(3)) AS width_km, ST_X(centre) AS longitude, ST_Y(centre) AS latitude,
+                   cosd(ST_Y(centre)) * cosd(ST_X(centre)) AS x, cosd(ST_Y(centre)) * sind(ST_X(centre)) AS y,
+                   sind(ST_Y(centre)) AS z
+            FROM (SELECT h3_id, area_km2, ST_Centroid(geom::geography, false)::geometry AS centre
+                  FROM conflict.h3 OFFSET 0) AS centred
+        )
+        SELECT own.h3_id, other.h3_id, CASE WHEN widths < 1.35 THEN 1 ELSE 2 END, daterange(NULL, NULL)
+        FROM (SELECT cell.*, conflict_store.first_cube(x, y, z, 50) + step AS cube FROM cell, conflict_store.cube_steps
+              WHERE next_span = 0 AND h3_id = ANY (unit_ids) OFFSET 0) AS own
+        JOIN cell AS other ON conflict_store.cube_at(other.x, other.y, other.z, 50) = own.cube,
+        LATERAL (SELECT conflict.haversine_km(own.longitude, own.latitude, other.longitude, other.latitude)
+                        / own.width_km AS widths) AS apart
+        WHERE own.h3_id <> other.h3_id AND widths < 2.32;
+    ELSE
+        RETURN QUERY
+        WITH first AS MATERIALIZED (
+            SELECT * FROM conflict_store.touching(unit, unit_ids, days)
+        ), onward AS (
+            SELECT * FROM first UNION ALL
+            SELECT * FROM conflict_store.touching(
+                unit, ARRAY(SELECT neighbour_id FROM first EXCEPT SELECT unnest(unit_ids)), days)
+        ), second AS (
+            SELECT first.unit_id, onward.neighbour_id, range_agg(first.days_touching * onward.days_touching) AS linked
+            FROM first JOIN onward ON onward.unit_id = first.neighbour_id AND onward.neighbour_id <> first.unit_id
+            GROUP BY 1, 2
+        )
+        SELECT unit_id, neighbour_id, 1, unnest(days_touching) FROM first
+        UNION ALL
+        SELECT unit_id, neighbour_id, 2, unnest(linked - coalesce(days_touching, '{}'))
+        FROM second LEFT JOIN first USING (unit_id, neighbour_id);
+    END IF;
+END $$;
+
+CALL conflict_store.declare_type('conflict.neighbour', 'A row of neighbours.', $$
+    unit_id bigint: Key of the unit: gid, h3_id, gw_code or area_id.
+    neighbour_id bigint: Key of its neighbour.
+    ring integer: 1 if the two touch, 2 if they only share a neighbour.
+    valid_from date: First day on which that holds. NULL means always.
+    valid_to date: The day after the last one. NULL means that it still does.
+$$);
+
+CREATE OR REPLACE FUNCTION conflict.neighbours(unit text, codes text[] DEFAULT NULL)
+RETURNS SETOF conflict.neighbour LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF unit IS NULL OR unit NOT IN ('priogrid', 'h3', 'country') THEN
+        PERFORM conflict_store.require_layer(unit);
+    END IF;
+    PERFORM conflict_store.require(unit <> 'country' OR conflict_store.border_layer() IS NOT NULL,
+                                   'No borders are loaded. Load them with `conflictgis load areas --level 0`');
+    RETURN QUERY
+    SELECT r.unit_id, r.neighbour_id, r.ring, lower(r.in_force), upper(r.in_force)
+    FROM conflict_store.rings(unit, coalesce(conflict_store.unit_ids(unit, codes), ARRAY(
+        SELECT gid::bigint FROM conflict.priogrid WHERE unit = 'priogrid'
+        UNION ALL SELECT h3_id FROM conflict.h3 WHERE unit = 'h3'
+        UNION ALL SELECT gw_code FROM conflict.country WHERE unit = 'country'
+        UNION ALL SELECT area_id FROM conflict.area WHERE layer = unit)), '(,)') AS r;
+END $$;
+COMMENT ON FUNCTION conflict.neighbours IS
+    'The first and second ring of neighbours (queen contiguity) of a panel''s units, or of those in codes.';
