@@ -1,1 +1,18 @@
 """A PostGIS database of conflict events, with SQL-first analytics."""
+
+from typing import TYPE_CHECKING
+
+from conflictgis.errors import UsageError
+
+if TYPE_CHECKING:
+    from conflictgis.api import Database
+
+__all__ = ["UsageError", "connect"]
+
+
+def connect(url: str | None = None) -> "Database":
+    """Open the database at `url`, else the one in CONFLICTGIS_DB, else the embedded one."""
+    # Imported here, so that the command line starts without pandas.
+    from conflictgis.api import Database
+
+    return Database(url)

@@ -1,11 +1,12 @@
 """Moving whole tables between PostgreSQL and Arrow with COPY."""
 
-import io
+import re
+import selectors
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.csv
-from psycopg import ClientCursor, sql
+from psycopg import ClientCursor, Column, errors, pq, sql
 
 from conflictgis.db.connection import Connection
 from conflictgis.db.query import Parameters
@@ -53,22 +54,52 @@ def write_rows(connection: Connection, table: str, rows: "pa.Table | pd.DataFram
     EncodedRows(rows).copy_to(connection, table)
 
 
+def bind(connection: Connection, query: str, parameters: Parameters = None) -> str:
+    """The query with its parameters written in, since COPY takes none, and without a closing semicolon."""
+    bound = ClientCursor(connection).mogrify(query.encode(), parameters)
+    return re.sub(r";(\s*--[^\n']*)*\s*\Z", "", bound).strip()
+
+
+def describe(connection: Connection, query: str, parameters: Parameters = None) -> list[Column]:
+    probe = f"SELECT * FROM ({bind(connection, query, parameters)}\n) AS query LIMIT 0"
+    # Binary mode takes a single statement, so the query cannot carry a second one along.
+    return connection.execute(probe.encode(), binary=True, prepare=False).description or []
+
+
+def _copy_out(connection: Connection, statement: str) -> bytearray:
+    """libpq hands over one row per call, and psycopg's own loop around that costs several times as much."""
+    data, pgconn = bytearray(), connection.pgconn
+    next_row = pgconn.get_copy_data
+    with connection.cursor().copy(statement.encode()), selectors.DefaultSelector() as socket:
+        socket.register(pgconn.socket, selectors.EVENT_READ)
+        while True:
+            size, row = next_row(1)
+            if size > 0:
+                data += row
+            elif size < 0:
+                break
+            else:
+                socket.select()
+                pgconn.consume_input()
+    for result in list(iter(pgconn.get_result, None)):
+        if result.status != pq.ExecStatus.COMMAND_OK:
+            raise errors.error_from_result(result)
+    return data
+
+
 def read_arrow(connection: Connection, query: str, parameters: Parameters = None) -> pa.Table:
     """A SELECT's rows, typed as the server types them. Other types, geometry included, come as text."""
-    cursor = ClientCursor(connection)
-    bound = cursor.mogrify(query.encode(), parameters).strip().rstrip(";")
-    columns = cursor.execute(f"SELECT * FROM ({bound}\n) AS query LIMIT 0".encode()).description or []
     schema = pa.schema(
         (column.name, ARROW_TYPES.get(column.type_display.partition("(")[0], pa.string()))
-        for column in columns
+        for column in describe(connection, query, parameters)
     )
-    data = io.BytesIO()
-    with cursor.copy(f"COPY ({bound}\n) TO STDOUT (FORMAT csv)".encode()) as copy:
-        data.writelines(copy)
-    if not data.tell():
+    if not (connection.info.parameter_status("DateStyle") or "").startswith("ISO"):
+        connection.execute("SET DateStyle = ISO")
+    data = _copy_out(connection, f"COPY ({bind(connection, query, parameters)}\n) TO STDOUT (FORMAT csv)")
+    if not data:
         return schema.empty_table()
     return pyarrow.csv.read_csv(
-        pa.BufferReader(data.getbuffer()),
+        pa.BufferReader(data),
         pyarrow.csv.ReadOptions(column_names=schema.names, block_size=1 << 25),
         pyarrow.csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
         pyarrow.csv.ConvertOptions(

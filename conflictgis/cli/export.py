@@ -1,0 +1,31 @@
+"""`conflictgis export`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from conflictgis.cli._shared import Database
+
+commands = typer.Typer()
+
+
+@commands.command()
+def export(
+    table_or_query: Annotated[
+        str, typer.Argument(help="A table or view, a SELECT, or - to read one from stdin.")
+    ],
+    file: Annotated[Path, typer.Argument(help="Ends in .csv, .parquet, .gpkg or .dta.")],
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+    db: Database = None,
+) -> None:
+    """Write a table or query to CSV, (Geo)Parquet, GeoPackage or Stata, with its citations."""
+    from conflictgis import export as exports
+    from conflictgis.db.connection import connect
+
+    with connect() as connection:
+        query = sys.stdin.read() if table_or_query == "-" else table_or_query
+        n_rows = exports.export(connection, query, file, overwrite=overwrite)
+    rows = f"{n_rows:,} {'row' if n_rows == 1 else 'rows'}"
+    print(f"Wrote {rows} to {file}, and the citations to {exports.citation_path(file)}.", file=sys.stderr)

@@ -1,0 +1,145 @@
+"""One writer per file format."""
+
+import json
+import warnings
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
+import shapely
+
+from conflictgis.db.selection import Selection
+from conflictgis.errors import UsageError
+from conflictgis.text import spreadsheet_safe
+
+# Longer text goes to Stata's strL type, since a fixed width pads every row.
+STATA_FIXED_WIDTH = 244
+
+
+def write_csv(selection: Selection, path: Path, citation: str) -> None:
+    rows = _encode_shapes(selection)
+    columns = [
+        _as_inert_text(column) if pa.types.is_string(column.type) else column for column in rows.columns
+    ]
+    pyarrow.csv.write_csv(pa.table(columns, names=list(map(spreadsheet_safe, rows.column_names))), path)
+
+
+def write_parquet(selection: Selection, path: Path, citation: str) -> None:
+    metadata = {"citation": citation}
+    if selection.shapes:
+        import pyproj
+
+        columns = {
+            name: {
+                "encoding": "WKB",
+                "geometry_types": shapes.types(),
+                "crs": pyproj.CRS(shapes.crs).to_json_dict() if shapes.crs else None,
+            }
+            for name, shapes in selection.shapes.items()
+        }
+        metadata["geo"] = json.dumps(
+            {"version": "1.0.0", "primary_column": next(iter(columns)), "columns": columns}
+        )
+    rows = _encode_shapes(selection, as_wkb=selection.shapes)
+    pyarrow.parquet.write_table(rows.replace_schema_metadata(metadata), path)
+
+
+def write_geopackage(selection: Selection, path: Path, citation: str) -> None:
+    import pyogrio
+
+    # A layer has one geometry, so any others become WKT.
+    name, shapes = next(iter(selection.shapes.items()), (None, None))
+    rows = _encode_shapes(selection, as_wkb=[name])
+    # GDAL would take a column named fid for the row number, and reorder or refuse its values.
+    options = {"FID": "fid"}
+    while options["FID"] in map(str.lower, rows.column_names):
+        options["FID"] += "_"
+    geometry = {}
+    if name and shapes:
+        types = shapes.types()
+        options["GEOMETRY_NAME"] = name
+        geometry = {
+            "geometry_name": name,
+            "geometry_type": types[0] if len(types) == 1 else "Unknown",
+            "crs": shapes.crs,
+        }
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            pyogrio.write_arrow(
+                rows,
+                path,
+                driver="GPKG",
+                layer_options=options,
+                dataset_options={"VERSION": "1.2"},
+                layer_metadata={"citation": citation},
+                **geometry,
+            )
+    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+        raise UsageError(f"{path.name} cannot be written as a GeoPackage: {error}") from None
+
+
+def write_stata(selection: Selection, path: Path, citation: str) -> None:
+    rows = _encode_shapes(selection)
+    rows = pa.table(list(map(_for_stata, rows.columns)), names=rows.column_names)
+    columns = list(zip(rows.column_names, rows.columns, strict=True))
+    try:
+        # pandas warns of each name and type that it adapts to Stata.
+        with warnings.catch_warnings(action="ignore"):
+            rows.to_pandas(date_as_object=False).to_stata(
+                path,
+                version=118,
+                write_index=False,
+                data_label="Exported by conflictgis: see the .citation.txt file",
+                convert_dates={name: "td" for name, column in columns if pa.types.is_date(column.type)},
+                convert_strl=[
+                    name
+                    for name, column in columns
+                    if pa.types.is_string(column.type)
+                    and (pc.max(pc.binary_length(column)).as_py() or 0) > STATA_FIXED_WIDTH
+                ],
+            )
+    except ValueError as error:
+        raise UsageError(f"{path.name} cannot be written for Stata: {' '.join(str(error).split())}") from None
+
+
+WRITERS: dict[str, Callable[[Selection, Path, str], None]] = {
+    ".csv": write_csv,
+    ".parquet": write_parquet,
+    ".geoparquet": write_parquet,
+    ".gpkg": write_geopackage,
+    ".dta": write_stata,
+}
+
+
+def _encode_shapes(selection: Selection, as_wkb: Collection[str | None] = ()) -> pa.Table:
+    """The rows with their geometry as WKT, or as WKB for the columns named."""
+    rows = selection.rows
+    for name, shapes in selection.shapes.items():
+        column = (
+            pa.array(shapely.to_wkb(shapes.geometries, flavor="iso"), pa.binary())
+            if name in as_wkb
+            else pa.array(shapely.to_wkt(shapes.geometries, rounding_precision=-1), pa.string())
+        )
+        rows = rows.set_column(rows.column_names.index(name), name, column)
+    return rows
+
+
+def _as_inert_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    suspects = column.filter(pc.match_substring_regex(column, r"^\W")).unique()
+    unsafe = pa.array([text for text in suspects.to_pylist() if spreadsheet_safe(text) != text], pa.string())
+    safe = pa.array(map(spreadsheet_safe, unsafe.to_pylist()), pa.string())
+    return pc.coalesce(safe.take(pc.index_in(column, unsafe)), column) if len(unsafe) else column
+
+
+def _for_stata(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_boolean(column.type):
+        return column.cast(pa.int8())
+    if pa.types.is_timestamp(column.type):
+        return column.cast(pa.timestamp("us"))
+    # Stata's widest number is a double, which would round a larger integer.
+    if pa.types.is_integer(column.type) and (pc.max(pc.abs(column)).as_py() or 0) > 2**53:
+        column = column.cast(pa.string())
+    return column.fill_null("") if pa.types.is_string(column.type) else column
