@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 import pyarrow as pa
@@ -128,7 +128,7 @@ def _literal(value: object) -> sql.Literal:
     return sql.Literal(None if value is None else str(value))
 
 
-def _as_column(values: "pd.Series[object]") -> tuple[pa.Array, sql.SQL]:
+def _as_column(values: "pd.Series[Any]") -> tuple[pa.Array, sql.SQL]:
     if values.dtype.name == "geometry":
         shapes = values.to_crs(4326) if values.crs else values
         return pa.array(
