@@ -614,6 +614,7 @@ def upgrade() -> None:
         "cell_country",
         sa.Column("cell_country_id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
         sa.Column("gid", sa.Integer(), nullable=False),
+        sa.Column("land_share", sa.Double(), nullable=False),
         sa.Column("gw_code", sa.SmallInteger(), nullable=True),
         sa.Column("layer", sa.Text(), nullable=False),
         sa.Column("days", postgresql.DATEMULTIRANGE(), nullable=False),
