@@ -37,7 +37,9 @@ class CountFit:
         """What kept the fit from converging, to follow the model's name in a sentence."""
         if not self.maximum.is_level:
             return "did not converge: its likelihood was still rising, so its figures are left out."
-        if unbounded := [term for term, flag in zip(self.terms, self.maximum.is_unbounded, strict=True) if flag]:
+        if unbounded := [
+            term for term, flag in zip(self.terms, self.maximum.is_unbounded, strict=True) if flag
+        ]:
             return (
                 f"did not converge in {', '.join(unbounded)}: the data put no bound on "
                 f"{'this term, which is' if len(unbounded) == 1 else 'these terms, which are'} left out. "
@@ -56,7 +58,9 @@ class CountFit:
         influence = scores @ self.maximum.inverse_information
         is_known = self.maximum.is_level & ~self.maximum.is_unbounded
         value = np.where(is_known, self.maximum.parameters, np.nan)
-        error = np.where(is_known, np.sqrt((influence**2).sum(axis=0) * len(scores) / (len(scores) - 1)), np.nan)
+        error = np.where(
+            is_known, np.sqrt((influence**2).sum(axis=0) * len(scores) / (len(scores) - 1)), np.nan
+        )
         return pd.DataFrame(
             {
                 "term": self.terms,

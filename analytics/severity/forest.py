@@ -1,0 +1,158 @@
+"""The class-weighted random forest for high severity, under each design's split."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
+
+from conflictgis.analytics.severity.designs import Design
+from conflictgis.analytics.severity.likelihoods import Array
+from conflictgis.analytics.severity.scores import auc, threshold_for_recall
+from conflictgis.errors import UsageError
+
+HIGH_WEIGHT = 5
+TEST_SHARE = 0.25
+LEAST_PER_CLASS = 10
+PAPER_TREES, WARNING_TREES, WARNING_LEAF = 500, 200, 5
+# The later half of the training events is predicted in blocks, each from the years before it.
+VALIDATION_STARTS = (3 / 6, 4 / 6, 5 / 6)
+
+
+class Forest:
+    """A forest on a frame whose text columns are categories."""
+
+    def __init__(
+        self, features: pd.DataFrame, is_high: "pd.Series[float]", seed: int, **settings: int
+    ) -> None:
+        blocks = {name: pd.get_dummies(features[[name]]) for name in features.columns}
+        self._variable = pd.Series(
+            {column: name for name, block in blocks.items() for column in block.columns}
+        )
+        self._model = RandomForestClassifier(
+            class_weight={0: 1, 1: HIGH_WEIGHT}, random_state=seed, n_jobs=-1, **settings
+        )
+        self._model.fit(self._matrix(features), is_high.astype(int))
+        # Threads would add up the trees in any order, and so vary the last digit.
+        self._model.n_jobs = 1
+
+    def predict(self, features: pd.DataFrame) -> Array:
+        return self._predict(self._matrix(features))
+
+    def importances(self, features: pd.DataFrame, is_high: "pd.Series[float]", seed: int) -> pd.DataFrame:
+        """By variable: its share of the Gini gain, and the AUC lost on these rows when it is shuffled."""
+        x, y = self._matrix(features), is_high.to_numpy()
+        shuffled = np.random.default_rng(seed).permutation(x)
+        table = (
+            pd.DataFrame({"gini": self._model.feature_importances_}).groupby(self._variable.to_numpy()).sum()
+        )
+        intact = auc(y, self._predict(x))
+        table["auc_loss"] = [
+            intact - auc(y, self._predict(np.where(self._variable == name, shuffled, x)))
+            for name in table.index
+        ]
+        return table.sort_values("gini", ascending=False)
+
+    def _matrix(self, features: pd.DataFrame) -> Array:
+        return pd.get_dummies(features).reindex(columns=self._variable.index, fill_value=0).to_numpy(float)
+
+    def _predict(self, x: Array) -> Array:
+        probability: Array = self._model.predict_proba(x)[:, 1]
+        return probability
+
+
+@dataclass(frozen=True)
+class Classification:
+    predictions: pd.DataFrame
+    """location_id, event_id, is_high, split, probability and is_warned."""
+    threshold: float
+    importances: pd.DataFrame
+    test_from: int | None = None
+
+    def labelled(self, *splits: str) -> pd.DataFrame:
+        return self.predictions[self.predictions["split"].isin(splits)].dropna(subset="is_high")
+
+
+def random_split(design: Design, seed: int) -> Classification:
+    """The write-up's test: a random quarter of the rows, and a threshold of one half."""
+    rows, x = design.predicted_rows, design.features
+    _require_both_classes(
+        rows, "the complete locations", "Load more countries or years.", 4 * LEAST_PER_CLASS
+    )
+    train, test = train_test_split(
+        rows.index, test_size=TEST_SHARE, stratify=rows["is_high"], random_state=seed
+    )
+    forest = Forest(x.loc[train], rows["is_high"][train], seed, n_estimators=PAPER_TREES)
+    probability = pd.Series(forest.predict(x.loc[test]), test)
+    importances = forest.importances(x.loc[test], rows["is_high"][test], seed)
+    return Classification(_predictions(rows, pd.Series("test", test), probability, 0.5), 0.5, importances)
+
+
+def later_years(design: Design, seed: int, recall: float, test_from: int | None = None) -> Classification:
+    """Train, calibrate and set the threshold on the years before `test_from`, and test on the rest."""
+    rows, x = design.predicted_rows, design.features
+    year, last_year = rows["date_start"].dt.year, rows["event_date_end"].dt.year
+    test_from = _year_at(year, 1 - TEST_SHARE) if test_from is None else test_from
+    remedy = f"SCAD covers {year.min()} to {year.max()}; load more, or choose another --test-from."
+
+    def forest_before(first_year: int) -> Forest:
+        # An event that is still under way has no death toll to learn from yet.
+        known = rows[last_year < first_year].dropna(subset="is_high")
+        _require_both_classes(known, f"the events that ended before {first_year}", remedy)
+        settings = {"n_estimators": WARNING_TREES, "min_samples_leaf": WARNING_LEAF}
+        return Forest(x.loc[known.index], known["is_high"], seed, **settings)
+
+    test = rows[year >= test_from]
+    _require_both_classes(test, f"the test years from {test_from}", remedy)
+    forest = forest_before(test_from)
+    is_training = last_year < test_from
+    starts = sorted({_year_at(year[is_training], share) for share in VALIDATION_STARTS})
+    votes = []
+    for start, end in zip(starts, [*starts[1:], test_from], strict=True):
+        earlier, block = forest_before(start), x[is_training & (year >= start) & (year < end)]
+        votes.append(pd.Series(earlier.predict(block), block.index))
+    validation = rows.loc[pd.concat(votes).index]
+    _require_both_classes(validation, f"the validation years from {starts[0]} until {test_from}", remedy)
+    votes.append(pd.Series(forest.predict(x.loc[test.index]), test.index))
+
+    # Platt scaling: the class weight inflates the votes, and a logit on held-out years turns them into risks.
+    log_odds = logit(pd.concat(votes).clip(0.001, 0.999)).to_frame()
+    outcome = validation["is_high"].dropna()
+    calibration = LogisticRegression(C=100).fit(log_odds.loc[outcome.index], outcome)
+    probability = pd.Series(calibration.predict_proba(log_odds)[:, 1], log_odds.index)
+    threshold = threshold_for_recall(outcome.to_numpy(), probability[outcome.index].to_numpy(), recall)
+
+    split = pd.concat([pd.Series("validation", validation.index), pd.Series("test", test.index)])
+    scored = test["is_high"].dropna()
+    importances = forest.importances(x.loc[scored.index], scored, seed)
+    return Classification(
+        _predictions(rows, split, probability, threshold), threshold, importances, test_from
+    )
+
+
+def _year_at(years: "pd.Series[int]", share: float) -> int:
+    """The year before which the share of the events is nearest to `share`."""
+    counts = years.value_counts(normalize=True).sort_index()
+    return int((counts.cumsum() - counts - share).abs().idxmin())
+
+
+def _require_both_classes(rows: pd.DataFrame, what: str, remedy: str, least: int = LEAST_PER_CLASS) -> None:
+    n_high, n_low = (int((rows["is_high"] == label).sum()) for label in (1, 0))
+    if min(n_high, n_low) < least:
+        raise UsageError(
+            f"Too little data: {what} hold {n_high:,} of high severity and {n_low:,} others, and the forest "
+            f"needs {least} of each. {remedy}"
+        )
+
+
+def _predictions(
+    rows: pd.DataFrame, split: "pd.Series[str]", probability: "pd.Series[float]", threshold: float
+) -> pd.DataFrame:
+    return rows[["location_id", "event_id", "is_high"]].assign(
+        split=split.reindex(rows.index, fill_value="train"),
+        probability=probability,
+        is_warned=(probability >= threshold).astype("boolean"),
+    )

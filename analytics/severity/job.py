@@ -1,0 +1,83 @@
+"""The severity analysis as a job: it writes estimates, scores, predictions and a page."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from conflictgis.analytics.report import check_writable
+from conflictgis.analytics.results import write_estimates, write_scores
+from conflictgis.analytics.severity.attrition import Attrition
+from conflictgis.analytics.severity.regressions import Regressions
+from conflictgis.analytics.severity.report import build_report
+from conflictgis.analytics.severity.study import SeverityOptions, SeverityStudy, TestedForest, study_severity
+from conflictgis.db.bulk import write_rows
+from conflictgis.db.connection import Connection
+from conflictgis.db.jobs import job
+
+
+def run_severity(
+    connection: Connection, options: SeverityOptions, report_path: Path | None = None
+) -> tuple[int, SeverityStudy]:
+    """Returns the run_id and the results."""
+    if report_path:
+        check_writable(report_path)
+    with job(connection, "severity", asdict(options)) as run_id:
+        study = study_severity(connection, options)
+        _store_regressions(connection, run_id, study.regressions)
+        for preset, dropped in study.attrition.items():
+            _store_attrition(connection, run_id, f"attrition_{preset}", dropped)
+        for preset, forest in study.forests.items():
+            _store_forest(connection, run_id, f"forest_{preset}", forest)
+        predictions = study.forests[options.preset].classification.predictions.astype({"is_high": "boolean"})
+        predictions = predictions.assign(run_id=run_id, fitted_deaths=study.regressions.fitted_deaths)
+        write_rows(connection, "conflict.severity_prediction", predictions)
+    if report_path:
+        report = build_report(study)
+        report.describe_run(connection, run_id, ["scad"])
+        report.write(report_path)
+    return run_id, study
+
+
+def _store_regressions(connection: Connection, run_id: int, regressions: Regressions) -> None:
+    write_estimates(connection, run_id, regressions.estimates)
+    scores = [
+        ("poisson", "pearson_dispersion", regressions.dispersion),
+        ("negative_binomial", "mcfadden_r2", regressions.mcfadden_r2),
+        ("negative_binomial", "no_spillover_change", regressions.counterfactual),
+    ]
+    for model, fit in regressions.fits.items():
+        scores.append((model, "is_converged", float(fit.problem is None)))
+        if fit.maximum.is_level:
+            scores += [(model, "log_likelihood", fit.log_likelihood), (model, "aic", fit.aic)]
+    rows = [{"model": model, "metric": metric, "value": value} for model, metric, value in scores]
+    write_scores(connection, run_id, rows, n=len(regressions.deaths))
+
+    if not (grid := regressions.grid).empty:
+        cells = [f"{km:g} km, {days} days" for km, days in zip(grid["km"], grid["days"], strict=True)]
+        grid = grid.drop(columns=["km", "days"]).assign(subset=cells, model="negative_binomial_grid")
+        write_estimates(connection, run_id, grid.drop(columns=["mcfadden_r2", "aic"]))
+        fits = grid.drop(columns="value").melt(["model", "subset", "n"], ["mcfadden_r2", "aic"], "metric")
+        write_scores(connection, run_id, fits)
+
+
+def _store_attrition(connection: Connection, run_id: int, model: str, dropped: Attrition) -> None:
+    steps = dropped.steps.rename(columns={"step": "subset", "dropped": "value", "left": "n"})
+    write_scores(connection, run_id, steps, model=model, metric="rows_dropped")
+    shares = dropped.shares.drop(columns="grouping").rename(columns={"group": "subset", "share": "value"})
+    write_scores(connection, run_id, shares, model=model, metric="share_of_events_dropped")
+    tests = dropped.tests.rename(columns={"grouping": "subset"}).melt(
+        ["subset", "p_value", "n"], var_name="metric"
+    )
+    write_scores(connection, run_id, tests, model=model)
+
+
+def _store_forest(connection: Connection, run_id: int, model: str, forest: TestedForest) -> None:
+    result = forest.classification
+    write_scores(connection, run_id, forest.scores.reset_index(), model=model, subset="test")
+    write_estimates(connection, run_id, [{"term": "threshold", "value": result.threshold}], model=model)
+    importances = result.importances.reset_index(names="term").melt("term", var_name="subset")
+    write_estimates(connection, run_id, importances, model=model)
+    thresholds = forest.thresholds.rename(index="threshold {:g}".format).reset_index(names="subset")
+    by_threshold = thresholds.melt("subset", var_name="metric")
+    write_scores(
+        connection, run_id, by_threshold, model=f"{model}_thresholds", n=len(result.labelled("test"))
+    )

@@ -1,0 +1,96 @@
+"""The whole severity analysis: it reads both designs from the database, and fits their models."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+from conflictgis.analytics.severity import designs, forest
+from conflictgis.analytics.severity.attrition import Attrition, attrition
+from conflictgis.analytics.severity.designs import Design
+from conflictgis.analytics.severity.forest import Classification
+from conflictgis.analytics.severity.regressions import Regressions, fit_regressions
+from conflictgis.analytics.severity.scores import scores_with_intervals, threshold_table
+from conflictgis.analytics.spillover.queries import GRID_DAYS, GRID_KM, Locations
+from conflictgis.db.bulk import read_frame
+from conflictgis.db.connection import Connection
+from conflictgis.db.query import scalar
+from conflictgis.errors import UsageError
+
+PRESETS = ("default", "paper")
+ONSETS = "SELECT * FROM conflict_store.scad_onset ORDER BY event_id"
+CASES = """
+    SELECT *, count(*) OVER (PARTITION BY gw_code, year) AS country_year_rows,
+           count(*) OVER (PARTITION BY gw_code ORDER BY year RANGE BETWEEN 1 PRECEDING AND 1 PRECEDING)
+               AS country_last_year_rows
+    FROM conflict_store.scad_case, CAST(extract(year FROM date_start) AS integer) AS year ORDER BY location_id
+"""
+
+
+@dataclass(frozen=True)
+class SeverityOptions:
+    preset: Literal["default", "paper"] = "default"
+    km: float = 250
+    days: int = 90
+    test_from: int | None = None
+    recall: float = 0.75
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class TestedForest:
+    classification: Classification
+    scores: pd.DataFrame
+    thresholds: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class SeverityStudy:
+    options: SeverityOptions
+    designs: dict[str, Design]
+    attrition: dict[str, Attrition]
+    regressions: Regressions
+    """Of the chosen design."""
+    forests: dict[str, TestedForest]
+    """Of the chosen design, and of the other where the data allow."""
+    notes: list[str]
+
+
+def read_design(
+    connection: Connection, preset: str, km: float = 250, days: int = 90
+) -> tuple[Design, Locations]:
+    """A design, and the locations among which it looks for spillover."""
+    is_paper = preset == "paper"
+    locations = Locations.complete_cases(connection) if is_paper else Locations(connection, "scad")
+    rows = read_frame(connection, CASES if is_paper else ONSETS)
+    rows["is_spillover"] = rows["location_id"].isin(locations.flagged_by_cell([km], [days])[km, days])
+    return (designs.paper if is_paper else designs.early_warning)(rows), locations
+
+
+def study_severity(connection: Connection, options: SeverityOptions) -> SeverityStudy:
+    if not scalar(connection, "SELECT EXISTS (SELECT FROM conflict.scad)"):
+        raise UsageError("The severity models need SCAD. Load it with `conflictgis load scad FILE`.")
+    read = {preset: read_design(connection, preset, options.km, options.days) for preset in PRESETS}
+    both = {preset: design for preset, (design, _) in read.items()}
+    chosen, locations = read[options.preset]
+    regressions = fit_regressions(chosen, locations.flagged_by_cell(list(GRID_KM), list(GRID_DAYS)))
+    forests, notes = {}, []
+    for preset, design in both.items():
+        try:
+            forests[preset] = _test_forest(design, options)
+        except UsageError as error:
+            if design is chosen:
+                raise
+            notes.append(f"The {preset} design is left out of the comparison. {error}")
+    dropped = {preset: attrition(design) for preset, design in both.items()}
+    return SeverityStudy(options, both, dropped, regressions, forests, notes)
+
+
+def _test_forest(design: Design, options: SeverityOptions) -> TestedForest:
+    if design.preset == "paper":
+        result = forest.random_split(design, options.seed)
+    else:
+        result = forest.later_years(design, options.seed, options.recall, options.test_from)
+    test, base_rate = result.labelled("test"), result.labelled("train", "validation")["is_high"].mean()
+    scores = scores_with_intervals(test, result.threshold, base_rate, options.seed)
+    return TestedForest(result, scores, threshold_table(test, result.threshold))

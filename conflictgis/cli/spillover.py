@@ -1,0 +1,56 @@
+"""`conflictgis spillover report`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from conflictgis.cli._shared import Database
+
+commands = typer.Typer()
+spillover = typer.Typer(no_args_is_help=True, help="How often events follow others nearby.")
+commands.add_typer(spillover, name="spillover")
+
+
+@spillover.command("report")
+def report_command(
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Default: scad if it is loaded, else the only source.")
+    ] = None,
+    preset: Annotated[
+        Literal["default", "paper"], typer.Option(help="paper: only SCAD's complete cases, within regions.")
+    ] = "default",
+    km: Annotated[float, typer.Option(min=0, max=20100, help="The distance.")] = 250,
+    days: Annotated[int, typer.Option(min=1, max=100000, help="The window.")] = 90,
+    within: Annotated[
+        Literal["world", "region", "country"] | None,
+        typer.Option(help="Where earlier events count. Default: world."),
+    ] = None,
+    grid_km: Annotated[
+        str, typer.Option(metavar="LIST", help="The grid's distances.")
+    ] = "50,100,250,500,1000",
+    grid_days: Annotated[str, typer.Option(metavar="LIST", help="The grid's windows.")] = "30,60,90,180,365",
+    shuffles: Annotated[
+        int | None, typer.Option(min=1, max=1000, help="Default: 20, and down to 3 for a large source.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=1000000, help="Seed of the shuffles.")] = 0,
+    report: Annotated[Path, typer.Option(metavar="FILE", help="The HTML report.")] = Path("spillover.html"),
+    db: Database = None,
+) -> None:
+    """Flag rates by region, across distances and windows, without centroids, and with shuffled dates."""
+    from conflictgis.analytics.spillover.job import report_spillover
+    from conflictgis.analytics.spillover.report import summary
+    from conflictgis.analytics.spillover.study import SpilloverOptions
+    from conflictgis.cli._progress import progress
+    from conflictgis.db.connection import connect
+    from conflictgis.errors import UsageError
+
+    try:
+        distances, windows = list(map(float, grid_km.split(","))), list(map(int, grid_days.split(",")))
+    except ValueError:
+        raise UsageError("--grid-km and --grid-days take numbers between commas, as in 30,90,365.") from None
+    options = SpilloverOptions(source, preset, km, days, within, distances, windows, shuffles, seed)
+    with connect() as connection, progress("Counting spillover"):
+        run_id, study = report_spillover(connection, options, report)
+    print(summary(study))
+    typer.echo(f"Wrote {report}, and run {run_id} to conflict.score.", err=True)
