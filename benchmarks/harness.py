@@ -17,6 +17,7 @@ from conflictgis.db.connection import connect
 
 T = TypeVar("T")
 WORLD_FILE = "ged/ged211_world_subset.csv.gz"
+SCAD_FILES = ("scad/SCAD2018LatinAmerica_Final.csv", "scad/SCAD_Africa_32.zip")
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ class Bench:
         """The URL of an empty database with the schema in place."""
         url = embedded.ensure_running(self.scratch / "home", f"bench_{uuid.uuid4().hex}")
         connect(url).close()
+        return url
+
+    def scad_database(self) -> str:
+        url = self.new_database()
+        command(url, "load", "scad", *(self.data / name for name in SCAD_FILES))
         return url
 
     def world_database(self) -> str:

@@ -43,7 +43,9 @@ def is_busy(connection: Connection) -> bool:
 def job(connection: Connection, name: str, parameters: Mapping[str, Any] | None = None) -> Iterator[int]:
     """Run the block as one transaction and give it a run_id. Jobs take turns, so inputs hold still."""
     if not scalar(connection, "SELECT has_table_privilege('conflict.run', 'INSERT')"):
-        raise UsageError(f"The role {connection.info.user} can only read. Connect as the owner or the loader.")
+        raise UsageError(
+            f"The role {connection.info.user} can only read. Connect as the owner or the loader."
+        )
     with turn(connection):
         run_id = _start(connection, name, parameters or {})
         try:

@@ -38,7 +38,7 @@ def attrition(design: Design) -> Attrition:
     events = by_event[list(GROUPINGS)].first().assign(is_dropped=by_event["is_dropped"].all())
     shares, tests = [], []
     for grouping in GROUPINGS:
-        groups = events.groupby(grouping)["is_dropped"].agg(n="size", share="mean")
+        groups = events.groupby(grouping).agg(n=("is_dropped", "size"), share=("is_dropped", "mean"))
         shares.append(groups.reset_index(names="group").assign(grouping=grouping))
         table = pd.crosstab(events[grouping], events["is_dropped"]).to_numpy()
         if min(table.shape) > 1:

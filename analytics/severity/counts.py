@@ -101,7 +101,7 @@ def fit_negative_binomial(design: pd.DataFrame, counts: ArrayLike, near: CountFi
     x, y = design.to_numpy(float), np.asarray(counts, float)
     terms = [*design.columns, LOG_THETA]
     if near and near.problem is None:
-        start = near.coefficients.reindex(terms, fill_value=0).to_numpy()
+        start = np.asarray(near.coefficients.reindex(terms, fill_value=0), float)
     else:
         start = np.append(_flat_start(x, y), -1)
     return CountFit(terms, maximise(likelihoods.negative_binomial, y, [x, np.ones((len(y), 1))], start))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, cpu_count, delayed
 from scipy.special import logit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -17,7 +18,8 @@ from conflictgis.errors import UsageError
 HIGH_WEIGHT = 5
 TEST_SHARE = 0.25
 LEAST_PER_CLASS = 10
-PAPER_TREES, WARNING_TREES, WARNING_LEAF = 500, 200, 5
+PAPER_FOREST = {"n_estimators": 500}
+WARNING_FOREST = {"n_estimators": 200, "min_samples_leaf": 5, "max_samples": 0.5}
 # The later half of the training events is predicted in blocks, each from the years before it.
 VALIDATION_STARTS = (3 / 6, 4 / 6, 5 / 6)
 
@@ -26,7 +28,7 @@ class Forest:
     """A forest on a frame whose text columns are categories."""
 
     def __init__(
-        self, features: pd.DataFrame, is_high: "pd.Series[float]", seed: int, **settings: int
+        self, features: pd.DataFrame, is_high: "pd.Series[float]", seed: int, **settings: float
     ) -> None:
         blocks = {name: pd.get_dummies(features[[name]]) for name in features.columns}
         self._variable = pd.Series(
@@ -36,7 +38,7 @@ class Forest:
             class_weight={0: 1, 1: HIGH_WEIGHT}, random_state=seed, n_jobs=-1, **settings
         )
         self._model.fit(self._matrix(features), is_high.astype(int))
-        # Threads would add up the trees in any order, and so vary the last digit.
+        # Threads share out rows, not trees: adding those up in any order would vary the last digit.
         self._model.n_jobs = 1
 
     def predict(self, features: pd.DataFrame) -> Array:
@@ -44,23 +46,24 @@ class Forest:
 
     def importances(self, features: pd.DataFrame, is_high: "pd.Series[float]", seed: int) -> pd.DataFrame:
         """By variable: its share of the Gini gain, and the AUC lost on these rows when it is shuffled."""
-        x, y = self._matrix(features), is_high.to_numpy()
+        x, y = self._matrix(features), np.asarray(is_high, float)
         shuffled = np.random.default_rng(seed).permutation(x)
-        table = (
-            pd.DataFrame({"gini": self._model.feature_importances_}).groupby(self._variable.to_numpy()).sum()
-        )
-        intact = auc(y, self._predict(x))
-        table["auc_loss"] = [
-            intact - auc(y, self._predict(np.where(self._variable == name, shuffled, x)))
-            for name in table.index
-        ]
+        gini = pd.DataFrame({"gini": self._model.feature_importances_})
+        table = gini.groupby(self._variable.to_numpy()).sum()
+        copies = [x, *(np.where(self._variable == name, shuffled, x) for name in table.index)]
+        intact, *damaged = (auc(y, part) for part in np.split(self._predict(np.vstack(copies)), len(copies)))
+        table["auc_loss"] = intact - np.array(damaged)
         return table.sort_values("gini", ascending=False)
 
     def _matrix(self, features: pd.DataFrame) -> Array:
         return pd.get_dummies(features).reindex(columns=self._variable.index, fill_value=0).to_numpy(float)
 
     def _predict(self, x: Array) -> Array:
-        probability: Array = self._model.predict_proba(x)[:, 1]
+        parts = np.array_split(x, min(cpu_count(), 1 + len(x) // 10_000))
+        votes = Parallel(len(parts), prefer="threads")(
+            delayed(self._model.predict_proba)(part) for part in parts
+        )
+        probability: Array = np.vstack(votes)[:, 1]
         return probability
 
 
@@ -85,7 +88,7 @@ def random_split(design: Design, seed: int) -> Classification:
     train, test = train_test_split(
         rows.index, test_size=TEST_SHARE, stratify=rows["is_high"], random_state=seed
     )
-    forest = Forest(x.loc[train], rows["is_high"][train], seed, n_estimators=PAPER_TREES)
+    forest = Forest(x.loc[train], rows["is_high"][train], seed, **PAPER_FOREST)
     probability = pd.Series(forest.predict(x.loc[test]), test)
     importances = forest.importances(x.loc[test], rows["is_high"][test], seed)
     return Classification(_predictions(rows, pd.Series("test", test), probability, 0.5), 0.5, importances)
@@ -102,8 +105,7 @@ def later_years(design: Design, seed: int, recall: float, test_from: int | None 
         # An event that is still under way has no death toll to learn from yet.
         known = rows[last_year < first_year].dropna(subset="is_high")
         _require_both_classes(known, f"the events that ended before {first_year}", remedy)
-        settings = {"n_estimators": WARNING_TREES, "min_samples_leaf": WARNING_LEAF}
-        return Forest(x.loc[known.index], known["is_high"], seed, **settings)
+        return Forest(x.loc[known.index], known["is_high"], seed, **WARNING_FOREST)
 
     test = rows[year >= test_from]
     _require_both_classes(test, f"the test years from {test_from}", remedy)
@@ -136,7 +138,7 @@ def later_years(design: Design, seed: int, recall: float, test_from: int | None 
 def _year_at(years: "pd.Series[int]", share: float) -> int:
     """The year before which the share of the events is nearest to `share`."""
     counts = years.value_counts(normalize=True).sort_index()
-    return int((counts.cumsum() - counts - share).abs().idxmin())
+    return int(counts.index[int((counts.cumsum() - counts - share).abs().argmin())])
 
 
 def _require_both_classes(rows: pd.DataFrame, what: str, remedy: str, least: int = LEAST_PER_CLASS) -> None:

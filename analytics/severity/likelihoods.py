@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import betaln, digamma, expit, gammaln, polygamma
+from scipy.special import expit, gammaln
 
 Array: TypeAlias = NDArray[np.float64]
 
@@ -31,11 +31,11 @@ def negative_binomial(y: Array, predictors: Sequence[Array]) -> RowTerms:
     """The predictors are the log of the mean, and the log of theta, which is the same in all rows."""
     log_mean, log_theta = predictors
     theta = np.exp(log_theta[0])
-    # The special functions are the slow part, and few counts are distinct.
-    counts, row_count = np.unique(y, return_inverse=True)
-    log_choose = -betaln(theta, counts + 1) - np.log(theta + counts)
-    digammas = (theta * (digamma(counts + theta) - digamma(theta)))[row_count]
-    trigammas = (theta**2 * (polygamma(1, counts + theta) - polygamma(1, theta)))[row_count]
+    # For whole counts the gamma functions are running sums, which are quicker and stay exact as theta grows.
+    j = np.arange(y.max())
+    ratio = theta / (theta + j)
+    sums = np.pad([np.log((theta + j) / (1 + j)), ratio, -(ratio**2)], ((0, 0), (1, 0))).cumsum(axis=1)
+    log_choose, digammas, trigammas = sums[:, y.astype(int)]
 
     log_odds = log_mean - log_theta
     p, q, log_q = expit(log_odds), expit(-log_odds), -np.logaddexp(0, log_odds)
@@ -43,7 +43,7 @@ def negative_binomial(y: Array, predictors: Sequence[Array]) -> RowTerms:
     by_theta = digammas + theta * log_q - by_mean
     cross = p * by_mean
     return RowTerms(
-        log_choose[row_count] + (theta + y) * log_q + y * log_odds,
+        log_choose + (theta + y) * log_q + y * log_odds,
         np.array([by_mean, by_theta]),
         np.array([[-(theta + y) * p * q, cross], [cross, by_theta + trigammas + theta * p + q * by_mean]]),
     )

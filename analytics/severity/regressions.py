@@ -12,6 +12,7 @@ from conflictgis.analytics.severity.designs import SPILLOVER, Design
 from conflictgis.errors import UsageError
 
 LEAST_ROWS, LEAST_DEADLY_ROWS = 200, 30
+MOST_DEATHS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,10 @@ def fit_regressions(design: Design, flagged: Mapping[tuple[float, int], "pd.Seri
         raise UsageError(
             f"Too little data: the count models need {LEAST_ROWS} usable {design.base}, {LEAST_DEADLY_ROWS} of "
             f"them with deaths, and SCAD has {len(rows):,} and {n_deadly:,}. Load more countries or years."
+        )
+    if deaths.max() > MOST_DEATHS:
+        raise UsageError(
+            f"Event {events[deaths.idxmax()]} has {deaths.max():,.0f} deaths, which is not credible. Correct it first."
         )
     regressors = design.regressors.loc[rows.index]
     x = counts.independent_columns(regressors)

@@ -13,10 +13,11 @@ def summary(study: SeverityStudy) -> str:
         regressions.describe_fit(study.regressions),
         text_table(forests.side_by_side(study)),
         forests.headline(study),
+        *forests.drift(study),
         *study.regressions.problems,
         *study.notes,
     ]
-    if "paper" in study.forests or study.options.preset == "paper":
+    if "paper" in study.forests:
         parts.append("\n- ".join([forests.LEAKS_INTRO, *forests.leaks(study)]))
     return "\n\n".join(parts)
 

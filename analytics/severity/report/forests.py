@@ -42,6 +42,20 @@ def headline(study: SeverityStudy) -> str:
     )
 
 
+def drift(study: SeverityStudy) -> list[str]:
+    """A warning where the early warning's probabilities are clearly off on the test years."""
+    if "default" not in study.forests:
+        return []
+    scores = study.forests["default"].scores
+    forecast, observed = scores["value"]["mean_probability"], scores["value"]["prevalence"]
+    if scores["lower"]["prevalence"] <= forecast <= scores["upper"]["prevalence"]:
+        return []
+    return [
+        f"The early warning's calibration does not hold on the test years: its probabilities average {forecast:.1%}, "
+        f"and {observed:.1%} of those events were of high severity."
+    ]
+
+
 def leaks(study: SeverityStudy) -> list[str]:
     result = study.forests["paper"].classification
     test = result.labelled("test")
@@ -81,7 +95,7 @@ def add_to(report: Report, study: SeverityStudy) -> None:
         "training rows' share."
     )
     report.table(side_by_side(study), "Scores on the test rows. Intervals come from resampling events.")
-    for note in study.notes:
+    for note in [*drift(study), *study.notes]:
         report.warning(note)
     if "paper" in study.forests:
         report.warning(" ".join([LEAKS_INTRO, *leaks(study)]))
@@ -109,6 +123,7 @@ def add_to(report: Report, study: SeverityStudy) -> None:
         right.barh(importances.index.str.replace("_", " "), importances["auc_loss"])
         left.set_xlabel("Share of Gini importance")
         right.set_xlabel("AUC lost when shuffled")
+        right.locator_params(axis="x", nbins=5)
 
 
 def _plot_curves(left: Any, right: Any, study: SeverityStudy) -> None:
