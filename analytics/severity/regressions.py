@@ -55,7 +55,8 @@ def fit_regressions(design: Design, flagged: Mapping[tuple[float, int], "pd.Seri
         )
     if deaths.max() > MOST_DEATHS:
         raise UsageError(
-            f"Event {events[deaths.idxmax()]} has {deaths.max():,.0f} deaths, which is not credible. Correct it first."
+            f"Event {events[deaths == deaths.max()].min()} has {deaths.max():,.0f} deaths, which is not credible. "
+            "Correct it first."
         )
     regressors = design.regressors.loc[rows.index]
     x = counts.independent_columns(regressors)
