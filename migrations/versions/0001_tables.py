@@ -542,6 +542,32 @@ def upgrade() -> None:
     )
     op.create_index(op.f("score_run_id_idx"), "score", ["run_id"], unique=False, schema="conflict")
     op.create_table(
+        "severity_prediction",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("location_id", sa.BigInteger(), nullable=False),
+        sa.Column("event_id", sa.BigInteger(), nullable=False),
+        sa.Column("split", sa.Text(), nullable=False),
+        sa.Column("is_high", sa.Boolean(), nullable=True),
+        sa.Column("probability", sa.Double(), nullable=True),
+        sa.Column("is_warned", sa.Boolean(), nullable=True),
+        sa.Column("fitted_deaths", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["conflict.run.run_id"],
+            name=op.f("severity_prediction_run_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("run_id", "location_id", name=op.f("severity_prediction_pkey")),
+        schema="conflict",
+    )
+    op.create_index(
+        op.f("severity_prediction_event_id_idx"),
+        "severity_prediction",
+        ["event_id"],
+        unique=False,
+        schema="conflict",
+    )
+    op.create_table(
         "validation_roc",
         sa.Column("validation_roc_id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
         sa.Column("run_id", sa.Integer(), nullable=False),
