@@ -1,0 +1,83 @@
+"""The default style of each layer in schema `conflict`. To style a new layer, add it to STYLES."""
+
+from conflictgis.db.styles.palette import BORDER, EVENT_KINDS, INK, MUTED, ZONE
+from conflictgis.db.styles.qml import Categories, Fill, Marker, Single, Style
+
+PERIOD = ("valid_from", "valid_to")
+
+
+def _events(kind: str, deaths: str, title: str, time: tuple[str, str], kinds: list[str]) -> Style:
+    """Points that only stand in for a large area are hollow, so that they do not read as hot spots."""
+    hollow = {"vague": "circle", "centroid": "diamond"}
+    classes = {}
+    for key in kinds:
+        label, colour = EVENT_KINDS[key]
+        if key in hollow:
+            marker = Marker(colour, 0, colour, 0.2, hollow[key], size_by=deaths)
+        else:
+            marker = Marker(colour, size_by=deaths)
+        classes[key] = (label, marker)
+    return Style(Categories(kind, classes), title, time, largest_first=deaths)
+
+
+def event_locations(kinds: list[str]) -> Style:
+    return _events(
+        "CASE WHEN is_centroid THEN 'centroid' WHEN geo_precision > 3 THEN 'vague' "
+        "WHEN type_of_violence IN (1, 2, 3) THEN to_string(type_of_violence) ELSE 'other' END",
+        "deaths_share",
+        "concat(to_string(date_start), ' ', actor_1, ' - ' || actor_2)",
+        ("date_start", "valid_to"),
+        kinds,
+    )
+
+
+ZONE_CLASSES = {
+    "upper": ("Upper 95% zone", Fill(ZONE, 0.05, ZONE, 0.2, "dot")),
+    "estimate": ("Zone", Fill(ZONE, 0.1, ZONE, 0.3)),
+    "lower": ("Lower 95% zone", Fill(ZONE, 0.15, ZONE, 0.2, "dash")),
+}
+_ZONE = Single(ZONE_CLASSES["estimate"][1])
+_GRID = Single(Fill(MUTED, 0, MUTED, 0.08))
+
+STYLES = {
+    "event_location": event_locations(list(EVENT_KINDS)),
+    "ged": _events(
+        "CASE WHEN where_prec > 5 THEN 'centroid' WHEN where_prec > 3 THEN 'vague' "
+        "WHEN type_of_violence IN (1, 2, 3) THEN to_string(type_of_violence) ELSE 'other' END",
+        "best",
+        "dyad_name",
+        ("date_start", "date_end + to_interval('1 day')"),
+        list(EVENT_KINDS),
+    ),
+    "scad": _events(
+        "if(is_centroid, 'centroid', 'other')",
+        "deaths_share",
+        "actor1",
+        ("startdate", "enddate + to_interval('1 day')"),
+        ["other", "centroid"],
+    ),
+    "spillover": Style(
+        Categories(
+            "CASE WHEN is_spillover IS NULL THEN 'stale' WHEN is_centroid THEN 'centroid' "
+            "WHEN is_spillover_located THEN 'yes' WHEN is_spillover THEN 'by centroid' "
+            "WHEN is_window_complete THEN 'no' ELSE 'unknown' END",
+            {
+                "yes": ("Within 250 km and 90 days of an earlier event", Marker("#d5451b", 0.5, size_mm=1.2)),
+                "by centroid": ("The same, but only of a centroid", Marker("#eda800", 0.9, size_mm=1.8)),
+                "no": ("No such event", Marker("#0072b2", 0.9, size_mm=1.8)),
+                "unknown": ("None found, but the window predates the data", Marker(MUTED, 0.9)),
+                "centroid": (EVENT_KINDS["centroid"][0], Marker(INK, 0, INK, 0.2, "diamond", 1.8)),
+                "stale": ("Not refreshed yet", Marker(MUTED, 0, MUTED, 0.2)),
+            },
+        ),
+        "location_id",
+        ("date_start", "valid_to"),
+        largest_first="is_spillover_located",
+    ),
+    "zone": Style(_ZONE, "dyad_name", largest_first="area_km2"),
+    "zone_period": Style(_ZONE, "dyad_name", PERIOD, largest_first="area_km2"),
+    "fitted_zone": Style(Categories("bound", ZONE_CLASSES), "group_name", PERIOD, largest_first="area_km2"),
+    "priogrid": Style(_GRID, "gid", max_scale=15_000_000),
+    "h3": Style(_GRID, "h3_cell", max_scale=15_000_000),
+    "area": Style(Single(Fill(BORDER, 0, BORDER)), "coalesce(name, code)", PERIOD),
+}

@@ -1,0 +1,21 @@
+"""The colours that QGIS styles and drawn maps share. The event colours stay apart for colour-blind readers."""
+
+SEA = "#dfe9ef"
+LAND = "#faf8f3"
+BORDER = "#8f8a80"
+PROVINCE = "#cfc9bd"
+INK = "#33312e"
+MUTED = "#a3a09a"
+ZONE = "#5e3c99"
+
+# By kind of event: its label and colour. The numbers are GED's types of violence.
+EVENT_KINDS = {
+    "1": ("State-based", "#d5451b"),
+    "2": ("Non-state", "#0072b2"),
+    "3": ("One-sided", "#eda800"),
+    "other": ("Events", "#009e73"),
+    "vague": ("Place known only roughly", "#77736c"),
+    "centroid": ("Nationwide or unknown place", INK),
+}
+HEAT = ("#fff3b0", "#fec44f", "#f88a2b", "#d7301f", "#7f0a28")
+COOL_TO_WARM = ("#2166ac", "#92c5de", "#f2f0eb", "#f4a582", "#b2182b")
