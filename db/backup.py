@@ -12,6 +12,7 @@ from typing import IO
 from conflictgis.db import client_tools, jobs, schema
 from conflictgis.db.connection import Connection
 from conflictgis.db.query import scalar
+from conflictgis.db.styles.install import remove_styles
 from conflictgis.errors import UsageError
 
 # These belong to whoever set up the database, and the new database has its own.
@@ -100,6 +101,7 @@ def _clear_empty_schema(connection: Connection) -> None:
     if is_used:
         raise refusal
     with connection.transaction():
+        remove_styles(connection)
         before = scalar(connection, _OBJECTS_OF_USERS)
         connection.execute("DROP SCHEMA conflict, conflict_store CASCADE")
         if scalar(connection, _OBJECTS_OF_USERS) != before:

@@ -47,7 +47,9 @@ def sql_files() -> list[str]:
 
 
 def expected_stamp() -> Stamp:
-    sql_hash = hashlib.sha256("".join(sql_files()).encode()).hexdigest()[:16]
+    styles = sorted(files("conflictgis.db.styles").iterdir(), key=lambda entry: entry.name)
+    sources = sql_files() + [entry.read_text("utf-8") for entry in styles if entry.name.endswith(".py")]
+    sql_hash = hashlib.sha256("".join(sources).encode()).hexdigest()[:16]
     return Stamp(revisions()[-1], sql_hash, version("conflictgis"))
 
 
@@ -89,6 +91,7 @@ def upgrade(connection: Connection, reapply: bool = False) -> None:
 
 def _apply(connection: Connection, owner: str, stamp: Stamp) -> None:
     from conflictgis.db.migrate import sqlalchemy_connection, upgrade_tables
+    from conflictgis.db.styles.install import install_styles
 
     with sqlalchemy_connection(connection) as wrapped:
         connection.execute("SELECT set_config('role', %s, true)", [owner])
@@ -104,6 +107,8 @@ def _apply(connection: Connection, owner: str, stamp: Stamp) -> None:
         upgrade_tables(wrapped)
         for script in sql_files():
             connection.execute(script.encode())
+        if note := install_styles(connection):
+            print(note, file=sys.stderr)
         comment = " ".join(["conflictgis", *stamp])
         connection.execute(sql.SQL("COMMENT ON SCHEMA conflict_store IS {}").format(comment))
 

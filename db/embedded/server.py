@@ -3,6 +3,7 @@
 import socket
 import sys
 import time
+from contextlib import suppress
 
 from conflictgis.db.embedded import locks
 from conflictgis.db.embedded.cluster import HOST, Cluster
@@ -66,6 +67,7 @@ def _settle(cluster: Cluster) -> bool:
 
 
 def _start(cluster: Cluster) -> None:
+    from conflictgis.db import service
     from conflictgis.db.embedded import programs
 
     state = cluster.read_state()
@@ -76,6 +78,8 @@ def _start(cluster: Cluster) -> None:
             while _is_taken(state.port):
                 state.port += 1
             cluster.write_state(state)
+            with suppress(OSError):
+                service.follow_port(cluster, state.port)
         with locks.holding(cluster.alive_lock) as alive:
             # No server process holds the lock, so this file is stale even if its number is in use again.
             (cluster.data / "postmaster.pid").unlink(missing_ok=True)

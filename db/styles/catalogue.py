@@ -33,7 +33,7 @@ def event_locations(kinds: list[str]) -> Style:
 
 ZONE_CLASSES = {
     "upper": ("Upper 95% zone", Fill(ZONE, 0.05, ZONE, 0.2, "dot")),
-    "estimate": ("Zone", Fill(ZONE, 0.1, ZONE, 0.3)),
+    "estimate": ("Zone", Fill(ZONE, 0.09, ZONE, 0.22)),
     "lower": ("Lower 95% zone", Fill(ZONE, 0.15, ZONE, 0.2, "dash")),
 }
 _ZONE = Single(ZONE_CLASSES["estimate"][1])
@@ -65,7 +65,7 @@ STYLES = {
                 "yes": ("Within 250 km and 90 days of an earlier event", Marker("#d5451b", 0.5, size_mm=1.2)),
                 "by centroid": ("The same, but only of a centroid", Marker("#eda800", 0.9, size_mm=1.8)),
                 "no": ("No such event", Marker("#0072b2", 0.9, size_mm=1.8)),
-                "unknown": ("None found, but the window predates the data", Marker(MUTED, 0.9)),
+                "unknown": ("None found, but the window predates the data", Marker(MUTED, 0.9, size_mm=1.8)),
                 "centroid": (EVENT_KINDS["centroid"][0], Marker(INK, 0, INK, 0.2, "diamond", 1.8)),
                 "stale": ("Not refreshed yet", Marker(MUTED, 0, MUTED, 0.2)),
             },

@@ -44,7 +44,7 @@ class Marker:
     outline: str = "#ffffff"
     outline_mm: float = 0.08
     shape: str = "circle"
-    size_mm: float = 1.4
+    size_mm: float = 2.2
     size_by: str | None = None
 
     def xml(self, name: object) -> Element:
@@ -207,8 +207,9 @@ def _labelling(expression: str) -> Element:
         isExpression=1,
         fontFamily="Sans Serif",
         fontSize=8,
+        fontWeight=50,
         fontLetterSpacing=0.6,
-        textColor=_rgba("#6b675f"),
+        textColor=_rgba("#57534c"),
         allowHtml=0,
     )
     placement = node("placement", placement=0, centroidWhole=0, centroidInside=1)

@@ -1,0 +1,1 @@
+"""A QGIS project for the loaded data."""

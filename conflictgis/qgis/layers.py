@@ -1,0 +1,77 @@
+"""Which layers a project gets, from the top of the legend down."""
+
+from dataclasses import dataclass, replace
+
+from psycopg import sql
+
+from conflictgis.db.connection import Connection
+from conflictgis.db.query import scalar
+from conflictgis.db.styles.catalogue import STYLES, event_locations
+from conflictgis.db.styles.palette import BORDER, LAND, PROVINCE
+from conflictgis.db.styles.qml import Fill, Single, Style
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    name: str
+    table: str
+    where: str = ""
+    is_visible: bool = False
+    group: str | None = None
+    style: Style | None = None
+
+
+def project_layers(connection: Connection) -> list[Layer]:
+    """Sources get a layer each, since two of them may report the same event."""
+    query = "SELECT source FROM conflict.release GROUP BY source ORDER BY source <> 'ged', source"
+    sources = [source for (source,) in connection.execute(query)] or ["ged"]
+    return [
+        *(_events(source, is_visible=source == sources[0]) for source in sources),
+        *(Layer(f"Spillover ({s})", "spillover", _equals("source", s), group="Spillover") for s in sources),
+        *_zones(connection),
+        Layer("PRIO-GRID", "priogrid", group="Grids"),
+        Layer("H3 cells with events", "h3", group="Grids"),
+        *_areas(connection),
+    ]
+
+
+def _equals(column: str, value: object) -> str:
+    return f"{column} = {sql.quote(value).strip()}"
+
+
+def _events(source: str, is_visible: bool) -> Layer:
+    kinds = ["1", "2", "3"] if source == "ged" else ["other"]
+    style = event_locations([*kinds, "vague", "centroid"])
+    return Layer(f"Events ({source})", "event_location", _equals("source", source), is_visible, style=style)
+
+
+def _zones(connection: Connection) -> list[Layer]:
+    static = "valid_from IS NULL"
+    others = scalar(connection, "SELECT array_agg(name ORDER BY name) FROM conflict.zone_fit") or []
+    layers = [
+        Layer("Zones with their bounds", "fitted_zone", f"fit = 'default' AND {static}", is_visible=True),
+        Layer("Zones by period", "zone_period"),
+        *(
+            Layer(f"Zones ({fit})", "fitted_zone", f"{_equals('fit', fit)} AND {static}")
+            for fit in others
+            if fit != "default"
+        ),
+    ]
+    return [replace(layer, group="Zones") for layer in layers]
+
+
+def _areas(connection: Connection) -> list[Layer]:
+    """One layer of countries is the land under everything. Finer layers are drawn over it."""
+    rows = connection.execute("""
+        SELECT layer, level, layer = (SELECT layer FROM conflict.layer WHERE level = 0 ORDER BY loaded_at LIMIT 1)
+        FROM conflict.layer ORDER BY 3, level DESC, layer
+    """)
+    layers = []
+    for name, level, is_land in rows:
+        style = STYLES["area"]
+        if is_land:
+            style = replace(style, renderer=Single(Fill(LAND, 1, BORDER, 0.3)), label="upper(name)")
+        elif level:
+            style = replace(style, renderer=Single(Fill(PROVINCE, 0, PROVINCE, 0.2 / level)))
+        layers.append(Layer(name, "area", _equals("layer", name), is_land or level == 1, "Borders", style))
+    return layers
