@@ -6,7 +6,7 @@ from psycopg import sql
 
 from conflictgis.db.connection import Connection
 from conflictgis.db.query import scalar
-from conflictgis.db.styles.catalogue import STYLES, event_locations
+from conflictgis.db.styles.catalogue import ERROR_FIELD, STYLES, event_locations
 from conflictgis.db.styles.palette import BORDER, LAND, PROVINCE
 from conflictgis.db.styles.qml import Fill, Single, Style
 
@@ -21,6 +21,20 @@ class Layer:
     style: Style | None = None
 
 
+# These join the project once a run has filled them.
+RESULTS = [
+    Layer("Forecast of deaths per month", "forecast", group="Models"),
+    Layer("Under-reporting", "validation_area", "is_default", group="Models"),
+    Layer(
+        "Error field",
+        "validation_area",
+        "is_default AND field_mean IS NOT NULL",
+        group="Models",
+        style=ERROR_FIELD,
+    ),
+]
+
+
 def project_layers(connection: Connection) -> list[Layer]:
     """Sources get a layer each, since two of them may report the same event."""
     query = "SELECT source FROM conflict.release GROUP BY source ORDER BY source <> 'ged', source"
@@ -29,10 +43,16 @@ def project_layers(connection: Connection) -> list[Layer]:
         *(_events(source, is_visible=source == sources[0]) for source in sources),
         *(Layer(f"Spillover ({s})", "spillover", _equals("source", s), group="Spillover") for s in sources),
         *_zones(connection),
+        *(layer for layer in RESULTS if _has_rows(connection, layer)),
         Layer("PRIO-GRID", "priogrid", group="Grids"),
         Layer("H3 cells with events", "h3", group="Grids"),
         *_areas(connection),
     ]
+
+
+def _has_rows(connection: Connection, layer: Layer) -> bool:
+    query = f"SELECT EXISTS (SELECT FROM conflict.{layer.table} WHERE {layer.where or 'true'})"
+    return bool(scalar(connection, query.encode()))
 
 
 def _equals(column: str, value: object) -> str:

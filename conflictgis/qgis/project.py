@@ -65,7 +65,10 @@ def write_project(connection: Connection, path: Path, service: str) -> list[Laye
 
 def _reach(connection: Connection) -> tuple[list[float], int, int]:
     [(west, south, east, north, first, last)] = connection.execute("""
-        SELECT min(longitude), min(latitude), max(longitude), max(latitude), min(date_start), max(date_end)
+        SELECT min(longitude), min(latitude), max(longitude), max(latitude), min(date_start),
+               greatest(max(date_end), (SELECT DATE '1979-12-01' + max(month_id) * interval '1 month'
+                                        FROM conflict_store.forecast_month
+                                        WHERE run_id = (SELECT max(run_id) FROM conflict_store.forecast_fit)))
         FROM conflict.event_location
     """)
     if first is None:

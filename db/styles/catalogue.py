@@ -1,12 +1,12 @@
 """The default style of each layer in schema `conflict`. To style a new layer, add it to STYLES."""
 
-from conflictgis.db.styles.palette import BORDER, EVENT_KINDS, INK, MUTED, ZONE
-from conflictgis.db.styles.qml import Categories, Fill, Marker, Single, Style
+from conflictgis.db.styles.palette import BORDER, COOL_TO_WARM, EVENT_KINDS, HEAT, INK, MUTED, ZONE
+from conflictgis.db.styles.qml import Categories, Days, Fill, Marker, Ranges, Single, Style
 
-PERIOD = ("valid_from", "valid_to")
+PERIOD = Days("valid_from", "valid_to")
 
 
-def _events(kind: str, deaths: str, title: str, time: tuple[str, str], kinds: list[str]) -> Style:
+def _events(kind: str, deaths: str, title: str, time: Days, kinds: list[str]) -> Style:
     """Points that only stand in for a large area are hollow, so that they do not read as hot spots."""
     hollow = {"vague": "circle", "centroid": "diamond"}
     classes = {}
@@ -26,7 +26,7 @@ def event_locations(kinds: list[str]) -> Style:
         "WHEN type_of_violence IN (1, 2, 3) THEN to_string(type_of_violence) ELSE 'other' END",
         "deaths_share",
         "concat(to_string(date_start), ' ', actor_1, ' - ' || actor_2)",
-        ("date_start", "valid_to"),
+        Days("date_start", "valid_to"),
         kinds,
     )
 
@@ -46,14 +46,14 @@ STYLES = {
         "WHEN type_of_violence IN (1, 2, 3) THEN to_string(type_of_violence) ELSE 'other' END",
         "best",
         "dyad_name",
-        ("date_start", "date_end + to_interval('1 day')"),
+        Days("date_start", "date_end", is_end_inclusive=True),
         list(EVENT_KINDS),
     ),
     "scad": _events(
         "if(is_centroid, 'centroid', 'other')",
         "deaths_share",
         "actor1",
-        ("startdate", "enddate + to_interval('1 day')"),
+        Days("startdate", "enddate", is_end_inclusive=True),
         ["other", "centroid"],
     ),
     "spillover": Style(
@@ -71,7 +71,7 @@ STYLES = {
             },
         ),
         "location_id",
-        ("date_start", "valid_to"),
+        Days("date_start", "valid_to"),
         largest_first="is_spillover_located",
     ),
     "zone": Style(_ZONE, "dyad_name", largest_first="area_km2"),
@@ -80,4 +80,20 @@ STYLES = {
     "priogrid": Style(_GRID, "gid", max_scale=15_000_000),
     "h3": Style(_GRID, "h3_cell", max_scale=15_000_000),
     "area": Style(Single(Fill(BORDER, 0, BORDER)), "coalesce(name, code)", PERIOD),
+    "suspect_location": Style(Single(Marker("#cc00aa", 0.8, shape="triangle", size_mm=3)), "reason"),
+    # Nearly every cell is forecast to be calm, and leaving those out keeps the map beneath in view.
+    "forecast": Style(Ranges("exp(log_deaths) - 1", (0.5, 2, 10, 50), HEAT, floor=0.1), "gid", PERIOD),
+    "validation_area": Style(
+        Categories(
+            "if(is_default, reported_by, NULL)",
+            {
+                "reference only": ("Under-reported: only the reference has events", Fill("#d5451b")),
+                "source only": ("Only the source has events", Fill("#eda800")),
+                "both": ("Both have events", Fill("#92c5de")),
+                "neither": ("Neither has", Fill("#f2f0eb", 0.5)),
+            },
+        ),
+        "coalesce(name, code)",
+    ),
 }
+ERROR_FIELD = Style(Ranges("field_mean", (-0.75, -0.25, 0.25, 0.75), COOL_TO_WARM), "coalesce(name, code)")

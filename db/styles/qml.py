@@ -131,19 +131,20 @@ class Categories:
 
 @dataclass(frozen=True)
 class Ranges:
-    """Fills by a number, with one more colour than breaks. The outer classes have no limit."""
+    """Fills by a number, with one more colour than breaks. Nothing under `floor` is drawn."""
 
     expression: str
     breaks: Sequence[float]
     colours: Sequence[str]
+    floor: float = -_FAR
 
     def xml(self) -> Element:
         labels = [
-            f"{self.breaks[0]:g} or less",
+            f"{self.breaks[0]:g} or less" if self.floor == -_FAR else f"{self.floor:g} to {self.breaks[0]:g}",
             *(f"{low:g} to {high:g}" for low, high in pairwise(self.breaks)),
             f"over {self.breaks[-1]:g}",
         ]
-        limits = pairwise([-_FAR, *self.breaks, _FAR])
+        limits = pairwise([self.floor, *self.breaks, _FAR])
         ranges = (
             node("range", lower=low, upper=high, label=label, symbol=number, render="true")
             for number, ((low, high), label, _) in enumerate(zip(limits, labels, self.colours, strict=True))
@@ -155,16 +156,37 @@ class Ranges:
 
 
 @dataclass(frozen=True)
-class Style:
-    """`time` is the first day and the day after the last, as columns or as QGIS expressions.
+class Days:
+    """The date columns that the time slider reads. A NULL leaves that end open."""
 
-    `title` names a feature, `largest_first` is what puts small features on top of large ones, and the layer
-    is hidden when zoomed out beyond 1:`max_scale`.
+    start: str
+    end: str
+    is_end_inclusive: bool = False
+
+    def xml(self) -> Element:
+        # Given plain date fields, QGIS 3.22 compares them as text and shows each feature a day early.
+        end = f"to_datetime({self.end})"
+        if self.is_end_inclusive:
+            end = f"make_datetime(year({self.end}), month({self.end}), day({self.end}), 23, 59, 59)"
+        return node(
+            "temporal",
+            enabled=1,
+            mode=4,
+            startExpression=f"coalesce(to_datetime({self.start}), @map_start_time)",
+            endExpression=f"coalesce({end}, @map_end_time)",
+        )
+
+
+@dataclass(frozen=True)
+class Style:
+    """`title` names a feature, and `largest_first` is the column that puts small features on top of large ones.
+
+    The layer is hidden when zoomed out beyond 1:`max_scale`.
     """
 
     renderer: Single | Categories | Ranges
     title: str
-    time: tuple[str, str] | None = None
+    time: Days | None = None
     largest_first: str | None = None
     max_scale: int | None = None
     label: str | None = None
@@ -185,11 +207,7 @@ class Style:
             renderer.append(node("orderby", clause))
         elements = [renderer, node("previewExpression", text=self.title)]
         if self.time:
-            start, end = self.time
-            if start.isidentifier() and end.isidentifier():
-                elements.append(node("temporal", enabled=1, mode=2, startField=start, endField=end))
-            else:
-                elements.append(node("temporal", enabled=1, mode=4, startExpression=start, endExpression=end))
+            elements.append(self.time.xml())
         if self.label:
             elements.append(_labelling(self.label))
         return elements

@@ -66,7 +66,7 @@ def save_style(name, style_name, title):
 def describe(layer):
     if not layer.isValid():
         return {"is_valid": False}
-    context = QgsExpressionContext(QgsExpressionContextUtils.globalProjectLayerScopes(layer))
+    context = layer.createExpressionContext()
     time, renderer = layer.temporalProperties(), layer.renderer()
     render_context = QgsRenderContext()
     render_context.setExpressionContext(context)
@@ -94,7 +94,7 @@ def legend_labels(name):
     """The legend entry under which each feature is drawn, by key."""
     [layer] = project.mapLayersByName(name)
     renderer, context = layer.renderer().clone(), QgsRenderContext()
-    context.expressionContext().appendScopes(QgsExpressionContextUtils.globalProjectLayerScopes(layer))
+    context.setExpressionContext(layer.createExpressionContext())
     labels = {item.ruleKey(): item.label() for item in renderer.legendSymbolItems()}
     renderer.startRender(context, layer.fields())
     found = {}
@@ -122,6 +122,9 @@ def painted_pixels(name, box, days=None):
         settings.setIsTemporal(True)
         begin, end = (QDateTime.fromString(f"{day}T00:00:00Z", Qt.ISODate) for day in days)
         settings.setTemporalRange(QgsDateTimeRange(begin, end, True, False))
+    context = QgsExpressionContext()
+    context.appendScope(QgsExpressionContextUtils.mapSettingsScope(settings))
+    settings.setExpressionContext(context)
     job = QgsMapRendererSequentialJob(settings)
     job.start()
     job.waitForFinished()
