@@ -1,19 +1,22 @@
 """The default style of each layer in schema `conflict`. To style a new layer, add it to STYLES."""
 
-from conflictgis.db.styles.palette import BORDER, COOL_TO_WARM, EVENT_KINDS, HEAT, INK, MUTED, ZONE
+from conflictgis.db.styles.palette import BORDER, COOL_TO_WARM, EVENT_KINDS, HEAT, HOLLOW, INK, MUTED, ZONE
 from conflictgis.db.styles.qml import Categories, Days, Fill, Marker, Ranges, Single, Style
 
 PERIOD = Days("valid_from", "valid_to")
+# A key of EVENT_KINDS for a row of event_location. It is valid both in QGIS and in SQL.
+EVENT_KIND = (
+    "CASE WHEN is_centroid THEN 'centroid' WHEN geo_precision > 3 THEN 'vague' "
+    "WHEN type_of_violence IN (1, 2, 3) THEN concat(type_of_violence, '') ELSE 'other' END"
+)
 
 
 def _events(kind: str, deaths: str, title: str, time: Days, kinds: list[str]) -> Style:
-    """Points that only stand in for a large area are hollow, so that they do not read as hot spots."""
-    hollow = {"vague": "circle", "centroid": "diamond"}
     classes = {}
     for key in kinds:
         label, colour = EVENT_KINDS[key]
-        if key in hollow:
-            marker = Marker(colour, 0, colour, 0.2, hollow[key], size_by=deaths)
+        if key in HOLLOW:
+            marker = Marker(colour, 0, colour, 0.2, HOLLOW[key], size_by=deaths)
         else:
             marker = Marker(colour, size_by=deaths)
         classes[key] = (label, marker)
@@ -22,8 +25,7 @@ def _events(kind: str, deaths: str, title: str, time: Days, kinds: list[str]) ->
 
 def event_locations(kinds: list[str]) -> Style:
     return _events(
-        "CASE WHEN is_centroid THEN 'centroid' WHEN geo_precision > 3 THEN 'vague' "
-        "WHEN type_of_violence IN (1, 2, 3) THEN to_string(type_of_violence) ELSE 'other' END",
+        EVENT_KIND,
         "deaths_share",
         "concat(to_string(date_start), ' ', actor_1, ' - ' || actor_2)",
         Days("date_start", "valid_to"),
@@ -42,8 +44,7 @@ _GRID = Single(Fill(MUTED, 0, MUTED, 0.08))
 STYLES = {
     "event_location": event_locations(list(EVENT_KINDS)),
     "ged": _events(
-        "CASE WHEN where_prec > 5 THEN 'centroid' WHEN where_prec > 3 THEN 'vague' "
-        "WHEN type_of_violence IN (1, 2, 3) THEN to_string(type_of_violence) ELSE 'other' END",
+        EVENT_KIND.replace("is_centroid", "where_prec > 5").replace("geo_precision", "where_prec"),
         "best",
         "dyad_name",
         Days("date_start", "date_end", is_end_inclusive=True),

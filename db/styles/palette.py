@@ -17,5 +17,12 @@ EVENT_KINDS = {
     "vague": ("Place known only roughly", "#77736c"),
     "centroid": ("Nationwide or unknown place", INK),
 }
+# Points that only stand in for a large area are outlines, so that they do not read as hot spots.
+HOLLOW = {"vague": "circle", "centroid": "diamond"}
 HEAT = ("#fff3b0", "#fec44f", "#f88a2b", "#d7301f", "#7f0a28")
 COOL_TO_WARM = ("#2166ac", "#92c5de", "#f2f0eb", "#f4a582", "#b2182b")
+
+
+def darker(colour: str) -> str:
+    """For a marker's rim. White rims would bleach the places where most events pile up."""
+    return "#" + bytes(round(part * 0.65) for part in bytes.fromhex(colour[1:])).hex()

@@ -6,6 +6,8 @@ from itertools import pairwise
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
+from conflictgis.db.styles.palette import MUTED, darker
+
 # The oldest QGIS that the styles are tested in. Later ones read its format.
 QGIS_VERSION = "3.22.0"
 _OPTION_TYPES = {bool: "bool", int: "int", float: "double", str: "QString"}
@@ -41,7 +43,7 @@ class Marker:
 
     colour: str
     opacity: float = 0.7
-    outline: str = "#ffffff"
+    outline: str | None = None
     outline_mm: float = 0.08
     shape: str = "circle"
     size_mm: float = 2.2
@@ -51,7 +53,7 @@ class Marker:
         settings = {
             "name": self.shape,
             "color": _rgba(self.colour, self.opacity),
-            "outline_color": _rgba(self.outline, 0.85),
+            "outline_color": _rgba(self.outline or darker(self.colour), 0.85),
             "outline_width": str(self.outline_mm),
             "size": str(self.size_mm),
         }
@@ -124,7 +126,7 @@ class Categories:
         labels = {1: "1 death", 10: "10", 100: "100", 1000: "1,000 or more"}
         classes = node("classes", *(node("class", size=size, label=label) for size, label in labels.items()))
         return [
-            node("source-symbol", replace(marker, colour="#a3a09a").xml(0)),
+            node("source-symbol", replace(marker, colour=MUTED).xml(0)),
             node("data-defined-size-legend", classes, type="separated", title="Deaths"),
         ]
 

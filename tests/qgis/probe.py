@@ -52,7 +52,11 @@ def drag_in_all(connection):
             uri.setDataSource("conflict", table.tableName(), table.geometryColumn())
             uri.setKeyColumn(table.primaryKeyColumns()[0])
             uri.setWkbType(table.geometryColumnTypes()[0].wkbType)
-            project.addMapLayer(QgsVectorLayer(uri.uri(), table.tableName(), "postgres"))
+            layer = QgsVectorLayer(
+                uri.uri(), table.tableName(), "postgres", QgsVectorLayer.LayerOptions(False)
+            )
+            layer.loadDefaultStyle()
+            project.addMapLayer(layer)
     return {layer.name(): describe(layer) for layer in project.mapLayers().values()}
 
 
