@@ -180,8 +180,8 @@ def _draw_scale(axes: Axes) -> None:
 
 
 def _legend_entries(scene: Scene) -> tuple[list[Artist], list[Line2D]]:
-    def dot(label: str, size: float, **style: Any) -> Line2D:
-        return Line2D([], [], label=label, ls="", ms=size, mew=0.5, **{"marker": "o"} | style)
+    def dot(label: str, size: float, marker: str = "o", **style: Any) -> Line2D:
+        return Line2D([], [], label=label, ls="", ms=size, mew=0.5, marker=marker, **style)
 
     keys: list[Artist] = []
     kinds = set(scene.events["kind"])

@@ -9,9 +9,8 @@ from pyproj import Proj
 
 Floats = NDArray[np.float64]
 Box = tuple[float, float, float, float]
-_RADIUS_KM = 6371.0088
-# Beyond this angle from their middle, points get a map of the whole world.
-_REGIONAL_DEGREES = 35
+# Beyond this distance from their middle, points get a map of the whole world.
+_REGIONAL_KM = 4000
 
 
 class Projection:
@@ -23,14 +22,14 @@ class Projection:
         self.centre = float(middle), float(latitude.min() + latitude.max()) / 2
         self._proj = self._named("laea", *self.centre)
         reach = np.hypot(*self.points(longitude, latitude)).max()
-        self.is_regional = bool(reach < _RADIUS_KM * np.radians(_REGIONAL_DEGREES))
+        self.is_regional = bool(reach < _REGIONAL_KM)
         if not self.is_regional:
             self._proj = self._named("eqearth", 0, 0)
         self.name = "Lambert azimuthal equal-area" if self.is_regional else "Equal Earth"
 
     @staticmethod
     def _named(name: str, longitude: float, latitude: float) -> Proj:
-        return Proj(proj=name, lon_0=longitude, lat_0=latitude, R=_RADIUS_KM * 1000, units="km")
+        return Proj(proj=name, lon_0=longitude, lat_0=latitude, ellps="WGS84", units="km")
 
     def points(self, longitude: Floats, latitude: Floats) -> tuple[Floats, Floats]:
         x, y = self._proj(np.asarray(longitude), np.asarray(latitude))

@@ -122,7 +122,7 @@ def _zoning(connection: Connection, selection: Selection, fit: str, projection: 
             shapes.setdefault(bound, []).append(projection.shapes(shape))
             areas += [area_km2] * (bound == "estimate")
     [(method,)] = connection.execute("SELECT method FROM conflict.zone_fit WHERE name = %s", [fit])
-    name = _METHODS.get(method, method) + ("" if fit in ("default", method) else f" ({fit})")
+    name = str(_METHODS.get(method, method)) + ("" if fit in ("default", method) else f" ({fit})")
     return Zoning(name, f"{areas[0]:,.0f} km²" if len(areas) == 1 else f"{len(areas):,} in all", shapes)
 
 

@@ -53,7 +53,7 @@ def test_drawn_zones_keep_their_true_areas(db):
     scene = scene_of(db, dyad="1", rivals=True)
     assert scene.title == NAME
     assert [zoning.name for zoning in scene.zonings] == ["One-class SVM", "Convex hull"]
-    stored = "SELECT bound, ST_Area(geom::geography, false) / 1e6 FROM conflict.fitted_zone WHERE fit = %s"
+    stored = "SELECT bound, area_km2 FROM conflict.fitted_zone WHERE fit = %s"
     for fit, zoning in zip(("default", "hull"), scene.zonings, strict=True):
         drawn = {bound: shape.area for bound, [shape] in zoning.shapes.items()}
         assert drawn == pytest.approx(dict(rows_of(db, stored, fit)), rel=0.002)
@@ -67,7 +67,7 @@ def test_a_country_gets_only_the_zones_of_its_dyads(db):
 
 def test_a_map_across_the_antimeridian_is_small_and_whole(db):
     scene = scene_of(db, country="Fiji")
-    [(km,)] = rows_of(db, "SELECT conflict.haversine_km(179.5, -17, -179.5, -17)")
+    [(km,)] = rows_of(db, "SELECT ST_Distance(ST_Point(179.5, -17)::geography, ST_Point(-179.5, -17)) / 1000")
     assert math.dist(*scene.events[["x", "y"]].to_numpy()) == pytest.approx(km, rel=1e-4)
     assert scene.frame[2] - scene.frame[0] < 200
     assert {border.name for border in scene.borders} == {"West", "East"}
