@@ -29,14 +29,15 @@ _EVENTS = f"""
     FROM conflict.event_location AS l WHERE {IS_SELECTED} ORDER BY l.deaths_share DESC NULLS LAST, l.location_id
 """
 _DETAILS = """, l.source_event_id, coalesce(nullif(concat_ws(' - ', l.actor_1, l.actor_2), ''), l.event_type) AS actors,
-    CASE l.source
-        WHEN 'ged' THEN (SELECT concat_ws(': ', r.where_coordinates, r.source_headline)
-                         FROM conflict_store.ged_record AS r
-                         WHERE (r.release_id, r.location_id) = (l.release_id, l.location_id))
-        WHEN 'scad' THEN (SELECT concat_ws(': ', r.ilocal, r.issuenote) FROM conflict_store.scad_record AS r
-                          WHERE (r.release_id, r.location_id) = (l.release_id, l.location_id))
-    END AS note
+    {note} AS note
 """
+# The publisher's words for an event's place and for what happened.
+_NOTES = {
+    "ged": "r.where_coordinates, r.source_headline",
+    "scad": "r.ilocal, r.issuenote",
+    "acled": "r.location, r.notes",
+    "icews": "r.city, r.event_text",
+}
 # A group is drawn if its zone holds one of the events. A dyad's own zone always is.
 _ZONES = f"""
     SELECT z.bound, z.area_km2, ST_AsBinary(z.geom)
@@ -99,7 +100,7 @@ class Scene:
 def read_scene(connection: Connection, selection: Selection, is_interactive: bool = False) -> Scene:
     with connection.transaction():
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET LOCAL jit = off")
-        query = _EVENTS.format(details=_DETAILS if is_interactive else "")
+        query = _EVENTS.format(details=_details(selection.source) if is_interactive else "")
         events = read_frame(connection, query, asdict(selection))
         if events.empty:
             raise UsageError("No events match. Widen the dates, or give only one of --dyad and --country.")
@@ -112,6 +113,14 @@ def read_scene(connection: Connection, selection: Selection, is_interactive: boo
         borders = _borders(connection, selection, projection, frame, events, is_interactive)
         credits = _credits(connection, selection, projection, borders, bool(zonings))
     return Scene(selection.title, _summary(events), credits, projection, frame, events, zonings, borders)
+
+
+def _details(source: str) -> str:
+    if source not in _NOTES:
+        return _DETAILS.format(note="l.event_type")
+    note = f"""(SELECT concat_ws(': ', {_NOTES[source]}) FROM conflict_store.{source}_record AS r
+                WHERE (r.release_id, r.location_id) = (l.release_id, l.location_id))"""
+    return _DETAILS.format(note=note)
 
 
 def _zoning(connection: Connection, selection: Selection, fit: str, projection: Projection) -> Zoning:

@@ -11,7 +11,7 @@ EVENT_KIND = (
 )
 
 
-def _events(kind: str, deaths: str, title: str, time: Days, kinds: list[str]) -> Style:
+def _event_classes(kinds: list[str], deaths: str | None = None) -> dict[str, tuple[str, Marker]]:
     classes = {}
     for key in kinds:
         label, colour = EVENT_KINDS[key]
@@ -20,7 +20,11 @@ def _events(kind: str, deaths: str, title: str, time: Days, kinds: list[str]) ->
         else:
             marker = Marker(colour, size_by=deaths)
         classes[key] = (label, marker)
-    return Style(Categories(kind, classes), title, time, largest_first=deaths)
+    return classes
+
+
+def _events(kind: str, deaths: str, title: str, time: Days, kinds: list[str]) -> Style:
+    return Style(Categories(kind, _event_classes(kinds, deaths)), title, time, largest_first=deaths)
 
 
 def event_locations(kinds: list[str]) -> Style:
@@ -39,6 +43,7 @@ ZONE_CLASSES = {
     "lower": ("Lower 95% zone", Fill(ZONE, 0.15, ZONE, 0.2, "dash")),
 }
 _ZONE = Single(ZONE_CLASSES["estimate"][1])
+_EVENT_DATE = Days("event_date", "event_date", is_end_inclusive=True)
 _GRID = Single(Fill(MUTED, 0, MUTED, 0.08))
 
 STYLES = {
@@ -56,6 +61,17 @@ STYLES = {
         "actor1",
         Days("startdate", "enddate", is_end_inclusive=True),
         ["other", "centroid"],
+    ),
+    "acled": _events(
+        "if(geo_precision > 2, 'vague', 'other')", "fatalities", "actor1", _EVENT_DATE, ["other", "vague"]
+    ),
+    "icews": Style(
+        Categories(
+            "if(coalesce(city, district) IS NOT NULL, 'other', if(province IS NULL, 'centroid', 'vague'))",
+            _event_classes(["other", "vague", "centroid"]),
+        ),
+        "event_text",
+        _EVENT_DATE,
     ),
     "spillover": Style(
         Categories(

@@ -17,6 +17,7 @@ def database_url(new_database):
             latitude=5 + n // 5 / 5,
             date_start=f"{2018 + n // 12}-{n % 12 + 1:02}-10",
             best=2,
+            where_prec=2,
             dyad_name=NAME,
         )
         for n in range(24)

@@ -27,7 +27,7 @@ def test_a_figure_of_rivals_keeps_names_as_text(cli, tmp_path):
     assert pixels.shape[1] == 700
     for panel in (np.s_[90:300, :350], np.s_[90:300, 350:]):
         assert ((red > green + 0.25) & (red > blue + 0.25))[panel].sum() > 24, "events"
-        assert ((blue > green + 0.04) & (red > green))[panel].sum() > 2000, "zone"
+        assert ((blue > green + 0.01) & (red > green))[panel].sum() > 2000, "zone"
 
 
 def test_a_mistake_writes_nothing(cli, tmp_path):

@@ -57,7 +57,10 @@ def test_drawn_zones_keep_their_true_areas(db):
     for fit, zoning in zip(("default", "hull"), scene.zonings, strict=True):
         drawn = {bound: shape.area for bound, [shape] in zoning.shapes.items()}
         assert drawn == pytest.approx(dict(rows_of(db, stored, fit)), rel=0.002)
-    assert set(scene.zonings[0].shapes) == {"lower", "estimate", "upper"}
+    [lower], [estimate], [upper] = (
+        scene.zonings[0].shapes[bound] for bound in ("lower", "estimate", "upper")
+    )
+    assert lower.area < estimate.area < upper.area
 
 
 def test_a_country_gets_only_the_zones_of_its_dyads(db):

@@ -136,6 +136,10 @@ def painted_pixels(name, box, days=None):
     return sum(image.pixel(x, y) != 0xFFFFFFFF for x in range(120) for y in range(120))
 
 
+def close_project():
+    project.clear()
+
+
 def save_project():
     return project.write()
 
