@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conflictgis.db.bulk import EncodedRows
 from conflictgis.db.layouts import LAYOUTS
 from conflictgis.errors import UsageError
+from conflictgis.etl.binary_rows import BinaryRows
 from conflictgis.etl.editions import SUMMARY_COLUMNS, Contents
 from conflictgis.etl.h3_cells import CellIndex
 from conflictgis.etl.reading import TextBatch
@@ -28,8 +28,8 @@ EARLIEST_DATE = date(1800, 1, 1)
 
 @dataclass
 class CheckedBatch:
-    locations: EncodedRows
-    records: EncodedRows | None
+    locations: BinaryRows
+    records: BinaryRows | None
     rejected: pa.Table
     share_read: float
 
@@ -79,11 +79,10 @@ class Checker:
 
         records = None
         if self.source.name in LAYOUTS:
-            keys = {"release_id": pa.repeat(self.release_id, len(rows)), "location_id": mapped["location_id"]}
-            table = pa.table({**keys, **{name: rows[name] for name in rows.columns if rows.has(name)}})
-            records = EncodedRows(table.filter(is_accepted) if rows.reasons else table)
+            table = self._records(rows, mapped["location_id"])
+            records = BinaryRows(table.filter(is_accepted) if rows.reasons else table)
         return CheckedBatch(
-            EncodedRows(locations.append_column("h3_cell", cells)),
+            BinaryRows(locations.append_column("h3_cell", cells)),
             records,
             self._rejected(batch, rows, mapped["event_id"]),
             batch.share_read,
@@ -107,6 +106,13 @@ class Checker:
             dyads = dyads.append_column("is_placeholder", pa.repeat(False, len(dyads)))
         dyads = dyads.append_column("release_id", pa.repeat(self.release_id, len(dyads)))
         return dyads.rename_columns({"dyad_name": "name"})
+
+    def _records(self, rows: Rows, location_ids: pa.Array) -> pa.Table:
+        columns = {"release_id": pa.repeat(pa.scalar(self.release_id, "int32"), len(rows)), "location_id": location_ids}
+        for name, kind in self.source.layout.items():
+            if rows.has(name):
+                columns[name] = rows[name].cast("int32") if kind == "integer" else rows[name]
+        return pa.table(columns)
 
     def _by_known_names(self, text: pa.Table) -> pa.Table:
         self.columns = self.source.column_names(self.file_name, text.column_names)

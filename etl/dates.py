@@ -9,6 +9,7 @@ from conflictgis.errors import UsageError
 ORDERS = ("dmy", "mdy", "ymd")
 MONTHS = "january february march april may june july august september october november december"
 MONTH_NUMBERS = {name[:n]: i for i, name in enumerate(MONTHS.split(), 1) for n in range(3, len(name) + 1)}
+ISO = re.compile(r"\d{4}-\d\d-\d\d(?:$|[ T]\d)")
 TIME = re.compile(r"[t ,:]+\d\d?:\d\d.*")
 # Smaller day counts could as well be R's, from 1970, or Stata's, from 1960.
 SPREADSHEET_DAYS = range(30_000, 60_000)
@@ -62,8 +63,11 @@ class DateReader:
 
 def _readings(text: str) -> date | dict[str, date] | None:
     """The date, or what it would be in each order that it can be read in."""
-    if re.match(r"\d{4}-\d\d-\d\d(?:$|[ T]\d)", text):
-        return _date(text[:4], text[5:7], text[8:10])
+    if ISO.match(text):
+        try:
+            return date.fromisoformat(text[:10])
+        except ValueError:
+            return None
     text = TIME.sub("", unicodedata.normalize("NFKC", text).lower())
     if re.fullmatch(r"\d{5}([.,]\d+)?", text):
         return date(1899, 12, 30) + timedelta(int(text[:5])) if int(text[:5]) in SPREADSHEET_DAYS else None

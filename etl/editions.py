@@ -17,6 +17,7 @@ from conflictgis.errors import UsageError
 # In coverage, this code stands for the rows that have no country.
 NO_COUNTRY = 0
 DAY = timedelta(1)
+MOST_STRAY_MONTHS = 6
 SUMMARY_COLUMNS = ["event_id", "date_start", "date_end", "gw_code", "geo_precision", "type_of_violence"]
 
 
@@ -81,8 +82,9 @@ class Contents:
     def busy_months(self) -> Coverage:
         """Monthly data has a few strays in the months before and after."""
         months, counts = np.unique(self.end_dates.astype("datetime64[M]"), return_counts=True)
-        busy = months[counts >= counts.max() / 10]
-        return Coverage(self.countries, busy[0].item(), (busy[-1] + 1).item() - DAY)
+        busy = np.flatnonzero(counts >= counts.max() / 10)
+        first = months[busy[0] if busy[0] <= MOST_STRAY_MONTHS else 0]
+        return Coverage(self.countries, first.item(), (months[busy[-1]] + 1).item() - DAY)
 
 
 @dataclass(frozen=True)

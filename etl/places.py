@@ -28,8 +28,12 @@ def gw_codes(
     )
 
 
+def region(gw_code: int) -> str:
+    return REGIONS[bisect(FIRST_CODES, gw_code)]
+
+
 def regions(codes: pa.Array) -> pa.Array:
-    return map_distinct(codes, lambda code: REGIONS[bisect(FIRST_CODES, code)], pa.string())
+    return map_distinct(codes, region, pa.string())
 
 
 def find_country(crosswalk: Crosswalk, text: str, on_date: date | None = None) -> int | None:

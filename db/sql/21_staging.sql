@@ -2,12 +2,13 @@
 
 CREATE OR REPLACE PROCEDURE conflict_store.open_stage() LANGUAGE plpgsql AS $$
 BEGIN
+    -- Binary COPY converts nothing, so every whole number is a bigint here.
     CREATE TEMP TABLE staged (
         record_number bigint, location_id bigint, event_id bigint, longitude float8, latitude float8,
-        date_start date, date_end date, geo_precision smallint, is_centroid boolean, deaths integer,
-        dyad_id bigint, conflict_id bigint, gw_code smallint, type_of_violence smallint,
-        date_precision smallint, h3_cell text, source_event_id text, region text, country text,
-        event_type text, actor_1 text, actor_2 text
+        date_start date, date_end date, geo_precision bigint, is_centroid boolean, deaths bigint,
+        dyad_id bigint, conflict_id bigint, gw_code bigint, type_of_violence bigint, date_precision bigint,
+        h3_cell text, source_event_id text, region text, country text, event_type text, actor_1 text,
+        actor_2 text
     ) ON COMMIT DROP;
 END $$;
 

@@ -142,14 +142,16 @@ def _refuse_open_quotes(file_name: str, separator: str, batch: TextBatch) -> Non
     faulty = [number for number, line in batch.ragged.items() if re.search(r"[\r\n]\s*\S", line)]
     for position, column in enumerate(batch.table.columns):
         text = as_array(column)
-        indices = np.union1d(rows_holding(text, "\n"), rows_holding(text, "\r")).tolist()
-        n_after = batch.table.num_columns - 1 - position
-        for index, field in zip(indices, text.take(indices).to_pylist() if indices else [], strict=True):
-            first, second, *_ = *re.split(r"[\r\n]+", field, maxsplit=2), ""
-            if first.count(separator) == n_after:
-                row = [values[index].as_py() for values in batch.table.columns]
-                if _is_like(row, position, second.split(separator), first.split(separator)[1:]):
-                    faulty.append(batch.record_numbers[index])
+        if not len(indices := np.union1d(rows_holding(text, "\n"), rows_holding(text, "\r"))):
+            continue
+        # Its first line would hold the rest of its own row.
+        lines = pc.split_pattern_regex(text.take(indices), r"[\r\n]+", max_splits=2)
+        counts = pc.count_substring(pc.list_element(lines, 0), separator).to_numpy()
+        for index in np.flatnonzero(counts == batch.table.num_columns - 1 - position):
+            first, second, *_ = lines[index].as_py()
+            row = [values[indices[index]].as_py() for values in batch.table.columns]
+            if _is_like(row, position, second.split(separator), first.split(separator)[1:]):
+                faulty.append(batch.record_numbers[indices[index]])
     if faulty:
         raise UsageError(
             f"Record {min(faulty)} of {file_name} has a quote that is not closed, and runs on into the lines "

@@ -122,7 +122,7 @@ def _with_coordinates(table: pa.Table, geometry: str, crs: Any) -> pa.Table:
     x, y = shapely.get_x(points), shapely.get_y(points)
     if crs and not pyproj.CRS(crs).equals(4326, ignore_axis_order=True):
         # Rounded to a tenth of a millimetre, so that a point on a cell's edge comes back onto it.
-        x, y = np.round(pyproj.Transformer.from_crs(crs, 4326, always_xy=True).transform(x.data, y.data), 9)
+        x, y = np.round(pyproj.Transformer.from_crs(crs, 4326, always_xy=True).transform(x, y), 9)
     return table.append_column("longitude", [x]).append_column("latitude", [y])
 
 

@@ -12,14 +12,12 @@ from conflictgis.db.layouts import LAYOUTS
 from conflictgis.errors import UsageError
 from conflictgis.etl.editions import DAY, Contents, Coverage, Edition
 from conflictgis.etl.keys import BLOCK
-from conflictgis.etl.places import gw_codes
+from conflictgis.etl.places import REGIONS, gw_codes, region
 from conflictgis.etl.rows import Rows
 from conflictgis.etl.source import Source
 from conflictgis.etl.values import map_distinct
 
 FIRST_YEAR = 1989
-# A month of candidate data has several times as many.
-FEWEST_CANDIDATE_COUNTRIES = 10
 EVENT_TYPES = {1: "state-based conflict", 2: "non-state conflict", 3: "one-sided violence"}
 FINAL_CITATION = (
     "Sundberg, Ralph, and Erik Melander (2013). Introducing the UCDP Georeferenced Event Dataset. "
@@ -50,7 +48,7 @@ class Ged(Source):
         return {
             "location_id": ids,
             "event_id": ids,
-            "source_event_id": ids,
+            "source_event_id": ids.cast(pa.string()),
             "longitude": rows["longitude"],
             "latitude": rows["latitude"],
             "geo_precision": rows["where_prec"],
@@ -91,9 +89,10 @@ class Ged(Source):
                 citation=f"UCDP GED{named}. {FINAL_CITATION}",
             )
         _, first_day, last_day = _candidate_months(version) if version else contents.busy_months()
-        countries = contents.countries if len(contents.gw_codes) < FEWEST_CANDIDATE_COUNTRIES else None
+        # A month's file with nothing from two of the five regions has been filtered.
+        is_filtered = len(set(map(region, contents.gw_codes))) < len(REGIONS) - 1
         return Edition(
-            Coverage(countries, first_day, last_day),
+            Coverage(contents.countries if is_filtered else None, first_day, last_day),
             version,
             as_of=last_day if version else None,
             is_candidate=True,

@@ -59,7 +59,7 @@ class Icews(Source):
         return {
             "location_id": keys,
             "event_id": keys,
-            "source_event_id": ids,
+            "source_event_id": ids.cast(pa.string()),
             "longitude": rows["longitude"],
             "latitude": rows["latitude"],
             "geo_precision": precisions,

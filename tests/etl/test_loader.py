@@ -133,15 +133,26 @@ def test_a_nationwide_scad_row_has_the_precision_of_its_own_point(db):
     ("source", "file", "events", "deaths"),
     [
         (Ged, "ged/ged191-csv.zip", 3194, 20936),
-        (Ged, "ged/ged241_mexico.csv.gz", 18957, 140695),
+        (Ged, "ged/conflict_data_col.csv", 4632, 27617),
+        (Ged, "ged/conflict_data_BGD.csv", 601, 1362),
+        (Ged, "ged/GEDEvent_v26_0_1.csv", 1727, 33867),
+        (Ged, "ged/gedevents-2026-01-17.csv", 693, 1808),
+        (Ged, "ged/ged231_mexico.csv.gz", 14336, 94904),
         (Scad, "scad/SCAD2018LatinAmerica_Final.csv", 5257, 11441),
         (Scad, "scad/SCAD_Africa_32.zip", 13075, 126996),
     ],
 )
 def test_totals_of_real_files(db, real_data, source, file, events, deaths):
-    load_events(db, source(), real_data / file)
+    report = load_events(db, source(), real_data / file)
+    assert report.n_rejected == (86 if "Africa" in file else 0)
     assert rows_of(db, TOTALS) == [(events, deaths)]
     assert rows_of(db, "SELECT sum(deaths_share) FROM conflict.event_location") == [(pytest.approx(deaths),)]
+
+
+def test_the_sites_export_is_month_first_even_where_its_dates_do_not_show_it(db):
+    row = ged_row(1, date_start="09/04/2015 00:00:00")
+    load_ged(db, [{name.replace("best", "best_est"): value for name, value in row.items()}])
+    assert rows_of(db, "SELECT date_start::text, best FROM conflict.ged") == [("2015-09-04", 1)]
 
 
 def test_cells_equal_the_publishers(db, real_data):
