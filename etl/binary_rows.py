@@ -1,4 +1,4 @@
-"""Rows in COPY's binary format, which the server takes twice as fast as CSV."""
+"""Rows in COPY's binary format, which costs both sides less than CSV."""
 
 from collections.abc import Iterator
 
@@ -63,7 +63,10 @@ def _length_and_value(column: pa.Array) -> list[np.ndarray]:
         column = pc.subtract(column.cast("int32"), DAYS_TO_2000)
     if column.null_count:
         column = column.fill_null(pa.scalar(0).cast(column.type))
-    return [np.full(len(column), wire_type.itemsize, ">i4"), column.to_numpy(zero_copy_only=False).astype(wire_type)]
+    return [
+        np.full(len(column), wire_type.itemsize, ">i4"),
+        column.to_numpy(zero_copy_only=False).astype(wire_type),
+    ]
 
 
 def _side_by_side(columns: list[np.ndarray]) -> pa.Array:
@@ -71,4 +74,6 @@ def _side_by_side(columns: list[np.ndarray]) -> pa.Array:
     for name, column in zip(packed.dtype.names or (), columns, strict=True):
         packed[name] = column
     offsets = np.arange(len(packed) + 1, dtype=np.int32) * np.int32(packed.itemsize)
-    return pa.Array.from_buffers(pa.binary(), len(packed), [None, pa.py_buffer(offsets), pa.py_buffer(packed.view("u1"))])
+    return pa.Array.from_buffers(
+        pa.binary(), len(packed), [None, pa.py_buffer(offsets), pa.py_buffer(packed.view("u1"))]
+    )

@@ -46,7 +46,7 @@ def refuse_large_retirement(connection: Connection, release_id: int) -> None:
                FROM conflict.release AS r
                JOIN conflict_store.release_extent AS extent USING (release_id)
                JOIN conflict_store.location AS l ON l.source = r.source
-               LEFT JOIN pg_temp.flipped AS f ON (f.release_id, f.location_id) = (l.release_id, l.location_id)
+               LEFT JOIN pg_temp.flipped AS f ON (f.release_id, f.record_number) = (l.release_id, l.record_number)
                WHERE r.release_id = %(release_id)s AND r.is_complete AND EXISTS (SELECT FROM gone) AND l.is_first
                  AND coalesce(f.was_current, l.is_current)
                  AND conflict_store.covers(extent, l.gw_code, l.event_date_end)

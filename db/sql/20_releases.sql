@@ -91,7 +91,7 @@ BEGIN
                          WHERE oid = format('conflict_store.%I', 'location_of_' || source)::regclass) THEN
         ANALYZE conflict_store.location;
         IF records IS NOT NULL THEN
-            EXECUTE format('ANALYZE %s (release_id, location_id)', records);
+            EXECUTE format('ANALYZE %s (release_id, record_number)', records);
         END IF;
     END IF;
 END $$;
@@ -135,21 +135,21 @@ BEGIN
     END IF;
     EXECUTE $query$
         CREATE TEMP TABLE flipped ON COMMIT DROP AS
-        SELECT l.release_id, l.location_id, l.event_id, l.is_first, l.gw_code, l.event_deaths, l.date_start,
-               l.is_current AS was_current
+        SELECT l.release_id, l.record_number, l.location_id, l.event_id, l.is_first, l.gw_code, l.event_deaths,
+               l.date_start, l.is_current AS was_current
         FROM conflict_store.location AS l
         LEFT JOIN conflict_store.standing_events($1, $2, $3) AS standing USING (release_id, event_id)
         WHERE l.source = $1 AND ($3 IS NULL OR l.event_id = ANY ($3))
           AND l.is_current <> (standing.event_id IS NOT NULL)
     $query$ USING resolve.source, ARRAY(SELECT release_id FROM conflict.release WHERE is_active), event_ids;
-    ANALYZE pg_temp.flipped (release_id, location_id, event_id, is_first, was_current);
+    ANALYZE pg_temp.flipped (release_id, record_number, location_id, event_id, is_first, was_current);
 
     -- Old rows go first, since a location may be current only once.
     UPDATE conflict_store.location AS l SET is_current = false FROM pg_temp.flipped AS f
-    WHERE l.source = resolve.source AND (l.release_id, l.location_id) = (f.release_id, f.location_id)
+    WHERE l.source = resolve.source AND (l.release_id, l.record_number) = (f.release_id, f.record_number)
       AND f.was_current;
     UPDATE conflict_store.location AS l SET is_current = true FROM pg_temp.flipped AS f
-    WHERE l.source = resolve.source AND (l.release_id, l.location_id) = (f.release_id, f.location_id)
+    WHERE l.source = resolve.source AND (l.release_id, l.record_number) = (f.release_id, f.record_number)
       AND NOT f.was_current;
     DELETE FROM conflict.location_area AS link USING pg_temp.flipped AS f
     WHERE link.location_id = f.location_id AND f.was_current;

@@ -11,7 +11,7 @@ SELECT l.location_id, l.release_id, r.id, r.relid, r.year, r.active_year, r.code
        r.event_clarity, r.date_prec, l.date_start, l.date_end, r.deaths_a, r.deaths_b, r.deaths_civilians,
        r.deaths_unknown, r.best, r.high, r.low, r.gwnoa, r.gwnob,
        NOT (r.low <= r.best AND r.best <= r.high) AS is_bounds_disordered, l.geom
-FROM conflict_store.location AS l JOIN conflict_store.ged_record AS r USING (release_id, location_id)
+FROM conflict_store.location AS l JOIN conflict_store.ged_record AS r USING (release_id, record_number)
 WHERE l.source = 'ged'
 $$);
 
@@ -72,7 +72,7 @@ SELECT l.location_id, l.event_id, l.release_id, r.eventid, r.id, r.ccode, r.coun
        r.repress, r.elocal, r.ilocal, r.sublocal, r.locnum, r.gislocnum, r.issue1, r.issue2, r.issue3,
        r.issuenote, r.nsource, r.notes, r.female_event, r.lgbtq_issue, r.coder, r.acd_questionable, r.latitude,
        r.longitude, r.geo_comments, r.location_precision, l.is_centroid, l.geom
-FROM conflict_store.location AS l JOIN conflict_store.scad_record AS r USING (release_id, location_id)
+FROM conflict_store.location AS l JOIN conflict_store.scad_record AS r USING (release_id, record_number)
 WHERE l.source = 'scad'
 $$);
 
@@ -132,7 +132,7 @@ SELECT l.location_id, l.release_id, r.event_id_cnty, r.event_date, r.year, r.tim
        r.interaction, r.civilian_targeting, r.iso, r.iso3, r.region, r.country, r.admin1, r.admin2, r.admin3,
        r.location, r.latitude, r.longitude, r.geo_precision, r.source, r.source_scale, r.notes, r.fatalities,
        r.tags, r.timestamp, r.data_id, l.geom
-FROM conflict_store.location AS l JOIN conflict_store.acled_record AS r USING (release_id, location_id)
+FROM conflict_store.location AS l JOIN conflict_store.acled_record AS r USING (release_id, record_number)
 WHERE l.source = 'acled'
 $$);
 
@@ -173,7 +173,7 @@ SELECT l.location_id, l.release_id, l.event_id, r.event_id AS icews_event_id, r.
        r.source_sectors, r.source_country, r.event_text, r.cameo_code, r.intensity, r.target_name,
        r.target_sectors, r.target_country, r.story_id, r.sentence_number, r.publisher, r.city, r.district,
        r.province, r.country, r.latitude, r.longitude, l.geom
-FROM conflict_store.location AS l JOIN conflict_store.icews_record AS r USING (release_id, location_id)
+FROM conflict_store.location AS l JOIN conflict_store.icews_record AS r USING (release_id, record_number)
 WHERE l.source = 'icews'
 $$);
 

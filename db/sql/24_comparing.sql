@@ -26,16 +26,16 @@ BEGIN
 
     RETURN QUERY EXECUTE format($query$
         WITH pair AS MATERIALIZED (
-            SELECT new.event_id, new.location_id, new.n_locations, old.n_locations AS old_n_locations,
-                   old.location_id = new.location_id AS is_same_place
+            SELECT new.event_id, new.record_number, old.record_number AS old_record_number, new.n_locations,
+                   old.n_locations AS old_n_locations, old.location_id = new.location_id AS is_same_place
             FROM conflict_store.location AS old JOIN conflict_store.location AS new USING (source, event_id)
             WHERE source = $1 AND old.release_id = $2 AND new.release_id = $3
               AND ($4 IS NULL OR event_id = ANY ($4))
         ), change AS (
             SELECT pair.event_id, unnest(array_remove(ARRAY[%2$s], NULL)) AS name
             FROM pair
-            JOIN %1$s AS a ON (a.release_id, a.location_id) = ($2, pair.location_id)
-            JOIN %1$s AS b ON (b.release_id, b.location_id) = ($3, pair.location_id)
+            JOIN %1$s AS a ON (a.release_id, a.record_number) = ($2, pair.old_record_number)
+            JOIN %1$s AS b ON (b.release_id, b.record_number) = ($3, pair.record_number)
             WHERE pair.is_same_place
             UNION
             SELECT event_id, 'locations' FROM pair WHERE n_locations + old_n_locations > 2 OR NOT is_same_place

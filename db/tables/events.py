@@ -53,7 +53,7 @@ class Location(Base):
     # Fixed-width columns come first: PostgreSQL reads them without walking the row.
     release_id: Mapped[int] = mapped_column(primary_key=True)
     date_start: Mapped[date]
-    location_id: Mapped[BigInt] = mapped_column(primary_key=True)
+    location_id: Mapped[BigInt]
     event_id: Mapped[BigInt]
     longitude: Mapped[float]
     latitude: Mapped[float]
@@ -63,6 +63,8 @@ class Location(Base):
     geo_precision: Mapped[SmallInt]
     date_end: Mapped[date]
     priogrid_gid: Mapped[int]
+    # Rows arrive in this order, which makes it the cheapest key to index.
+    record_number: Mapped[int] = mapped_column(primary_key=True)
     event_date_start: Mapped[date]
     event_date_end: Mapped[date]
     n_locations: Mapped[int]

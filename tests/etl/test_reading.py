@@ -21,7 +21,9 @@ from conflictgis.etl.values import Spelling
 from tests.samples import ged_row
 
 ROWS = [
-    ged_row(1, date_start="2020-01-31", latitude=-2.125, best=1000, adm_1='Bāy, "upper"\nside', active_year=True),
+    ged_row(
+        1, date_start="2020-01-31", latitude=-2.125, best=1000, adm_1='Bāy, "upper"\nside', active_year=True
+    ),
     ged_row(100000, date_start="2020-02-03", longitude=45.338396, adm_1=None, active_year=False),
     ged_row(3, date_start="1999-12-01", best=0, adm_1="Gedo; south", active_year=True),
 ]
@@ -63,7 +65,9 @@ def for_r():
 
 
 def with_spaces():
-    quoted = ([f'"{cell.replace(chr(34), 2 * chr(34))}"' for cell in row] for row in csv.reader(io.StringIO(CLEAN)))
+    quoted = (
+        [f'"{cell.replace(chr(34), 2 * chr(34))}"' for cell in row] for row in csv.reader(io.StringIO(CLEAN))
+    )
     return "\n".join(map(", ".join, quoted))
 
 
@@ -83,7 +87,9 @@ TEXTS = {
     "pandas": FRAME.astype({"id": float, "best": float}).to_csv(),
     "R write.csv": FRAME.to_csv(na_rep="NA").replace("100000", "1e+05").replace("True", "TRUE"),
     "R write.table": FRAME.set_axis([1, 2, 3]).to_csv(sep="\t", index_label=False),
-    "words in the header": FRAME.rename(columns=lambda n: n.replace("_", " ").title() + " ").to_csv(index=False),
+    "words in the header": FRAME.rename(columns=lambda n: n.replace("_", " ").title() + " ").to_csv(
+        index=False
+    ),
     "other order": FRAME.iloc[:, ::-1].to_csv(index=False),
     "title": "sep=,\nEvents; Somalia, 2020\n\n" + CLEAN,
     "empty rows": under_header(" \n" + "," * (FRAME.shape[1] - 1)) + ",,,\n\n",
@@ -94,9 +100,19 @@ TEXTS = {
     "minus sign": CLEAN.replace("-2.125", "\u22122.125"),
     **{
         spelling: dated().to_csv(index=False, date_format=spelling)
-        for spelling in ("%d/%m/%Y", "%m/%d/%y 0:00", "%d.%m.%Y", "%Y/%m/%d", "%d-%b-%y", "%B %d, %Y", "%d%b%Y")
+        for spelling in (
+            "%d/%m/%Y",
+            "%m/%d/%y 0:00",
+            "%d.%m.%Y",
+            "%Y/%m/%d",
+            "%d-%b-%y",
+            "%B %d, %Y",
+            "%d%b%Y",
+        )
     },
-    "serial dates": CLEAN.replace("2020-01-31", "43861").replace("2020-02-03", "43864").replace("1999-12-01", "36495"),
+    "serial dates": CLEAN.replace("2020-01-31", "43861")
+    .replace("2020-02-03", "43864")
+    .replace("1999-12-01", "36495"),
 }
 
 
@@ -108,7 +124,11 @@ def test_a_text_file_gives_the_clean_result(tmp_path, name):
 
 def write_zip(path):
     with zipfile.ZipFile(path, "w") as archive:
-        for name, content in {"x/ged.csv": CLEAN, "__MACOSX/x/._ged.csv": "", "README.txt": "Read me"}.items():
+        for name, content in {
+            "x/ged.csv": CLEAN,
+            "__MACOSX/x/._ged.csv": "",
+            "README.txt": "Read me",
+        }.items():
             archive.writestr(name, content)
 
 
@@ -150,7 +170,8 @@ def test_dates_as_r_stores_them(tmp_path):
     # 2020-01-31 as a Date, and as midnight in Stockholm with and without its zone.
     def vector(value, *attributes):
         pairs = "".join(
-            f"1026\n1\n262153\n{len(name)}\n{name}\n16\n1\n262153\n{len(text)}\n{text}\n" for name, text in attributes
+            f"1026\n1\n262153\n{len(name)}\n{name}\n16\n1\n262153\n{len(text)}\n{text}\n"
+            for name, text in attributes
         )
         return f"782\n1\n{value}\n{pairs}254\n"
 
@@ -183,7 +204,7 @@ def test_a_cut_off_file_is_refused(tmp_path, name):
 @pytest.mark.parametrize(("encoding", "text"), [("cp1252", "Béy"), ("utf-16", "Bāy")])
 def test_another_encoding_needs_the_option(tmp_path, encoding, text):
     (path := tmp_path / "a.csv").write_bytes(CLEAN.replace("Bāy", text).encode(encoding))
-    with pytest.raises(UsageError, match="not utf-8 text.*--encoding"):
+    with pytest.raises(UsageError, match=r"not utf-8 text.*--encoding"):
         read(path)
     assert read(path, encoding)[0]["adm_1"].startswith(text)
 
@@ -208,7 +229,9 @@ def test_the_option_settles_the_order_and_other_day_counts_are_not_dates():
     assert list(map(reader.read, texts)) == [date(2020, 2, 1), None, None, None, None]
 
 
-@pytest.mark.parametrize(("mark", "values"), [(".", [1, 1000, None]), (",", [1000, 1, None]), (None, [None] * 3)])
+@pytest.mark.parametrize(
+    ("mark", "values"), [(".", [1, 1000, None]), (",", [1000, 1, None]), (None, [None] * 3)]
+)
 def test_a_thousands_mark_is_never_guessed(mark, values):
     parsed, _ = Spelling("a.csv", decimal_mark=mark).parse(pa.array(["1.000", "1,000", "1,5"]), "integer")
     assert parsed.to_pylist() == values
@@ -222,7 +245,7 @@ def test_a_stray_quote_does_not_swallow_rows(tmp_path, column, later):
     rows[1][column], rows[4][column] = '"stray', later
     lines = [",".join(map(str, row)) for row in (rows[0], *(row.values() for row in rows))]
     (tmp_path / "a.csv").write_text("\n".join(lines) + "\n")
-    with pytest.raises(UsageError, match="Record 2 .* quote"):
+    with pytest.raises(UsageError, match=r"Record 2 .* quote"):
         read(tmp_path / "a.csv")
 
 
@@ -246,7 +269,7 @@ def test_sizes_over_the_limits_are_refused(tmp_path, monkeypatch):
 
 
 def test_a_table_of_unknown_columns_is_found_under_its_title(tmp_path):
-    text = '\ufeff"Source","WDI",\n\n"Updated","2024",\n\n"Code","Name","1960","1961",\n"NA","N","1","",\n"B","b","","",\n'
+    text = '\ufeff"From","WB",\n\n"Year","2024",\n\n"Code","Name","1960","1961",\n"NA","N","1","",\n"B","b","","",\n'
     (tmp_path / "a.csv").write_text(text)
     [batch] = read_batches(tmp_path / "a.csv", lambda columns: "utf-8")
     assert batch.table.to_pylist()[0] == {"code": "NA", "name": "N", "1960": "1", "1961": ""}

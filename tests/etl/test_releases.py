@@ -118,7 +118,9 @@ def test_candidate_data_is_known_without_a_version(db):
 
 
 def test_a_candidate_month_covers_the_world_and_an_extract_its_countries_and_years(db):
-    month = load_ged(db, [ged_row(n, country_id=code) for n, code in enumerate([70, 520, 645, 700])], version="20.0.6")
+    month = load_ged(
+        db, [ged_row(n, country_id=code) for n, code in enumerate([70, 520, 645, 700])], version="20.0.6"
+    )
     assert (month.gw_codes, month.valid_from, month.valid_to) == (None, date(2020, 6, 1), date(2020, 7, 1))
     cut = load_ged(db, whole_ged(2010, []), version="21.1")
     assert (cut.is_complete, len(cut.gw_codes), cut.valid_to) == (False, 100, date(2011, 1, 1))
