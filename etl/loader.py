@@ -12,6 +12,7 @@ from typing import Literal
 from conflictgis.db.bulk import write_rows
 from conflictgis.db.connection import Connection
 from conflictgis.db.jobs import job
+from conflictgis.db.layouts import LAYOUTS
 from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
 from conflictgis.etl import guards, releases
@@ -100,6 +101,8 @@ def load_events(
             guards.refuse_large_retirement(connection, release_id)
             if source.id_column not in contents.columns:
                 guards.refuse_unmatched_overlap(connection, release_id)
+            elif source.name not in LAYOUTS:
+                guards.refuse_reused_ids(connection, release_id)
         return LoadReport.of(connection, release_id, changes, checker)
 
 

@@ -96,6 +96,7 @@ class Spelling:
 
     def _number(self, text: str) -> float | None:
         text = unicodedata.normalize("NFKC", text).replace("\u2212", "-").strip()
+        text = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)
         if self.decimal_mark is None and re.match(THOUSANDS_OR_DECIMAL, text):
             return None
         mark = self.decimal_mark or ("," if "," in text else ".")

@@ -15,13 +15,23 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from conflictgis.errors import UsageError
-from conflictgis.etl.reading.batch import Hints, TextBatch, as_array, field_too_long, rows_holding, tidy
+from conflictgis.etl.reading.batch import (
+    MAX_FIELD_BYTES,
+    Hints,
+    TextBatch,
+    as_array,
+    field_too_long,
+    rows_holding,
+    tidy,
+)
 from conflictgis.etl.reading.header import Header, find_header
 from conflictgis.etl.reading.packing import InputFile
 
 BATCH_BYTES = 8 << 20
 SAMPLE_BYTES = 1 << 18
 NUMERIC = re.compile(r"\s*-?\d[\d.,:/ -]*$")
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_FIELD_BYTES))
 
 
 def read_delimited(
@@ -50,7 +60,9 @@ def read_delimited(
             raise UsageError(
                 f"{file.name} is not {encoding} text. Name its encoding with --encoding."
             ) from None
-        if re.search("straddl|field limit|too short", str(error)):
+        if "too short" in str(error):
+            raise UsageError(f"{file.name} has no rows under its header.") from None
+        if re.search("straddl|field limit", str(error)):
             raise field_too_long(file.name) from None
         raise UsageError(f"{file.name} cannot be read as a table: {str(error)[:200]}") from None
 

@@ -91,7 +91,11 @@ class OwnEvents(Source):
         return names
 
     def locations(self, rows: Rows) -> dict[str, pa.Array]:
-        ids = as_label(rows["id"]) if rows.has("id") else self._ids_from_content(rows)
+        ids = (
+            map_distinct(as_label(rows["id"]), _plain_id, pa.string())
+            if rows.has("id")
+            else self._ids_from_content(rows)
+        )
         keys = map_distinct(ids, lambda text: hashed_key(self.name, text), pa.int64())
         precisions = rows["precision"] if rows.has("precision") else pa.repeat(1, len(rows))
         countries = as_label(rows["country"])
@@ -118,12 +122,15 @@ class OwnEvents(Source):
             "event_type": rows["type"],
             "actor_1": rows["actor_1"],
             "actor_2": rows["actor_2"],
-            "dyad_id": map_distinct(dyads, lambda text: hashed_key(self.name, "dyad", text), pa.int64()),
+            "dyad_id": map_distinct(dyads, self._dyad_key, pa.int64()),
             "dyad_name": dyads,
         }
 
     def edition(self, contents: Contents, version: str | None) -> Edition:
         return Edition(contents.years_or_days(), version)
+
+    def _dyad_key(self, name: str) -> int:
+        return hashed_key(self.name, "dyad", *re.findall(r"[\w+&]+", name.casefold()))
 
     def _spellings(self, role: str) -> list[str]:
         return [self.given[role]] if role in self.given else ROLES[role][1].split()
@@ -139,6 +146,11 @@ class OwnEvents(Source):
             self._rows_seen[key] += 1
             ids.append(f"{key:x}-{self._rows_seen[key]}")
         return pa.array(ids, pa.string())
+
+
+def _plain_id(text: str) -> str:
+    """R saves the id 100000 as 1e+05."""
+    return f"{float(text):.0f}" if re.fullmatch(r"[1-9](\.\d+)?e\+(0[5-9]|1[0-4])", text) else text
 
 
 def _date_precision(days_between: int) -> int:

@@ -18,6 +18,9 @@ from conflictgis.etl.values import keep_where, map_distinct
 
 FIRST_YEAR = 1990
 LAST_YEARS = {"3.2": 2015, "3.3": 2017}
+# The fewest countries and rows that a published file has.
+WHOLE_AFRICA = (48, 14_600)
+WHOLE_LATIN_AMERICA = (12, 5_600)
 EVENT_TYPES = {
     1: "organised demonstration",
     2: "spontaneous demonstration",
@@ -100,6 +103,7 @@ class Scad(Source):
             Coverage(contents.countries, date(first_covered, 1, 1), date(last_covered, 12, 31)),
             version,
             as_of=date(last_year, 12, 31) if last_year else None,
+            is_complete=(first_covered, last_covered) == (FIRST_YEAR, last_year) and _is_whole(contents),
             citation=f"SCAD{f' version {version}' if version else ''}. {CITATION}",
         )
 
@@ -116,6 +120,12 @@ class Scad(Source):
             self._places_seen[place] += 1
             keys[index] = hashed_key(self.name, f"{eventid or 0:.15g}", sublocal, self._places_seen[place])
         return pa.array(keys, pa.int64())
+
+
+def _is_whole(contents: Contents) -> bool:
+    in_africa = any(code >= 200 for code in contents.gw_codes)
+    n_countries, n_locations = WHOLE_AFRICA if in_africa else WHOLE_LATIN_AMERICA
+    return len(contents.gw_codes) >= n_countries and contents.n_locations >= n_locations
 
 
 def _event_key(eventid: float) -> int:

@@ -159,6 +159,7 @@ def upgrade() -> None:
     op.create_table(
         "acled_record",
         sa.Column("release_id", sa.Integer(), nullable=False),
+        sa.Column("record_number", sa.Integer(), nullable=False),
         sa.Column("location_id", sa.BigInteger(), nullable=False),
         sa.Column("data_id", sa.BigInteger(), nullable=True),
         sa.Column("timestamp", sa.BigInteger(), nullable=True),
@@ -193,7 +194,7 @@ def upgrade() -> None:
         sa.Column("source_scale", sa.Text(), nullable=True),
         sa.Column("notes", sa.Text(), nullable=True),
         sa.Column("tags", sa.Text(), nullable=True),
-        sa.PrimaryKeyConstraint("release_id", "location_id", name=op.f("acled_record_pkey")),
+        sa.PrimaryKeyConstraint("release_id", "record_number", name=op.f("acled_record_pkey")),
         schema="conflict_store",
     )
     op.create_table(
@@ -207,6 +208,7 @@ def upgrade() -> None:
     op.create_table(
         "ged_record",
         sa.Column("release_id", sa.Integer(), nullable=False),
+        sa.Column("record_number", sa.Integer(), nullable=False),
         sa.Column("location_id", sa.BigInteger(), nullable=False),
         sa.Column("id", sa.BigInteger(), nullable=True),
         sa.Column("conflict_new_id", sa.BigInteger(), nullable=True),
@@ -256,12 +258,13 @@ def upgrade() -> None:
         sa.Column("source_date", sa.Text(), nullable=True),
         sa.Column("source_headline", sa.Text(), nullable=True),
         sa.Column("source_original", sa.Text(), nullable=True),
-        sa.PrimaryKeyConstraint("release_id", "location_id", name=op.f("ged_record_pkey")),
+        sa.PrimaryKeyConstraint("release_id", "record_number", name=op.f("ged_record_pkey")),
         schema="conflict_store",
     )
     op.create_table(
         "icews_record",
         sa.Column("release_id", sa.Integer(), nullable=False),
+        sa.Column("record_number", sa.Integer(), nullable=False),
         sa.Column("location_id", sa.BigInteger(), nullable=False),
         sa.Column("event_id", sa.BigInteger(), nullable=True),
         sa.Column("story_id", sa.BigInteger(), nullable=True),
@@ -283,7 +286,7 @@ def upgrade() -> None:
         sa.Column("district", sa.Text(), nullable=True),
         sa.Column("province", sa.Text(), nullable=True),
         sa.Column("country", sa.Text(), nullable=True),
-        sa.PrimaryKeyConstraint("release_id", "location_id", name=op.f("icews_record_pkey")),
+        sa.PrimaryKeyConstraint("release_id", "record_number", name=op.f("icews_record_pkey")),
         schema="conflict_store",
     )
     op.create_table(
@@ -300,6 +303,7 @@ def upgrade() -> None:
         sa.Column("geo_precision", sa.SmallInteger(), nullable=False),
         sa.Column("date_end", sa.Date(), nullable=False),
         sa.Column("priogrid_gid", sa.Integer(), nullable=False),
+        sa.Column("record_number", sa.Integer(), nullable=False),
         sa.Column("event_date_start", sa.Date(), nullable=False),
         sa.Column("event_date_end", sa.Date(), nullable=False),
         sa.Column("n_locations", sa.Integer(), nullable=False),
@@ -319,7 +323,7 @@ def upgrade() -> None:
         sa.Column("event_type", sa.Text(), nullable=True),
         sa.Column("actor_1", sa.Text(), nullable=True),
         sa.Column("actor_2", sa.Text(), nullable=True),
-        sa.PrimaryKeyConstraint("release_id", "location_id", "source", name=op.f("location_pkey")),
+        sa.PrimaryKeyConstraint("release_id", "record_number", "source", name=op.f("location_pkey")),
         schema="conflict_store",
         postgresql_partition_by="LIST (source)",
     )
@@ -386,6 +390,7 @@ def upgrade() -> None:
     op.create_table(
         "scad_record",
         sa.Column("release_id", sa.Integer(), nullable=False),
+        sa.Column("record_number", sa.Integer(), nullable=False),
         sa.Column("location_id", sa.BigInteger(), nullable=False),
         sa.Column("eventid", sa.Double(), nullable=True),
         sa.Column("id", sa.Double(), nullable=True),
@@ -431,7 +436,7 @@ def upgrade() -> None:
         sa.Column("coder", sa.Text(), nullable=True),
         sa.Column("geo_comments", sa.Text(), nullable=True),
         sa.Column("location_precision", sa.Text(), nullable=True),
-        sa.PrimaryKeyConstraint("release_id", "location_id", name=op.f("scad_record_pkey")),
+        sa.PrimaryKeyConstraint("release_id", "record_number", name=op.f("scad_record_pkey")),
         schema="conflict_store",
     )
     op.create_table(

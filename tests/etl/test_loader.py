@@ -145,6 +145,7 @@ def test_a_nationwide_scad_row_has_the_precision_of_its_own_point(db):
 def test_totals_of_real_files(db, real_data, source, file, events, deaths):
     report = load_events(db, source(), real_data / file)
     assert report.n_rejected == (86 if "Africa" in file else 0)
+    assert report.is_complete == (source is Scad)
     assert rows_of(db, TOTALS) == [(events, deaths)]
     assert rows_of(db, "SELECT sum(deaths_share) FROM conflict.event_location") == [(pytest.approx(deaths),)]
 

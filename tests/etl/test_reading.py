@@ -97,6 +97,7 @@ TEXTS = {
     "trailing comma": FRAME.assign(end="").to_csv(index=False).replace(",end\n", "\n"),
     "spaces": with_spaces(),
     "NUL": CLEAN.replace("Gedo; south", "Gedo; south\0"),
+    "brackets": CLEAN.replace("-2.125", "(2.125)"),
     "minus sign": CLEAN.replace("-2.125", "\u22122.125"),
     **{
         spelling: dated().to_csv(index=False, date_format=spelling)

@@ -163,6 +163,22 @@ def test_the_same_file_with_other_columns_takes_the_place_of_the_first_reading(d
     assert rows_of(db, "SELECT deaths FROM conflict.event") == [(4,)]
 
 
+def test_files_that_each_number_their_rows_do_not_overwrite_one_another(db):
+    first, second = (
+        [own_row(id=n, date=f"{year}-01-01", lat=year - 2000) for n in range(3)] for year in (2005, 2006)
+    )
+    load_rows(db, OwnEvents("mine"), first)
+    with pytest.raises(UsageError, match="3 ids"):
+        load_rows(db, OwnEvents("mine"), second)
+    assert load_rows(db, OwnEvents("mine", id=""), second).changes.n_added == 3
+
+
+def test_ids_and_dyads_outlast_other_spellings(db):
+    load_rows(db, OwnEvents("mine"), [own_row(id=100000, dyad="People's Army - State")], as_of="2010")
+    again = [own_row(id="1e+05", dyad="people\u2019s army \u2013 State")]
+    assert load_rows(db, OwnEvents("mine"), again, as_of="2011").changes.n_unchanged == 1
+
+
 def test_daily_data_covers_only_its_days(db):
     rows = [own_row(date=date(2020, 1, 3) + timedelta(n)) for n in range(150)]
     report = load_rows(db, OwnEvents("daily"), rows)

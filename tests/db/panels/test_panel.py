@@ -226,7 +226,7 @@ def test_zero_differs_from_not_covered(db, tmp_path):
 
 
 def test_worldwide_coverage_needs_no_country_and_a_part_of_a_period_is_not_enough(db):
-    load_ged(db, [ged_row(1, date_start="2020-01-15")], version="20.0.1")
+    load_ged(db, [ged_row(1, date_start="2020-01-15")], version="20.0.1", covers_countries=["all"])
     query = """SELECT events, is_covered
                FROM conflict.panel('ged', 'priogrid', %s, '2020-01-01', '2020-02-01', true, codes => %s)"""
     assert rows_of(db, query, "month", ["1"]) == [(0, True), (None, False)]
