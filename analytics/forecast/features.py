@@ -27,6 +27,11 @@ def lag(series: Array, months: int) -> Array:
     return np.concatenate([np.zeros_like(series[:months]), series[:-months]])
 
 
+def year_mean(series: Array) -> Array:
+    total = np.cumsum(series, axis=0, dtype=float)
+    return np.asarray((total - lag(total, 12)) / 12, np.float32)
+
+
 def months_since(happened: Array) -> Array:
     month = np.arange(len(happened), dtype=np.float32)[:, None]
     latest = np.maximum.accumulate(np.where(happened, month, -NEVER_MONTHS), axis=0)
@@ -48,12 +53,14 @@ def neighbour_sum(panel: Panel, series: Array, cells_away: float) -> Array:
 
 
 def each_feature(panel: Panel) -> Iterator[Array]:
-    """(month, cell) arrays, made one at a time to spare memory."""
+    """(month, cell) arrays, made one at a time to spare memory. The grid variables come last."""
     level = panel.log_deaths
     happened = (panel.deaths > 0).astype(np.float32)
-    yield from (level, lag(level, 1), lag(level, 2), months_since(happened))
+    events = np.log1p(panel.events)
+    yield from (level, lag(level, 1), lag(level, 2), year_mean(level), months_since(happened), events)
     for half_life in (1.5, 4, 12, 48):
-        yield from (decay(level, half_life), decay(happened, half_life))
+        yield from (decay(level, half_life), decay(happened, half_life), decay(events, half_life))
+    yield decay(neighbour_sum(panel, events, 1.5), 4)
     for half_life in (4, 24):  # how deadly the violent months were
         yield decay(level, half_life) / (decay(happened, half_life) + 1e-3)
     for cells_away in (1.5, 3, 8):

@@ -1,6 +1,6 @@
 """Months as VIEWS numbers them: January 1980 is 1."""
 
-from datetime import date
+from datetime import date, timedelta
 
 
 def month_id(day: date) -> int:
@@ -13,6 +13,10 @@ def year_of(month: int) -> int:
 
 def first_day(month: int) -> date:
     return date(year_of(month), (month - 1) % 12 + 1, 1)
+
+
+def last_day(month: int) -> date:
+    return first_day(month + 1) - timedelta(days=1)
 
 
 def label(month: int) -> str:

@@ -37,6 +37,7 @@ class Panel:
     gids: Array
     first_month: int
     deaths: Array
+    events: Array
     other_deaths: dict[str, Array] = field(default_factory=dict)
     variables: dict[str, Array] = field(default_factory=dict)
 
@@ -59,6 +60,7 @@ class Panel:
         return replace(
             self,
             deaths=self.deaths[:end],
+            events=self.events[:end],
             other_deaths={name: series[:end] for name, series in self.other_deaths.items()},
             variables={name: series[:end] for name, series in self.variables.items()},
         )

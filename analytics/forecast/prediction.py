@@ -25,6 +25,9 @@ class Prediction:
 
 
 class Model(Protocol):
+    def months_held_back(self, steps: Sequence[int]) -> int:
+        """How many of a panel's last months cannot be an origin in training."""
+
     def fit(self, panel: Panel, steps: Sequence[int]) -> None:
         """Learn from a panel that ends with the last month of training."""
 

@@ -2,19 +2,19 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from conflictgis.analytics.forecast.convlstm.design import Schedule
+from conflictgis.analytics.forecast.convlstm.design import PAPER_STEPS, Schedule
 from conflictgis.analytics.forecast.convlstm.network import Network
 from conflictgis.analytics.forecast.convlstm.training import Trainer, as_tensor
 from conflictgis.analytics.forecast.convlstm.windows import Windows, channels_of, measure_scales
 from conflictgis.analytics.forecast.panel import Array, Panel
 from conflictgis.analytics.forecast.prediction import Prediction
 
-PAPER_STEPS = 7
 # Raise it with any change to the layers or their training, so that older checkpoints are not resumed.
 CHECKPOINT_FORMAT = 1
 
@@ -26,8 +26,12 @@ class ConvLstmModel:
         self.schedule, self.variant, self.checkpoints = schedule, variant, checkpoints
         self.seed, self.say = seed, say
 
+    def months_held_back(self, steps: Sequence[int]) -> int:
+        outputs = max(PAPER_STEPS, *steps)
+        return outputs + self.schedule.months_validated(outputs)
+
     def fit(self, panel: Panel, steps: Sequence[int]) -> None:
-        self.steps = list(steps)
+        self.steps, self.variables = list(steps), list(panel.variables)
         outputs = max(PAPER_STEPS, *steps)
         self.scales = None if self.schedule.is_paper else measure_scales(panel)
         windows = self.windows(panel)
@@ -46,6 +50,7 @@ class ConvLstmModel:
         return Prediction(np.stack([self.log_deaths(windows, origin) for origin in origins]))
 
     def windows(self, panel: Panel) -> Windows:
+        panel = replace(panel, variables={name: panel.variables[name] for name in self.variables})
         return Windows(panel, channels_of(panel, self.variant, self.scales))
 
     @torch.no_grad()

@@ -27,7 +27,7 @@ class Trainer:
         self.network, self.windows, self.steps = network, windows, steps
         self.schedule, self.seed = schedule, seed
         panel = windows.panel
-        last_fitted = panel.last_month - schedule.validation_months
+        last_fitted = panel.last_month - schedule.months_validated(steps)
         self.origins = np.arange(panel.first_month + WINDOW_MONTHS - 1, last_fitted - steps + 1)
         self.validation_origins = np.arange(last_fitted, panel.last_month - steps + 1)
         self.updates_per_epoch = math.ceil(len(self.origins) / schedule.batch)

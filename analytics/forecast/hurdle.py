@@ -1,0 +1,60 @@
+"""Whether anyone dies, and how many: each a linear model that boosted trees then correct.
+
+Trees alone fit violence poorly, since it is rare and its risk rises smoothly over many orders of magnitude.
+"""
+
+import numpy as np
+from scipy.special import expit
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.preprocessing import StandardScaler
+
+from conflictgis.analytics.forecast.panel import Array
+
+TREES = {
+    "max_iter": 60,
+    "learning_rate": 0.05,
+    "max_leaf_nodes": 8,
+    "min_samples_leaf": 300,
+    "l2_regularization": 30.0,
+    "max_features": 0.3,
+    "max_bins": 63,
+    "early_stopping": False,
+}
+
+
+class Hurdle:
+    """The first `n_linear` columns are never negative or missing. The others are for the trees alone."""
+
+    def __init__(self, n_linear: int, seed: int) -> None:
+        self.n_linear = n_linear
+        self.scaler = StandardScaler()
+        self.linear_odds = LogisticRegression(C=0.01, solver="newton-cholesky")
+        self.linear_size = Ridge(alpha=300)
+        self.tree_odds = HistGradientBoostingClassifier(**TREES, random_state=seed)
+        self.tree_size = HistGradientBoostingRegressor(**TREES, random_state=seed)
+
+    def fit(self, rows: Array, log_deaths: Array, weights: Array) -> "Hurdle":
+        happened = log_deaths > 0
+        scaled = self.scaler.fit_transform(self._with_logs(rows))
+        pilot = self.linear_odds.fit(scaled, happened, weights).predict_proba(scaled)[:, 1]
+        # Weighted by the pilot's surprise, a classifier learns what to add to the pilot's log odds
+        # (Fithian and Hastie 2014, local case-control sampling).
+        self.tree_odds.fit(rows, happened, weights * np.abs(happened - pilot))
+        rows, scaled, sizes, weights = (part[happened] for part in (rows, scaled, log_deaths, weights))
+        self.tree_size.fit(
+            rows, sizes - self.linear_size.fit(scaled, sizes, weights).predict(scaled), weights
+        )
+        self.size_limits = sizes.min(), sizes.max()
+        return self
+
+    def predict(self, rows: Array) -> Array:
+        """(2, row): the probability of any death, and the expected ln(1 + deaths) if there is one."""
+        scaled = self.scaler.transform(self._with_logs(rows))
+        log_odds = self.linear_odds.decision_function(scaled) + self.tree_odds.decision_function(rows)
+        size = self.linear_size.predict(scaled) + self.tree_size.predict(rows)
+        return np.array([expit(log_odds), size.clip(*self.size_limits)])
+
+    def _with_logs(self, rows: Array) -> Array:
+        linear = rows[:, : self.n_linear]
+        return np.hstack([linear, np.log(linear + 0.01)], dtype=float)

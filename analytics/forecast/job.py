@@ -1,0 +1,136 @@
+"""The forecast job: read panels, run the experiment, write the results."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+import pandas as pd
+
+from conflictgis.analytics.forecast import experiment, inputs
+from conflictgis.analytics.forecast.blocks import choose_blocks
+from conflictgis.analytics.forecast.experiment import Forecasts, Say
+from conflictgis.analytics.forecast.months import label
+from conflictgis.analytics.forecast.options import ForecastOptions
+from conflictgis.analytics.forecast.panel import Panel
+from conflictgis.analytics.forecast.prediction import Model
+from conflictgis.analytics.forecast.store import write_forecasts
+from conflictgis.analytics.results import write_estimates, write_scores
+from conflictgis.db.connection import Connection
+from conflictgis.db.embedded.cluster import default_home
+from conflictgis.db.jobs import job, turn
+from conflictgis.db.query import scalar
+
+TRACK_RECORD_MONTHS = 12
+
+
+@dataclass(frozen=True)
+class ForecastResult:
+    run_id: int
+    options: ForecastOptions
+    forecasts: Forecasts  # those stored
+    tested: Forecasts | None  # those scored: the same in a back-test, else the last year's
+    scores: pd.DataFrame
+    explanations: pd.DataFrame
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Task:
+    panel: Panel
+    origins: range
+    months: range
+
+
+def run_forecast(
+    connection: Connection, options: ForecastOptions, say: Say = lambda line: None
+) -> ForecastResult:
+    options = options.settled()
+    model = experiment.new_model(options, default_home() / "checkpoints", say)
+    # Training may take hours, so loads wait only while the inputs are read.
+    with turn(connection):
+        started_at: datetime = scalar(connection, "SELECT now()")
+        releases = scalar(
+            connection, "SELECT ARRAY(SELECT release_id FROM conflict.release WHERE is_active ORDER BY 1)"
+        )
+        test, future = _read_tasks(connection, options)
+        main = future or test
+        assert main is not None
+        uncovered = inputs.count_uncovered_cells(
+            connection, options.source, main.panel.until(main.origins[-1])
+        )
+    blocks = choose_blocks(main.panel.until(main.origins[-1]), options.blocks) if options.occlusion else {}
+
+    tested, scores = None, pd.DataFrame()
+    if test:
+        forecasts = tested = _forecast(model, test, options, say)
+        scores = experiment.score_with_baselines(tested, options, say)
+    if future:
+        # The ConvLSTM is not trained twice: what it learnt for the test forecasts the future too, as in the paper.
+        reusable = tested if options.model == "convlstm" else None
+        forecasts = _forecast(model, future, options, say, reusable.trained_to if reusable else None)
+    explanations = experiment.explain(model, forecasts, blocks)
+
+    parameters = {**asdict(options), "origin": label(future.origins[0]) if future else None}
+    with job(connection, "forecast", parameters) as run_id:
+        connection.execute(
+            "UPDATE conflict.run SET started_at = %s, release_ids = %s WHERE run_id = %s",
+            [started_at, releases, run_id],
+        )
+        write_forecasts(connection, run_id, forecasts, options)
+        write_scores(connection, run_id, scores)
+        write_estimates(connection, run_id, explanations, model=options.model)
+    return ForecastResult(
+        run_id,
+        options,
+        forecasts,
+        tested,
+        scores,
+        explanations,
+        _notes(options, tested or forecasts, uncovered),
+    )
+
+
+def _read_tasks(connection: Connection, options: ForecastOptions) -> tuple[Task | None, Task | None]:
+    """The months to score, and the months to forecast from one origin."""
+    connection.execute("SELECT conflict_store.require_source(%s)", [options.source])
+    steps = options.step_range
+
+    def test_of(months: range) -> Task:
+        origins = experiment.origins_for(months, steps)
+        return Task(inputs.read_panel(connection, options, origins[0], months[-1]), origins, months)
+
+    if months := options.backtest_months:
+        return test_of(months), None
+    origin = options.origin_month
+    if origin is None:
+        origin = inputs.last_complete_month(connection, options)
+    panel = inputs.read_panel(connection, options, origin, origin)
+    future = Task(panel, range(origin, origin + 1), range(origin + steps.start, origin + steps.stop))
+    return test_of(
+        range(origin + 1 - TRACK_RECORD_MONTHS, origin + 1)
+    ) if options.track_record else None, future
+
+
+def _forecast(
+    model: Model, task: Task, options: ForecastOptions, say: Say, trained_to: int | None = None
+) -> Forecasts:
+    if trained_to is None:
+        trained_to = experiment.train(model, task.panel, task.origins[0], options, say)
+    prediction = model.predict(task.panel, task.origins)
+    return Forecasts(task.panel, task.origins, options.step_range, task.months, trained_to, prediction)
+
+
+def _notes(options: ForecastOptions, forecasts: Forecasts, uncovered_cells: int) -> list[str]:
+    notes = []
+    if uncovered_cells:
+        notes.append(
+            f"{uncovered_cells:,} cells lie in countries that the loaded files do not cover. They count as peaceful."
+        )
+    if options.is_paper:
+        notes.append(
+            f"The paper's design trains once, to {label(forecasts.trained_to)}, so it leaks into any forecast with an "
+            f"earlier origin. The first origin here is {label(forecasts.origins[0])}."
+        )
+        missing = [name for name in inputs.PAPER_VARIABLES if name not in forecasts.panel.variables]
+        if missing and options.variant != "single":
+            notes.append(f"The network lacks these of the paper's grid variables: {', '.join(missing)}.")
+    return notes

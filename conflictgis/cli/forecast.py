@@ -1,0 +1,112 @@
+"""`conflictgis forecast`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from conflictgis.cli._shared import Database
+from conflictgis.errors import UsageError
+
+commands = typer.Typer()
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
+
+
+@commands.command("forecast")
+def forecast_command(
+    backtest: Annotated[
+        str | None, _option("PERIOD", "Score past months, such as 2017-2019 or 2017-07:2019-06.")
+    ] = None,
+    origin: Annotated[
+        str | None, _option("YYYY-MM", "Forecast from this month. Default: the last complete one.")
+    ] = None,
+    steps: Annotated[str | None, _option("FROM-TO", "Months ahead. Default: 1-7.")] = None,
+    source: Annotated[str, _option("NAME", "The source of events.")] = "ged",
+    violence: Annotated[
+        str | None, _option("KIND", "state-based (GED's default), non-state, one-sided or all.")
+    ] = None,
+    cells: Annotated[
+        Path | None, _option("FILE", "A CSV file with a gid column. Default: the cells near past events.")
+    ] = None,
+    box: Annotated[str | None, _option("W,S,E,N", "The cells in a box of degrees.")] = None,
+    country: Annotated[
+        list[str] | None, _option("NAME", "A country's cells, by name, ISO letters or code. Repeatable.")
+    ] = None,
+    layer: Annotated[str | None, _option("NAME", "The cells that overlap a loaded layer.")] = None,
+    area: Annotated[list[str] | None, _option("CODE", "Only this area of the layer. Repeatable.")] = None,
+    places: Annotated[
+        str, _option("RULE", "Which locations count: precise, views, views2020 or all.")
+    ] = "precise",
+    variable: Annotated[
+        list[str] | None, _option("NAME", "A grid variable. Repeatable. Default: the paper's, where loaded.")
+    ] = None,
+    model: Annotated[str | None, _option("NAME", "trees (the default) or convlstm.")] = None,
+    preset: Annotated[str | None, _option("paper", "Radford's ConvLSTM with his own long schedule.")] = None,
+    variant: Annotated[
+        str, _option("NAME", "Of the ConvLSTM: standard, single, expanded or attention.")
+    ] = "standard",
+    updates: Annotated[int | None, _option("N", "The most training updates of the ConvLSTM.")] = None,
+    occlusion: Annotated[
+        bool, typer.Option("--occlusion", help="Add the ConvLSTM's occlusion analysis.")
+    ] = False,
+    block: Annotated[
+        list[int] | None, _option("GID", "South-west cell of a 5 by 5 block to occlude. Repeatable.")
+    ] = None,
+    draws: Annotated[int, _option("N", "Draws of deaths per cell and month.")] = 100,
+    track_record: Annotated[bool, typer.Option(help="Score the 12 months up to a forecast's origin.")] = True,
+    forest: Annotated[
+        bool, typer.Option(help="Score the VIEWS random forest, the one slow baseline.")
+    ] = True,
+    seed: Annotated[int, _option("N", "Seed of everything random.")] = 0,
+    views: Annotated[Path | None, _option("FOLDER", "Write the draws as a VIEWS submission.")] = None,
+    report: Annotated[Path, _option("FILE", "The HTML report.")] = Path("forecast.html"),
+    db: Database = None,
+) -> None:
+    """Forecast deaths per PRIO-GRID cell and month, or back-test such forecasts."""
+    from conflictgis.analytics.forecast.job import run_forecast
+    from conflictgis.analytics.forecast.options import CellChoice, ForecastOptions
+    from conflictgis.analytics.forecast.report import build_report, summary
+    from conflictgis.analytics.forecast.views_export import write_submission
+    from conflictgis.analytics.report import check_writable
+    from conflictgis.db.connection import connect
+
+    options = ForecastOptions(
+        source=source,
+        violence=violence,
+        cells=CellChoice(cells, box, country or [], layer, area or []),
+        places=places,
+        variables=variable or [],
+        backtest=backtest,
+        origin=origin,
+        steps=steps,
+        model=model,
+        preset=preset,
+        variant=variant,
+        updates=updates,
+        occlusion=occlusion,
+        blocks=block or [],
+        draws=draws,
+        track_record=track_record,
+        forest=forest,
+        seed=seed,
+    ).settled()
+    check_writable(report)
+    if views:
+        if backtest or options.model != "trees":
+            raise UsageError(
+                "--views needs the trees' draws from one origin. Use --origin and --model trees."
+            )
+        views.mkdir(parents=True, exist_ok=True)
+
+    with connect() as connection:
+        result = run_forecast(connection, options, lambda line: print(line, file=sys.stderr))
+        page = build_report(result)
+        page.describe_run(connection, result.run_id, [source])
+    page.write(report)
+    print(summary(result))
+    for path in [report, *(write_submission(views, result.forecasts, seed) if views else [])]:
+        print(f"Wrote {path}")

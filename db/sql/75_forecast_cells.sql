@@ -1,0 +1,26 @@
+-- The cells and months that a forecast works on.
+
+-- The cells that come within two of a well-placed event that ended by a date.
+CREATE OR REPLACE FUNCTION conflict_store.cells_near_events(source text, to_date date, gw_codes integer[])
+RETURNS SETOF integer LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT DISTINCT ((gid - 1) / 720 + north) * 720 + ((gid - 1) + east + 720) % 720 + 1
+    FROM (SELECT DISTINCT l.priogrid_gid AS gid FROM conflict_store.location AS l
+          WHERE l.source = cells_near_events.source AND l.is_current AND l.geo_precision <= 3
+            AND l.event_date_end <= to_date AND (gw_codes IS NULL OR l.gw_code = ANY (gw_codes))) AS struck,
+         generate_series(-2, 2) AS north, generate_series(-2, 2) AS east
+    WHERE (gid - 1) / 720 + north BETWEEN 0 AND 359
+$$;
+
+-- The unbroken runs of whole months that a source covers for every country that had an event in the cells by a date.
+CREATE OR REPLACE FUNCTION conflict_store.complete_months(source text, gids integer[], to_date date)
+RETURNS TABLE (first_month integer, last_month integer) LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT conflict.month_id(conflict_store.period_start('month', lower(span))),
+           conflict.month_id(conflict_store.period_start('month', upper(span) - 1))
+    FROM unnest((
+        SELECT range_intersect_agg(c.periods) FROM conflict_store.covered_periods(source, 'month') AS c
+        WHERE c.gw_code IN (
+            SELECT coalesce(l.gw_code, 0) FROM conflict_store.location AS l JOIN unnest(gids) AS gid ON gid = l.priogrid_gid
+            WHERE l.source = complete_months.source AND l.is_current AND l.event_date_end <= to_date)
+    )) AS span
+    ORDER BY 1
+$$;
