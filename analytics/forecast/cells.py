@@ -65,7 +65,8 @@ def _in_box(connection: Connection, box: str) -> Array:
     if not is_valid:
         raise UsageError("--box takes west,south,east,north in degrees, such as 40,-2,52,12.")
     query = """SELECT gid FROM conflict.priogrid
-               WHERE longitude > %s - 0.25 AND latitude > %s - 0.25 AND longitude < %s + 0.25 AND latitude < %s + 0.25"""
+               WHERE longitude > %s - 0.25 AND latitude > %s - 0.25
+                 AND longitude < %s + 0.25 AND latitude < %s + 0.25"""
     return _gids(connection, query, [west, south, east, north])
 
 

@@ -45,15 +45,18 @@ class Hurdle:
         self.tree_size.fit(
             rows, sizes - self.linear_size.fit(scaled, sizes, weights).predict(scaled), weights
         )
-        self.size_limits = sizes.min(), sizes.max()
+        # After a massacre the linear part overshoots, which is costly once logarithms become deaths.
+        self.size_limits = sizes.min(), max(sizes.min(), np.quantile(self._size(rows, scaled), 0.99))
         return self
 
     def predict(self, rows: Array) -> Array:
         """(2, row): the probability of any death, and the expected ln(1 + deaths) if there is one."""
         scaled = self.scaler.transform(self._with_logs(rows))
         log_odds = self.linear_odds.decision_function(scaled) + self.tree_odds.decision_function(rows)
-        size = self.linear_size.predict(scaled) + self.tree_size.predict(rows)
-        return np.array([expit(log_odds), size.clip(*self.size_limits)])
+        return np.array([expit(log_odds), self._size(rows, scaled).clip(*self.size_limits)])
+
+    def _size(self, rows: Array, scaled: Array) -> Array:
+        return np.asarray(self.linear_size.predict(scaled) + self.tree_size.predict(rows))
 
     def _with_logs(self, rows: Array) -> Array:
         linear = rows[:, : self.n_linear]

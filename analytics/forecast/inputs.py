@@ -27,8 +27,9 @@ def last_complete_month(connection: Connection, options: ForecastOptions) -> int
     today = date.today()
     gids = choose_cells(connection, options.source, options.cells, today)
     spans = _complete_months(connection, options.source, gids, today)
-    # An extract covers whole years, but a month that has not ended is never complete.
-    return min(spans[-1][1], month_id(today) - 1)
+    # An extract is taken to cover whole years, though its events may stop earlier or its last year be unfinished.
+    query = "SELECT max(date_end) FROM conflict.event_location WHERE source = %s"
+    return min(spans[-1][1], month_id(scalar(connection, query, [options.source])), month_id(today) - 1)
 
 
 def read_panel(connection: Connection, options: ForecastOptions, first_origin: int, last_month: int) -> Panel:

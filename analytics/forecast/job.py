@@ -18,6 +18,7 @@ from conflictgis.db.connection import Connection
 from conflictgis.db.embedded.cluster import default_home
 from conflictgis.db.jobs import job, turn
 from conflictgis.db.query import scalar
+from conflictgis.errors import UsageError
 
 TRACK_RECORD_MONTHS = 12
 
@@ -105,9 +106,13 @@ def _read_tasks(connection: Connection, options: ForecastOptions) -> tuple[Task 
         origin = inputs.last_complete_month(connection, options)
     panel = inputs.read_panel(connection, options, origin, origin)
     future = Task(panel, range(origin, origin + 1), range(origin + steps.start, origin + steps.stop))
-    return test_of(
-        range(origin + 1 - TRACK_RECORD_MONTHS, origin + 1)
-    ) if options.track_record else None, future
+    if not options.track_record:
+        return None, future
+    try:
+        test = test_of(range(origin + 1 - TRACK_RECORD_MONTHS, origin + 1))
+    except UsageError as error:
+        raise UsageError(f"{error} This is for the track record, which --no-track-record skips.") from None
+    return test, future
 
 
 def _forecast(
