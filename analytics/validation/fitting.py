@@ -123,7 +123,9 @@ class Fitter:
                 elif model == "neighbourhood":
                     fit = fit_neighbourhood(y, design, _points(units), self.neighbours(units))
                 elif self.field:
-                    fit = fit_geostatistical(y, design, _points(units), self.field)
+                    fit = fit_geostatistical(
+                        y, design, _points(units), self.field, self.settings.preset == "paper"
+                    )
                 else:
                     continue
             except NotEstimableError as error:

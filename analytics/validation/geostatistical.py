@@ -17,11 +17,16 @@ from conflictgis.analytics.validation.latent import (
 from conflictgis.analytics.validation.lattice import integrate
 from conflictgis.analytics.validation.mesh import Mesh
 from conflictgis.analytics.validation.probit import NotEstimableError, log_cdf_and_slope
-from conflictgis.analytics.validation.summaries import Fit, mixture_intervals, shortest_interval
+from conflictgis.analytics.validation.split_normal import split_normal_lines
+from conflictgis.analytics.validation.summaries import Fit, Interval, mixture_intervals, shortest_interval
 
 HYPER_PRECISION = 0.1
 PRIOR_RANGE_SHARE = 0.2
 NEWTON_TOLERANCE = 1e-4
+# A field that dwarfs the probit's unit noise is held finite only by its prior, and Laplace's method fails.
+LARGEST_VARIANCE = 50
+# The range depends on log kappa alone, and the variance on log kappa + log tau.
+RANGE_AND_VARIANCE = np.array([[1.0, 0.0], [1.0, 1.0]])
 
 
 class MaternField:
@@ -78,12 +83,12 @@ class _Model:
     def __init__(self, field: MaternField, predictor: Predictor, outcome: Booleans) -> None:
         self.field, self.predictor, self.sign = field, predictor, np.where(outcome, 1.0, -1.0)
 
-    def evaluate(self, offsets: Floats, near: _Mode | None) -> _Mode:
+    def evaluate(self, offsets: Floats, near: _Mode | None, tolerance: float = NEWTON_TOLERANCE) -> _Mode:
         """Laplace's approximation to the joint density of the data and the hyperparameters."""
         kappa, tau = map(float, self.field.kappa_and_tau(offsets))
         latent = near.latent if near else np.zeros(self.predictor.n_nodes + self.predictor.design.shape[1])
         try:
-            height, latent, posterior = self._climb(kappa, tau, latent)
+            height, latent, posterior = self._climb(kappa, tau, latent, tolerance)
             prior = self.field.log_determinant(kappa, tau) + coefficient_log_determinant(self.predictor)
         except np.linalg.LinAlgError:
             # Only at ranges of many times the mesh's size, where the prior is singular to rounding.
@@ -91,7 +96,9 @@ class _Model:
         hyperprior = np.log(HYPER_PRECISION / (2 * np.pi)) - HYPER_PRECISION * (offsets @ offsets) / 2
         return _Mode(height + (prior - posterior.log_determinant) / 2 + hyperprior, latent, posterior)
 
-    def _climb(self, kappa: float, tau: float, latent: Floats) -> tuple[float, Floats, Posterior]:
+    def _climb(
+        self, kappa: float, tau: float, latent: Floats, tolerance: float
+    ) -> tuple[float, Floats, Posterior]:
         band, n_nodes = self.field.precision_band(kappa, tau), self.predictor.n_nodes
         best, step = -np.inf, np.zeros_like(latent)
         for _ in range(200):
@@ -100,7 +107,7 @@ class _Model:
             pull = COEFFICIENT_PRECISION * latent
             pull[:n_nodes] = self.field.times_precision(kappa, tau, latent[:n_nodes])
             height = float(log_cdf.sum() - latent @ pull / 2)
-            if height < best:
+            if height < best - 1e-8:
                 step = step / 2
                 latent = latent - step
                 continue
@@ -108,7 +115,7 @@ class _Model:
             gradient = self.predictor.gather(self.sign * slope) - pull
             best, step = height, posterior.solve(gradient)
             latent = latent + step
-            if gradient @ step < NEWTON_TOLERANCE:
+            if gradient @ step < tolerance:
                 return height, latent, posterior
         raise np.linalg.LinAlgError("Newton's method did not converge.")
 
@@ -124,29 +131,48 @@ class _Model:
         return coefficients, variances.coefficients, self.predictor.projector @ field, variances.field
 
 
-def fit_geostatistical(outcome: Booleans, design: Floats, lon_lat: Floats, field: MaternField) -> Fit:
+def fit_geostatistical(
+    outcome: Booleans, design: Floats, lon_lat: Floats, field: MaternField, split_normal: bool = False
+) -> Fit:
+    """With `split_normal`, the range and variance are summarised as R-INLA does it."""
     triangle, corner_weights = field.mesh.locate(lon_lat)
     nodes = field.position[field.mesh.triangles[triangle]]
     model = _Model(field, Predictor(design, nodes, corner_weights, len(field.mass), field.width), outcome)
-    if model.evaluate(np.zeros(2), None).posterior is None:
-        raise NotEstimableError("the posterior has no mode that could be found")
     integral = integrate(model.evaluate, model.summarise, np.zeros(2))
 
     weights = integral.weights
     means, variances, field_means, field_variances = map(np.array, zip(*integral.summaries, strict=True))
     field_mean = weights @ field_means
-    kappa, tau = field.kappa_and_tau(integral.fine_points)
+    edge_km = float(np.median(np.linalg.norm(field.mesh.edges[triangle], axis=2).max(axis=1)))
+    grid = integral.fine_points, integral.fine_weights
+    parameters = _range_and_variance(field, grid, grid)
+    if parameters["variance"].value > LARGEST_VARIANCE:
+        raise NotEstimableError("place alone separates the units with and without the outcome")
+    # An unresolved range makes the posterior a long curved ridge, which no normal describes.
+    if split_normal and parameters["range_km"].value >= edge_km:
+        peak = integral.fine_points[integral.fine_weights.argmax()]
+        near = model.evaluate(peak, None)
+        lines = split_normal_lines(
+            lambda at: model.evaluate(at, near, 1e-12).log_density, peak, RANGE_AND_VARIANCE
+        )
+        parameters = _range_and_variance(field, *lines)
     return Fit(
         mixture_intervals(weights, means, variances),
-        {
-            "range_km": shortest_interval(np.sqrt(8) / kappa, integral.fine_weights),
-            "variance": shortest_interval(1 / (4 * np.pi * (kappa * tau) ** 2), integral.fine_weights),
-        },
-        {
-            "log_marginal_likelihood": integral.log_marginal,
-            "mesh_edge_km": float(np.median(np.linalg.norm(field.mesh.edges[triangle], axis=2).max(axis=1))),
-        },
+        parameters,
+        {"log_marginal_likelihood": integral.log_marginal, "mesh_edge_km": edge_km},
         ndtr(design @ (weights @ means) + field_mean),
         field_mean,
         np.sqrt(weights @ (field_variances + (field_means - field_mean) ** 2)),
     )
+
+
+def _range_and_variance(
+    field: MaternField, for_range: tuple[Floats, Floats], for_variance: tuple[Floats, Floats]
+) -> dict[str, Interval]:
+    """Each comes from its own hyperparameter points and their weights."""
+    ranges = np.sqrt(8) / field.kappa_and_tau(for_range[0])[0]
+    variances = 1 / (4 * np.pi * np.multiply(*field.kappa_and_tau(for_variance[0])) ** 2)
+    return {
+        "range_km": shortest_interval(ranges, for_range[1]),
+        "variance": shortest_interval(variances, for_variance[1]),
+    }

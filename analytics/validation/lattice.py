@@ -11,9 +11,10 @@ from scipy import ndimage
 from scipy.special import logsumexp, softmax
 
 from conflictgis.analytics.validation.banded import Floats
+from conflictgis.analytics.validation.probit import NotEstimableError
 
 STEP_IN_DEVIATIONS = 1.2
-LONGEST_STEP = 0.8
+LONGEST_STEP = 1.0
 # Log densities this far under the highest are left out: about 0.1% of the mass.
 DEPTH = 7.0
 FLOOR = 13.0
@@ -88,6 +89,8 @@ def _approach_mode(evaluate: Callable[[Floats, P | None], P], at: Floats) -> tup
         for i, j in itertools.combinations(range(len(at)), 2):
             both = evaluate(at + offsets[i] + offsets[j], point).log_density - point.log_density
             curvature[i, j] = curvature[j, i] = up[i] + up[j] - both
+        if not np.isfinite(curvature).all():
+            raise NotEstimableError("the posterior has no peak that could be found")
         sizes, axes = np.linalg.eigh(curvature / 0.15**2)
         curvature = axes * np.maximum(np.abs(sizes), 0.1) @ axes.T
         step = np.linalg.solve(curvature, (up - down) / (2 * 0.15))
