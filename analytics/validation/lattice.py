@@ -17,7 +17,8 @@ STEP_IN_DEVIATIONS = 1.2
 LONGEST_STEP = 1.0
 # Log densities this far under the highest are left out: about 0.1% of the mass.
 DEPTH = 7.0
-FLOOR = 13.0
+# A root of the density is smoother than the density, and unlike its log has no cliffs to make a spline ring.
+ROOT = 4
 SUBDIVISIONS = 12
 
 
@@ -65,13 +66,13 @@ def integrate(
                 heapq.heappush(queue, (-point.log_density, neighbour, point))
 
     nodes, values = np.array(list(log_densities)), np.array(list(log_densities.values()))
-    fine_nodes, fine_values = _interpolate(nodes, values - highest)
+    fine_nodes, fine_weights = _interpolate(nodes, values - highest)
     return Integral(
         float(logsumexp(values) + np.log(abs(np.linalg.det(basis)))),
         list(summaries.values()),
         softmax([log_densities[node] for node in summaries]),
         origin + fine_nodes @ basis.T,
-        softmax(fine_values),
+        fine_weights,
     )
 
 
@@ -113,10 +114,10 @@ def _basis(curvature: Floats) -> Floats:
 
 def _interpolate(nodes: np.ndarray, values: Floats) -> tuple[Floats, Floats]:
     corner = nodes.min(axis=0) - 1
-    grid = np.full(np.ptp(nodes, axis=0) + 3, -FLOOR)
-    # A soft floor keeps a cliff in the density from making the spline ring.
-    grid[tuple((nodes - corner).T)] = np.logaddexp(values, -FLOOR)
+    grid = np.zeros(np.ptp(nodes, axis=0) + 3)
+    grid[tuple((nodes - corner).T)] = np.exp(values / ROOT)
     ticks = (np.arange(SUBDIVISIONS) + 0.5) / SUBDIVISIONS - 0.5
     cell = np.array(list(itertools.product(ticks, repeat=nodes.shape[1])))
     fine = (nodes[:, None] + cell).reshape(-1, nodes.shape[1])
-    return fine, ndimage.map_coordinates(grid, (fine - corner).T, order=3, mode="nearest")
+    densities = ndimage.map_coordinates(grid, (fine - corner).T, order=3, mode="nearest").clip(0) ** ROOT
+    return fine, densities / densities.sum()
