@@ -3,6 +3,7 @@
 import math
 import struct
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -35,6 +36,13 @@ def lay_grid(models: Sequence[ZoneModel], lowest_score: float = 1) -> tuple[Floa
         _lines(longitude - east, longitude + east, east_step, 180),
         _lines(latitude - north, latitude + north, north_step, 90),
     )
+
+
+def narrow_grid(model: ZoneModel, longitudes: Floats, latitudes: Floats) -> tuple[Floats, Floats]:
+    """Without the lines that a dated model would not reach even if all its events fell on one day."""
+    timeless = replace(model, kernel=replace(model.kernel, length_days=math.inf))
+    inside = timeless.score_grid(longitudes, latitudes, np.zeros(1))[0] >= 0.99
+    return longitudes[_with_neighbours(inside.T)], latitudes[_with_neighbours(inside)]
 
 
 def _lines(low: Floats, high: Floats, step: float, limit: float) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from conflictgis.analytics.zones.kernel import Kernel, SphereKernel
 from conflictgis.analytics.zones.tuning import MARGIN, PAPER_TOLERANCE, Tuning
 
 # Kernel values under exp(-NEGLIGIBLE) are left out of grids.
-NEGLIGIBLE = 14.0
+NEGLIGIBLE = 12.0
 # A dated fit of more events than this merges those within an eighth of a kernel length.
 MERGE_ABOVE = 1000
 
@@ -42,6 +43,8 @@ class ZoneModel:
     def score_grid(self, longitudes: Floats, latitudes: Floats, days: Floats) -> NDArray[np.float32]:
         """Scores by day, latitude and longitude. The kernel factors, so each row is one matrix product."""
         kernel = self.kernel
+        if math.isinf(kernel.length_days):
+            return self._static_grid(longitudes, latitudes)[None]
         in_time = np.square((self.day[:, None] - days) / kernel.length_days)
         active = in_time.min(axis=1) < NEGLIGIBLE
         longitude, latitude = self.longitude[active], self.latitude[active]
@@ -59,6 +62,23 @@ class ZoneModel:
             squared += north[band, near, None]
             np.matmul(by_day[near].T, _fade(squared), out=scores[band])
         return scores.transpose(1, 0, 2)
+
+    def _static_grid(self, longitudes: Floats, latitudes: Floats) -> NDArray[np.float32]:
+        """Exact on the widest and narrowest row of each band and interpolated between, to 0.05% of the cut."""
+        north = self.kernel.squared_north(latitudes, self.latitude).astype(np.float32)
+        east = self.kernel.squared_east(longitudes, self.longitude, self.latitude).T.astype(np.float32)
+        narrowing = self.kernel.narrowing(latitudes).astype(np.float32)
+        scores = np.empty((len(latitudes), len(longitudes)), dtype=np.float32)
+        # Within a band, a degree of longitude changes by under 5%.
+        level = np.floor(np.log(np.maximum(narrowing, 1e-9)) * 20)
+        for start, end in pairwise([0, *(np.diff(level).nonzero()[0] + 1).tolist(), len(latitudes)]):
+            near = north[start:end].min(axis=0) < NEGLIGIBLE
+            down = _fade(north[start:end, near]) * self.coefficient[near].astype(np.float32)
+            low, high = narrowing[start:end].min(), narrowing[start:end].max()
+            share = (narrowing[start:end, None] - low) / max(high - low, np.float32(1e-9))
+            across = _fade(np.vstack([low * east[near], high * east[near]]))
+            np.matmul(np.hstack([down * (1 - share), down * share]), across, out=scores[start:end])
+        return scores
 
 
 def _fade(squared: NDArray[np.floating]) -> NDArray[np.floating]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from conflictgis.analytics.zones import bootstrap
-from conflictgis.analytics.zones.contour import lay_grid, trace
+from conflictgis.analytics.zones.contour import lay_grid, narrow_grid, trace
 from conflictgis.analytics.zones.events import Events
 from conflictgis.analytics.zones.model import ZoneModel, fit_model
 from conflictgis.analytics.zones.periods import Period
@@ -15,9 +15,10 @@ from conflictgis.analytics.zones.settings import ZoneSettings
 from conflictgis.analytics.zones.tuning import tune
 
 # Scores held at once, which bounds the memory of a worker.
-GRID_VALUES = 2**24
-# A period's zone is the union of days this many to a kernel length, which is within 0.4% in score.
-SAMPLES_PER_LENGTH = 8
+GRID_VALUES = 2**23
+CACHED_VALUES = 2**19
+# A period's zone is the union of days this many to a kernel length, which is within 0.7% in score.
+SAMPLES_PER_LENGTH = 6
 
 
 class Outline(NamedTuple):
@@ -59,8 +60,12 @@ def _outlines(
     estimate, *replicates = models
     # Mean + 1.96 SD is under twice the largest replicate.
     longitudes, latitudes = lay_grid(models, lowest_score=0.5 if replicates else 1)
-    values_per_period = len(longitudes) * len(latitudes) * max(len(days) for _, days in samples)
-    batch_size = max(GRID_VALUES // (values_per_period * (4 if replicates else 1)), 1)
+    if len(samples) > 3 and not replicates:
+        longitudes, latitudes = narrow_grid(estimate, longitudes, latitudes)
+    points = max(len(longitudes) * len(latitudes), 1)
+    # Few days at a time stay in the cache, but each batch works out the kernel in space again.
+    batch_days = min(max(CACHED_VALUES // points, 4 * len(estimate.day)), GRID_VALUES // points)
+    batch_size = max(batch_days // max(len(days) for _, days in samples), 1)
     for start in range(0, len(samples), batch_size):
         batch = samples[start : start + batch_size]
         days = np.array([day for _, days in batch for day in days], dtype=np.float64)

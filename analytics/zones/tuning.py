@@ -10,8 +10,6 @@ from conflictgis.analytics.zones.kernel import DegreeKernel, Kernel, SphereKerne
 
 NEIGHBOURS = 7
 MAX_LENGTH_KM = 300.0
-# The shortest length where every event repeats a place. It falls towards 0 as places are many and distinct.
-REPEATED_LENGTH_KM = 60.0
 LENGTH_DAYS = (365.0, 1500.0)
 NU = (0.02, 0.3)
 # The knee is sought among this share of the events, so that the remotest have no say in it.
@@ -34,8 +32,9 @@ def _robust_tuning(events: Events, dated: bool) -> Tuning:
     """The paper's rule in kilometres, with quantiles where it takes ranges."""
     count = len(events)
     places = len(distinct(events.longitude, events.latitude)[0])
-    # Few events, or events coded to the same towns, say little about short distances.
-    shortest_km = REPEATED_LENGTH_KM * (1 - places / (count + 10))
+    shortest_km = _shortest_km(count, places)
+    # Where violence returns to the same places, the gaps between them are real and fewer events are noise.
+    variety = (places / count) ** 2
     points = cartesian_km(events.longitude, events.latitude)
     radius_km = _radius(points)
     km_per_day = 0.0
@@ -45,10 +44,17 @@ def _robust_tuning(events: Events, dated: bool) -> Tuning:
         points = np.column_stack([points, events.day * km_per_day])
     spacing = _sorted_spacing(points, min(NEIGHBOURS, count))
     knee = max(_steady_knee(spacing[: math.ceil(count * KNEE_SHARE)]), int(count * (1 - NU[1])))
-    length_km = _clip(math.sqrt(spacing[knee] * radius_km), (shortest_km, MAX_LENGTH_KM))
+    # Dates make every event distinct again, so a dated kernel keeps its full length.
+    length_km = math.sqrt(spacing[knee] * radius_km) * (1 if dated else variety)
+    length_km = _clip(length_km, (shortest_km, MAX_LENGTH_KM))
     length_days = _clip(length_km / km_per_day, LENGTH_DAYS) if dated else math.inf
-    # Where violence returns to the same places, fewer of the sparse events are noise.
-    return Tuning(SphereKernel(length_km, length_days), _clip((1 - knee / count) * places / count, NU))
+    return Tuning(SphereKernel(length_km, length_days), _clip((1 - knee / count) * variety, NU))
+
+
+def _shortest_km(count: int, places: int) -> float:
+    """Few events, or events coded to the same towns, say little about short distances."""
+    repeated = 1 - places / (count + 10)
+    return min(100 * repeated * math.pow(100 / _clip(count, (100, 1600)), 0.25), 75)
 
 
 def _paper_tuning(events: Events, dated: bool) -> Tuning:
