@@ -57,7 +57,7 @@ def write_report(connection: Connection, comparison: Comparison, path: Path) -> 
         _held_out(report, comparison)
     report.cite(
         "Kikuta, Kyosuke (2022). A new geography of civil war: a machine learning approach to measuring the "
-        "zones of armed conflicts. Political Science Research and Methods 10(1)."
+        "zones of armed conflicts. Political Science Research and Methods."
     )
     report.describe_run(connection, comparison.run_id, [comparison.options.source])
     report.write(path)

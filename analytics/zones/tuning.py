@@ -34,7 +34,7 @@ def _robust_tuning(events: Events, dated: bool) -> Tuning:
     places = len(distinct(events.longitude, events.latitude)[0])
     shortest_km = _shortest_km(count, places)
     # Where violence returns to the same places, the gaps between them are real and fewer events are noise.
-    variety = (places / count) ** 2
+    variety = places / count
     points = cartesian_km(events.longitude, events.latitude)
     radius_km = _radius(points)
     km_per_day = 0.0
@@ -44,17 +44,17 @@ def _robust_tuning(events: Events, dated: bool) -> Tuning:
         points = np.column_stack([points, events.day * km_per_day])
     spacing = _sorted_spacing(points, min(NEIGHBOURS, count))
     knee = max(_steady_knee(spacing[: math.ceil(count * KNEE_SHARE)]), int(count * (1 - NU[1])))
-    # Dates make every event distinct again, so a dated kernel keeps its full length.
+    # Dates spread the repeats out, so a dated kernel keeps its full length.
     length_km = math.sqrt(spacing[knee] * radius_km) * (1 if dated else variety)
     length_km = _clip(length_km, (shortest_km, MAX_LENGTH_KM))
     length_days = _clip(length_km / km_per_day, LENGTH_DAYS) if dated else math.inf
-    return Tuning(SphereKernel(length_km, length_days), _clip((1 - knee / count) * variety, NU))
+    return Tuning(SphereKernel(length_km, length_days), _clip((1 - knee / count) * variety**2, NU))
 
 
 def _shortest_km(count: int, places: int) -> float:
     """Few events, or events coded to the same towns, say little about short distances."""
     repeated = 1 - places / (count + 10)
-    return min(100 * repeated * math.pow(100 / _clip(count, (100, 1600)), 0.25), 75)
+    return 80 * repeated * math.pow(100 / _clip(count, (100, 800)), 0.25)
 
 
 def _paper_tuning(events: Events, dated: bool) -> Tuning:

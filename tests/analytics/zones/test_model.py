@@ -94,7 +94,7 @@ def test_a_zone_across_the_antimeridian_has_the_area_that_it_has_elsewhere():
 def test_events_at_one_spot_give_a_small_disc():
     shape = polygon(fit(Events.at([45.3] * 12, 2.04)))
     assert shape.contains(shapely.Point(45.3, 2.04))
-    assert km2(shape) == pytest.approx(np.pi * 75**2 * -np.log(0.95), rel=0.1)
+    assert km2(shape) == pytest.approx(np.pi * (80 * 21 / 22) ** 2 * -np.log(0.95), rel=0.1)
 
 
 def test_one_remote_event_changes_little():
