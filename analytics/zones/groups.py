@@ -14,7 +14,7 @@ from conflictgis.errors import UsageError
 # For each grouping, its key in event_location and its name given that key.
 _GROUPINGS = {
     "dyad": ("dyad_id", "d.name"),
-    "conflict": ("conflict_id", "(SELECT min(conflict_name) FROM dyad WHERE conflict_id = g.key)"),
+    "conflict": ("conflict_id", "d.name"),
     "type": ("type_of_violence", "(ARRAY['State-based', 'Non-state', 'One-sided'])[g.key]"),
     "country": ("gw_code", "g.country"),
     "event_type": ("event_type", "g.key"),
@@ -24,7 +24,6 @@ _GROUPINGS = {
 }
 # One packed value per group: far quicker to send and to parse than a row per event.
 _QUERY = """
-    WITH dyad AS MATERIALIZED (SELECT * FROM conflict.dyad WHERE source = %(source)s)
     SELECT g.key::text, {name}, d.is_placeholder IS TRUE, g.packed
     FROM (
         SELECT {key} AS key, {country} AS country, string_agg(
@@ -32,8 +31,13 @@ _QUERY = """
                    || float8send(coalesce(deaths_share, 0)) || int2send(geo_precision) || int8send(event_id),
                    '') AS packed
         FROM conflict.event_location WHERE source = %(source)s AND {key} IS NOT NULL GROUP BY 1
-    ) AS g LEFT JOIN dyad AS d ON {is_dyad} ORDER BY g.key
+    ) AS g LEFT JOIN ({actors}) AS d (key, name, is_placeholder) ON d.key::text = g.key::text ORDER BY g.key
 """
+_ACTORS = {
+    "dyad": "SELECT dyad_id, name, is_placeholder FROM conflict.dyad",
+    "conflict": """SELECT conflict_id, min(conflict_name), bool_and(is_placeholder) FROM conflict.dyad
+                   WHERE source = %(source)s GROUP BY 1""",
+}
 _PACKED = np.dtype(">f8, >f8, >i4, >i4, >f8, >i2, >i8")
 _POSTGRES_EPOCH_DAY = 10957
 
@@ -57,7 +61,7 @@ def read_groups(connection: Connection, settings: ZoneSettings) -> list[Group]:
         key=sql.Identifier(key),
         name=sql.SQL(name),
         country=sql.SQL("min(country)" if settings.grouping == "country" else "NULL"),
-        is_dyad=sql.SQL("d.dyad_id = g.key" if settings.grouping == "dyad" else "false"),
+        actors=sql.SQL(_ACTORS.get(settings.grouping, "SELECT NULL, NULL, false")),
     )
     rows = connection.execute(query, {"source": settings.source}, binary=True)
     return [_unpack(*row, settings.max_precision) for row in rows]  # type: ignore[call-arg]

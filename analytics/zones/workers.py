@@ -1,6 +1,7 @@
 """Spreading tasks over this machine's cores or a Dask cluster."""
 
 import gc
+import multiprocessing
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -36,11 +37,14 @@ def run_tasks(tasks: Sequence[Task], workers: int | None, scheduler: str | None)
     settings = tasks[0].settings
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
-        count = min(workers or joblib.cpu_count(), len(tasks))
+        count = min(workers or joblib.cpu_count(), len(list(_batches(tasks))))
+        is_light = (
+            settings.step in ("none", "year") and not settings.replicates and settings.method == "ocsvm"
+        )
         if scheduler:
             stack.enter_context(_connect_dask(scheduler))
             backend, count = "dask", -1
-        elif settings.step in ("none", "year") and not settings.replicates and settings.method == "ocsvm":
+        elif is_light and multiprocessing.get_all_start_methods()[0] == "fork":
             # A fresh interpreter takes as long to start as these tasks take to run.
             backend = "multiprocessing"
         else:

@@ -158,6 +158,7 @@ def test_a_failing_dyad_is_reported_and_tried_again(db, war, monkeypatch):
 
 def test_other_groupings_and_sources_are_kept_side_by_side(db, war):
     load_ged(db, [*war(1), *war(2, longitude=30), *war(3, type_of_violence=3, conflict_new_id=2)])
+    load_ged(db, war(4, conflict_new_id=3, type_of_violence=2, side_b="XXX520", dyad_name="Side A - XXX520"))
     load_scad(db, [scad_row(id, latitude=9 + id / 50) for id in range(1, 13)])
     for settings in (
         {},
@@ -172,6 +173,7 @@ def test_other_groupings_and_sources_are_kept_side_by_side(db, war):
         ("conflict", "2", "Conflict 1", 60),
         ("scad-country", "475", "Nigeria", 12),
         ("type", "1", "State-based", 120),
+        ("type", "2", "Non-state", 60),
         ("type", "3", "One-sided", 60),
     ]
     assert rows_of(db, "SELECT count(*) FROM conflict.zone") == [(3,)]
