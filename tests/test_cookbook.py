@@ -43,13 +43,18 @@ def database_url(new_database, tmp_path_factory):
             somalia = {"ccode": 520, "countryname": "Somalia"}
             scad = [
                 scad_row(1, "2020-07-16", etype=7, ndeath=7, longitude=45.7, latitude=2.1, **somalia),
-                *(scad_row(2, "2020-01-05", etype=3, ndeath=4, sublocal=n, **CITY, **somalia) for n in (1, 2)),
+                *(
+                    scad_row(2, "2020-01-05", etype=3, ndeath=4, sublocal=n, **CITY, **somalia)
+                    for n in (1, 2)
+                ),
                 scad_row(3, "2020-02-05", etype=4, ndeath=-99, **CITY, **somalia),
             ]
             load_scad(db, scad)
             countries = [(520, box(45, 2, 47, 3.5), None), (501, box(44, 2, 45, 3.5), None)]
             load_borders(db, tmp_path_factory.mktemp("borders"), countries)
-            load_layer(db, "districts", {"city": box(45, 2, 45.5, 2.5), "coast": box(45.5, 2, 46, 2.5)}, level=2)
+            load_layer(
+                db, "districts", {"city": box(45, 2, 45.5, 2.5), "coast": box(45.5, 2, 46, 2.5)}, level=2
+            )
             db.execute(
                 """INSERT INTO conflict.indicator (layer, code, year, variable, value)
                    SELECT 'priogrid', unnest(%s)::text, 2010, 'pop_gpw_sum', 50000""",

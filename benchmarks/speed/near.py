@@ -58,7 +58,9 @@ def compare(bench: Bench) -> Iterator[Comparison]:
         product_seconds, [(total, sampled)] = timed(lambda: db.execute(PRIOR.encode()).fetchall(), repeats=2)
         seconds, [(expected,)] = timed(lambda: db.execute(SELF_JOIN.encode()).fetchall())
         require_agreement(sampled == expected, "the prior events")
-        yield Comparison(work, f"`ST_DWithin` self-join, scaled from 1 in {STEP}", seconds * STEP, product_seconds)
+        yield Comparison(
+            work, f"`ST_DWithin` self-join, scaled from 1 in {STEP}", seconds * STEP, product_seconds
+        )
         seconds, expected = timed(lambda: sweep_by_day(db), repeats=2)
         require_agreement(total == expected, "the prior events")
         yield Comparison(work, "NumPy sweep by day, outside the database", seconds, product_seconds)
@@ -67,4 +69,6 @@ def compare(bench: Bench) -> Iterator[Comparison]:
         product_seconds, answer = timed(lambda: db.execute(NEAR).fetchone(), repeats=3)
         seconds, expected = timed(lambda: db.execute(PLAIN_NEAR).fetchone(), repeats=3)
         require_agreement(answer == expected, "the events near the points")
-        yield Comparison("Events near survey points in Africa", "`ST_DWithin`, btree_gist index", seconds, product_seconds)
+        yield Comparison(
+            "Events near survey points in Africa", "`ST_DWithin`, btree_gist index", seconds, product_seconds
+        )
