@@ -82,7 +82,7 @@ DECLARE
     small_per_degree float8 := least(1.4143 / degrees((distances[1] + 1e-9) / 6371.0088), 1e6);
     ids bigint[]; events bigint[]; lons float8[]; lats float8[]; starts integer[]; sides bigint[];
     shortest integer[]; open_rows integer[]; keys float8[]; members integer[];
-    distance float8; radius float8; n_columns integer; per_degree float8; step record;
+    distance float8; radius float8; surely_near float8; n_columns integer; per_degree float8; step record;
 BEGIN
     PERFORM conflict_store.require_grid(source, km, days, within);
     -- One sort settles most rows for the whole grid: the latest earlier row in the same small cell is a witness.
@@ -117,16 +117,21 @@ BEGIN
         open_rows := ARRAY(SELECT i FROM (SELECT unnest(open_rows)) AS point (i) WHERE shortest[i] > 1);
         EXIT WHEN cardinality(open_rows) = 0;
         radius := least(degrees(distance / 6371.0088) + 1e-9, 180);
-        n_columns := least(floor(180 / radius), 1440);
-        per_degree := n_columns / 360.0;
+        -- Flat degrees never understate a distance.
+        surely_near := degrees(least(distance / 6371.0088, pi())) ^ 2;
         -- Sorted by cell and day, the candidates of a cell are one slice, whose ends width_bucket finds by bisection.
-        SELECT array_agg(key::float8), array_agg(i) INTO keys, members FROM (
-            SELECT (floor((lat + 90) * per_degree)::bigint * n_columns
-                    + floor((lon + 540) * per_degree)::integer % n_columns << 22) + day AS key, i
-            FROM (SELECT unnest(lons), unnest(lats), unnest(starts), generate_subscripts(ids, 1))
-                 AS point (lon, lat, day, i)
-            ORDER BY key
-        ) AS sorted;
+        -- Cells start three radii wide, and serve until they are much narrower than one.
+        IF keys IS NULL OR radius * per_degree > 1.5 THEN
+            n_columns := greatest(1, least(floor(120 / radius), 1440));
+            per_degree := n_columns / 360.0;
+            SELECT array_agg(key::float8), array_agg(i) INTO keys, members FROM (
+                SELECT (floor((lat + 90) * per_degree)::bigint * n_columns
+                        + floor((lon + 540) * per_degree)::integer % n_columns << 22) + day AS key, i
+                FROM (SELECT unnest(lons), unnest(lats), unnest(starts), generate_subscripts(ids, 1))
+                     AS point (lon, lat, day, i)
+                ORDER BY key
+            ) AS sorted;
+        END IF;
         FOR step IN
             WITH seeker AS (
                 SELECT i, lons[i] AS lon, lats[i] AS lat, starts[i] - 1 AS last_day,
@@ -151,7 +156,8 @@ BEGIN
             SELECT i, width_bucket(starts[i] - max(starts[w]), least_gaps) AS shorter FROM candidate
             WHERE CASE WHEN abs(lats[w] - lat) <= radius AND abs(abs(lons[w] - lon) - 180) >= 180 - reach
                             AND events[w] <> events[i] AND sides[w] = sides[i]
-                       THEN conflict.haversine_km(lons[w], lats[w], lon, lat) <= distance + 1e-9 END
+                       THEN (lats[w] - lat) * (lats[w] - lat) + (lons[w] - lon) * (lons[w] - lon) < surely_near
+                            OR conflict.haversine_km(lons[w], lats[w], lon, lat) <= distance + 1e-9 END
             GROUP BY i
         LOOP
             location_id := ids[step.i];
