@@ -17,6 +17,7 @@ COUNTRY_COLUMNS: dict[str, System] = {
 }
 CELL_COLUMNS = ("gid", "priogrid_gid", "priogrid", "pg_id")
 INTRASTATE_TYPES = ("3", "4", "intrastate", "ii")
+WORLD_BANK_GROUPS = {"region": "wb_region", "incomegroup": "wb_income_group"}
 LONG = ["unit", "year", "variable", "text"]
 
 
@@ -64,6 +65,8 @@ def to_long(path: Path, table: pd.DataFrame, unit: str, options: IndicatorOption
         )
         if {"conflict_id", "type_of_conflict", "intensity_level"} <= set(columns):
             table = _intrastate_conflicts(table, unit)
+        elif {"region", "incomegroup", "tablename"} <= set(columns):
+            table = table[[unit, "region", "incomegroup"]].rename(columns=WORLD_BANK_GROUPS)
         elif "value" in columns:
             table = table[[unit, *filter(None, [year]), "value"]].rename(columns={"value": _stem(path)})
         names = [name for name in table.columns if name not in (unit, year, "")]

@@ -64,6 +64,11 @@ def load_indicators(connection: Connection, path: Path, options: IndicatorOption
             raise UsageError(
                 f'No code in {path.name}, such as "{min(unmatched)}", is in the {options.layer} layer.'
             )
+        connection.execute(
+            """INSERT INTO conflict.indicator_variable SELECT %s, unnest(%s::text[]), %s
+               ON CONFLICT (layer, variable) DO UPDATE SET file_name = excluded.file_name, loaded_at = now()""",
+            [options.layer, variables, path.name],
+        )
         return IndicatorReport(
             options.layer, variables, _store(connection, options, variables), sorted(unmatched)
         )

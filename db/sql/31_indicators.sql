@@ -10,13 +10,18 @@ CALL conflict_store.describe('conflict.indicator', 'One value of a variable for 
     gw_code: Gleditsch-Ward code, in the country layer. NULL where unmatched.
 $$);
 
+CALL conflict_store.describe('conflict.indicator_variable', 'The variables in indicator, and where each came from.', $$
+    layer: country, priogrid, or the name of a polygon layer.
+    variable: Name of the variable.
+    file_name: The file that it was last loaded from.
+    loaded_at: When that was.
+$$);
+
 CREATE OR REPLACE VIEW conflict_store.country_extent AS
 WITH border AS (
-    SELECT a.gw_code, ST_Collect(a.geom) AS geom FROM conflict.area AS a WHERE a.gw_code IN (
-        -- A layer of a few provinces or parks does not show where a country ends.
-        SELECT gw_code FROM conflict.area JOIN conflict.layer USING (layer) WHERE level = 0)
-    AND a.layer IN (SELECT layer FROM conflict.layer WHERE level = 0)
-    GROUP BY a.gw_code
+    -- Only a layer of countries shows where one ends. Its outline may be rough, given the limit.
+    SELECT gw_code, ST_Collect(ST_Simplify(geom, 0.02, true)) AS geom
+    FROM conflict.area JOIN conflict.layer USING (layer) WHERE level = 0 AND gw_code IS NOT NULL GROUP BY gw_code
 ), spot AS (
     SELECT DISTINCT gw_code, longitude, latitude FROM conflict.event_location
     WHERE gw_code NOT IN (SELECT gw_code FROM border)

@@ -1,8 +1,8 @@
 """The country crosswalk, which db/sql/15_countries.sql fills, and variables of countries, cells and areas."""
 
-from datetime import date
+from datetime import date, datetime
 
-from sqlalchemy import Computed, Index
+from sqlalchemy import Computed, Index, func
 from sqlalchemy.orm import Mapped, mapped_column
 
 from conflictgis.db.tables.base import PUBLIC, Base, SmallInt
@@ -43,3 +43,13 @@ class Indicator(Base):
 
     # A static variable has no year, so the table cannot have this primary key itself.
     __mapper_args__ = {"primary_key": ["layer", "variable", "code", "year"]}  # noqa: RUF012
+
+
+class IndicatorVariable(Base):
+    __tablename__ = "indicator_variable"
+    __table_args__ = ({"schema": PUBLIC},)
+
+    layer: Mapped[str] = mapped_column(primary_key=True)
+    variable: Mapped[str] = mapped_column(primary_key=True)
+    file_name: Mapped[str]
+    loaded_at: Mapped[datetime] = mapped_column(server_default=func.now())

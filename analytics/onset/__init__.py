@@ -1,0 +1,1 @@
+"""Civil war onset: prediction, the effect of growth, and growth after war."""

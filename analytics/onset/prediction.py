@@ -1,0 +1,144 @@
+"""Comparing classifiers of onset on held-out rows."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import make_pipeline
+from joblib import Parallel, delayed
+from numpy.typing import NDArray
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score, brier_score_loss, roc_auc_score
+from sklearn.model_selection import StratifiedKFold
+from sklearn.neural_network import MLPClassifier
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from conflictgis.errors import UsageError
+
+Fold: TypeAlias = tuple[NDArray[np.intp], NDArray[np.intp]]
+
+KINDS = ("forest", "smote_forest", "svm", "network")
+METRICS = {"auc": roc_auc_score, "average_precision": average_precision_score, "brier": brier_score_loss}
+MIN_ONSETS = 10
+YEARS_PER_FIT = 5
+BOOTSTRAP_DRAWS = 200
+
+
+class Model(NamedTuple):
+    kind: str
+    predictors: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`risks` has the held-out rows, with a column per model; `fold` says which fit predicted each."""
+
+    risks: pd.DataFrame
+    fold: "pd.Series[int]"
+    importances: pd.DataFrame
+
+
+def pipeline(kind: str, n_rows: int, seed: int) -> Any:
+    """Imputing, scaling and SMOTE are steps of the model, so each fold learns its own."""
+    forest = RandomForestClassifier(100, max_samples=0.3, min_samples_leaf=3, random_state=seed)
+    steps = {
+        "logit": [LogisticRegression(max_iter=1000)],
+        "forest": [forest],
+        "smote_forest": [SMOTE(random_state=seed), forest],
+        "svm": [CalibratedClassifierCV(SVC(class_weight="balanced", tol=0.01), cv=2)],
+        # A fixed number of updates, whatever the size of the data: longer training only learns the few onsets.
+        "network": [MLPClassifier((64, 32), alpha=0.1, max_iter=max(100_000 // n_rows, 1), random_state=seed)],
+    }[kind]
+    return make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler(), *steps)
+
+
+def stratified_folds(is_onset: "pd.Series[Any]", seed: int) -> list[Fold]:
+    _require_onsets(is_onset.sum() // 2, "The rows")
+    return list(StratifiedKFold(10, shuffle=True, random_state=seed).split(is_onset, is_onset.astype(bool)))
+
+
+def forward_folds(year: "pd.Series[int]", is_onset: "pd.Series[Any]", test_from: int) -> list[Fold]:
+    """Each block of years is predicted from all earlier ones, and the year without an outcome from all."""
+    is_known = is_onset.notna()
+    _require_onsets(is_onset[year < test_from].sum(), f"The training years, before {test_from},")
+    if is_onset[year >= test_from].dropna().nunique() < 2:
+        raise UsageError(f"The test years, from {test_from}, hold no onset. Give an earlier --test-from.")
+    last_known = int(year[is_known].max())
+    starts = [*range(test_from, last_known + 1, YEARS_PER_FIT), last_known + 1, last_known + 2]
+    folds = [
+        (np.flatnonzero(is_known & (year < start)), np.flatnonzero((year >= start) & (year < end)))
+        for start, end in zip(starts, starts[1:], strict=False)
+    ]
+    return [fold for fold in folds if len(fold[1])]
+
+
+def compare(rows: pd.DataFrame, models: Mapping[str, Model], folds: Sequence[Fold], seed: int) -> Comparison:
+    outcome = rows["is_onset"].fillna(False).to_numpy(bool)
+    matrices = {name: rows[list(model.predictors)].to_numpy(float) for name, model in models.items()}
+    tasks = [(name, fold) for name in models for fold in folds]
+    fits = Parallel(-1)(delayed(_fit)(models[name].kind, matrices[name], outcome, fold, seed) for name, fold in tasks)
+    risks, importances = {}, {}
+    for number, (name, model) in enumerate(models.items()):
+        own_risks, own_importances = zip(*fits[number * len(folds) : (number + 1) * len(folds)], strict=True)
+        risks[name] = np.concatenate(own_risks)
+        if model.kind == "forest":
+            importances[name] = pd.Series(np.mean(own_importances, axis=0), model.predictors)
+    index = rows.index[np.concatenate([test for _, test in folds])]
+    fold = pd.Series(np.repeat(range(len(folds)), [len(test) for _, test in folds]), index)
+    return Comparison(pd.DataFrame(risks, index), fold, pd.DataFrame(importances))
+
+
+def scores_by_fold(rows: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
+    """Means over folds, as cross-validation reports them, with the range that 95% of folds would fall in."""
+    outcome = rows["is_onset"].astype(bool)
+    scores = []
+    for name, risk in comparison.risks.items():
+        for metric, score in METRICS.items():
+            values = [score(outcome[part.index], part) for _, part in risk.groupby(comparison.fold)]
+            scores.append((name, metric, np.mean(values), *np.percentile(values, [2.5, 97.5]), len(risk)))
+    return pd.DataFrame(scores, columns=["model", "metric", "value", "lower", "upper", "n"])
+
+
+def pooled_scores(rows: pd.DataFrame, comparison: Comparison, seed: int) -> pd.DataFrame:
+    """Scores over all test years, with 95% intervals from resampling whole countries."""
+    tested = rows.loc[comparison.risks.index].dropna(subset="is_onset")
+    outcome = tested["is_onset"].to_numpy(bool)
+    country, codes = pd.factorize(tested["code"])
+    draws = np.random.default_rng(seed).multinomial(len(codes), [1 / len(codes)] * len(codes), BOOTSTRAP_DRAWS)
+    weights = [weight for weight in draws[:, country] if weight[outcome].any()]
+    scores = []
+    for name, risk in comparison.risks.loc[tested.index].items():
+        for metric, score in METRICS.items():
+            values = [score(outcome, risk.to_numpy(), sample_weight=weight) for weight in weights]
+            scores.append((name, metric, score(outcome, risk), *np.percentile(values, [2.5, 97.5]), len(risk)))
+    return pd.DataFrame(scores, columns=["model", "metric", "value", "lower", "upper", "n"])
+
+
+def _fit(
+    kind: str, predictors: NDArray[np.float64], outcome: NDArray[np.bool_], fold: Fold, seed: int
+) -> tuple[NDArray[np.float64], NDArray[np.float64] | None]:
+    train, test = fold
+    with warnings.catch_warnings():
+        if kind == "network":
+            warnings.simplefilter("ignore", ConvergenceWarning)
+        model = pipeline(kind, len(train), seed).fit(predictors[train], outcome[train])
+    risk = model.predict_proba(predictors[test])[:, 1]
+    if kind == "smote_forest":
+        # SMOTE trains on even odds. Put the true ones back, or every risk is many times too high.
+        rate = outcome[train].mean()
+        risk = risk * rate / (risk * rate + (1 - risk) * (1 - rate))
+    return risk, getattr(model[-1], "feature_importances_", None)
+
+
+def _require_onsets(n_onsets: int, where: str) -> None:
+    if n_onsets < MIN_ONSETS:
+        raise UsageError(f"{where} hold too few onsets to fit models. Load more years, or lower --threshold.")
