@@ -63,7 +63,9 @@ def paper_design(connection: Connection, options: OnsetOptions) -> Design:
             "Run `conflictgis load indicators` on that file."
         )
     rows = pd.DataFrame([record[:3] for record in records], columns=["code", "gw_code", "year"])
-    rows = rows.assign(is_onset=values["warstds"] == 1, is_at_war=values["atwarns"] == 1, growth=100 * values["gdpgrowth"])
+    rows = rows.assign(
+        is_onset=values["warstds"] == 1, is_at_war=values["atwarns"] == 1, growth=100 * values["gdpgrowth"]
+    )
     rows = pd.concat([rows, values.drop(columns="warstds")], axis=1)
     sets = {"90": MUCHLINSKI_90, "all": ["year", *values.columns.drop("warstds")]}
     return Design(
@@ -81,12 +83,23 @@ def paper_design(connection: Connection, options: OnsetOptions) -> Design:
 
 
 def default_design(connection: Connection, options: OnsetOptions) -> Design:
-    loaded = {name for (name,) in connection.execute("SELECT variable FROM conflict.indicator_variable WHERE layer = 'country'")}
+    loaded = {
+        name
+        for (name,) in connection.execute(
+            "SELECT variable FROM conflict.indicator_variable WHERE layer = 'country'"
+        )
+    }
     wars = options.wars or (CONFLICT_LIST if CONFLICT_LIST in loaded else "ged")
     usual = {"growth": GROWTH, "gdp": GDP_PER_HEAD, "population": POPULATION}
     named = {role: name for role, names in usual.items() for name in reversed(names) if name in loaded}
     named |= {"growth": options.growth} if options.growth else {}
-    arguments = [wars, options.threshold, options.peace_years, options.onsets, [*named.values(), *options.predictors]]
+    arguments = [
+        wars,
+        options.threshold,
+        options.peace_years,
+        options.onsets,
+        [*named.values(), *options.predictors],
+    ]
     years = read_frame(
         connection,
         """SELECT p.gw_code::text AS code, p.gw_code, p.year, is_at_war, is_at_risk, is_onset, years_of_peace,
@@ -102,7 +115,11 @@ def default_design(connection: Connection, options: OnsetOptions) -> Design:
         raise UsageError(f"{wars} covers too few whole years to show an onset. Load more years.")
     history = _History(connection, years, [*named.values(), *options.predictors])
     predictors = lagged_predictors(years, history, named, options.predictors)
-    rows = years[["code", "gw_code", "year", "is_onset"]].join(predictors)[years["is_at_risk"]].reset_index(drop=True)
+    rows = (
+        years[["code", "gw_code", "year", "is_onset"]]
+        .join(predictors)[years["is_at_risk"]]
+        .reset_index(drop=True)
+    )
     first, last = rows["year"].min(), rows["year"].max()
     test_from = options.test_from or int(first + 2 * (last - first) // 3)
     names = list(predictors.columns)
@@ -123,7 +140,8 @@ class _History:
     """Loaded variables, some years before each row of a panel."""
 
     def __init__(self, connection: Connection, years: pd.DataFrame, variables: list[str]) -> None:
-        query = "SELECT variable, code, year, value FROM conflict.indicator WHERE layer = 'country' AND variable = ANY (%s)"
+        query = """SELECT variable, code, year, value FROM conflict.indicator
+                   WHERE layer = 'country' AND variable = ANY (%s)"""
         self.values = read_frame(connection, query, [variables])
         self.years = years
 
@@ -144,7 +162,9 @@ def lagged_predictors(
         "log_years_of_peace": np.log1p(years["years_of_peace"]),
         "log_past_war_years": np.log1p(years["past_war_years"]),
         "is_new_state": (age <= 2).astype(float),
-        "region_share_at_war": wars.reindex(pd.MultiIndex.from_arrays([years["region"], years["year"] - 1])).to_numpy(),
+        "region_share_at_war": wars.reindex(
+            pd.MultiIndex.from_arrays([years["region"], years["year"] - 1])
+        ).to_numpy(),
     }
     if "growth" in named:
         # A few years of collapse or oil boom would otherwise set the scale.
@@ -156,6 +176,9 @@ def lagged_predictors(
         columns["gdp_share_of_peak"] = gdp.iloc[:, 0] / gdp.max(axis=1)
     if "population" in named:
         people = [history.at(named["population"], lag).clip(1) for lag in (1, 6)]
-        columns |= {"log_population": np.log(people[0]), "population_growth": np.log(people[0] / people[1]) / 5}
+        columns |= {
+            "log_population": np.log(people[0]),
+            "population_growth": np.log(people[0] / people[1]) / 5,
+        }
     columns |= {name: history.at(name, 1) for name in extra}
     return pd.DataFrame(columns, years.index).assign(**({} if "growth" in columns else {"growth": np.nan}))

@@ -15,7 +15,9 @@ from conflictgis.db.connection import Connection
 from conflictgis.db.jobs import job
 
 
-def run_onset(connection: Connection, options: OnsetOptions, report_path: Path | None = None) -> tuple[int, OnsetStudy]:
+def run_onset(
+    connection: Connection, options: OnsetOptions, report_path: Path | None = None
+) -> tuple[int, OnsetStudy]:
     """Returns the run_id and the results."""
     if report_path:
         check_writable(report_path)
@@ -38,8 +40,16 @@ def _store(connection: Connection, run_id: int, study: OnsetStudy) -> None:
     write_estimates(connection, run_id, _long(study.comparison.importances, "model"), subset="importance")
     if matching := study.matching:
         effects = matching.effects.assign(model="matching_" + matching.effects["model"])
-        write_estimates(connection, run_id, effects.drop(columns=["auc", "worst_balance"]), term="high_growth")
-        write_scores(connection, run_id, effects.melt("model", ["auc", "worst_balance"], "metric", "score").rename(columns={"score": "value"}))
+        write_estimates(
+            connection, run_id, effects.drop(columns=["auc", "worst_balance"]), term="high_growth"
+        )
+        write_scores(
+            connection,
+            run_id,
+            effects.melt("model", ["auc", "worst_balance"], "metric", "score").rename(
+                columns={"score": "value"}
+            ),
+        )
         write_estimates(connection, run_id, _long(matching.balance, "subset"), model="balance")
         importances = matching.importances.to_frame("forest_matched")
         write_estimates(connection, run_id, _long(importances, "model"), subset="importance")

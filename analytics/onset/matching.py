@@ -31,7 +31,9 @@ class Matching:
     importances: "pd.Series[float]"
 
 
-def match_in_order(treated: NDArray[np.float64], controls: NDArray[np.float64], caliper: float) -> NDArray[np.intp]:
+def match_in_order(
+    treated: NDArray[np.float64], controls: NDArray[np.float64], caliper: float
+) -> NDArray[np.intp]:
     """Pairs of positions, from one pass over both groups in order of score. Each row is used at most once."""
     waiting_treated, waiting_controls = np.argsort(-treated).tolist(), np.argsort(-controls).tolist()
     pairs = []
@@ -44,7 +46,9 @@ def match_in_order(treated: NDArray[np.float64], controls: NDArray[np.float64], 
     return np.array(pairs, np.intp).reshape(-1, 2)
 
 
-def effect_of_growth(rows: pd.DataFrame, covariates: Sequence[str], caliper: float, seed: int) -> Matching | None:
+def effect_of_growth(
+    rows: pd.DataFrame, covariates: Sequence[str], caliper: float, seed: int
+) -> Matching | None:
     """Rows need growth, is_onset and code. None if too few can be matched."""
     rows = rows.dropna(subset=["growth", "is_onset"])
     low, high = rows["growth"].quantile([TAIL, 1 - TAIL])
@@ -64,12 +68,16 @@ def effect_of_growth(rows: pd.DataFrame, covariates: Sequence[str], caliper: flo
             kept = matched[name] = np.concatenate([treated[pairs[:, 0]], controls[pairs[:, 1]]])
             worst = _standardised_differences(values, is_treated, kept).abs().max()
             effect = _mean_effect(outcome[kept], is_treated[kept], rows["code"].to_numpy()[kept])
-            effects.append({"model": name, **effect, "auc": roc_auc_score(is_treated, score), "worst_balance": worst})
+            effects.append(
+                {"model": name, **effect, "auc": roc_auc_score(is_treated, score), "worst_balance": worst}
+            )
     if MAIN_MODEL not in matched:
         return None
     kept = matched[MAIN_MODEL]
     samples = {"before": np.arange(len(rows)), "after": kept}
-    balance = pd.DataFrame({when: _standardised_differences(values, is_treated, at) for when, at in samples.items()})
+    balance = pd.DataFrame(
+        {when: _standardised_differences(values, is_treated, at) for when, at in samples.items()}
+    )
     predictors = values.assign(growth=rows["growth"]).iloc[kept]
     forest = pipeline("forest", len(kept), seed).fit(predictors.to_numpy(), outcome[kept])[-1]
     return Matching(
@@ -80,8 +88,12 @@ def effect_of_growth(rows: pd.DataFrame, covariates: Sequence[str], caliper: flo
     )
 
 
-def _propensities(covariates: NDArray[np.float64], is_treated: NDArray[np.bool_], seed: int) -> dict[str, Any]:
-    scores = {MAIN_MODEL: LogisticRegression(max_iter=1000).fit(covariates, is_treated).predict_proba(covariates)}
+def _propensities(
+    covariates: NDArray[np.float64], is_treated: NDArray[np.bool_], seed: int
+) -> dict[str, Any]:
+    scores = {
+        MAIN_MODEL: LogisticRegression(max_iter=1000).fit(covariates, is_treated).predict_proba(covariates)
+    }
     flexible = {
         "forest": RandomForestClassifier(100, min_samples_leaf=10, max_samples=0.5, random_state=seed),
         "boosting": HistGradientBoostingClassifier(max_iter=50, max_depth=4, random_state=seed),
@@ -101,7 +113,9 @@ def _standardised_differences(
     return (values.iloc[kept[is_treated[kept]]].mean() - values.iloc[kept[~is_treated[kept]]].mean()) / spread
 
 
-def _mean_effect(outcome: NDArray[np.float64], is_treated: NDArray[np.bool_], country: Any) -> dict[str, float]:
+def _mean_effect(
+    outcome: NDArray[np.float64], is_treated: NDArray[np.bool_], country: Any
+) -> dict[str, float]:
     """The mean of the pairs' differences, with errors clustered by country, whose years are not independent."""
     fit = sm.OLS(outcome, sm.add_constant(is_treated.astype(float))).fit(
         cov_type="cluster", cov_kwds={"groups": pd.factorize(country)[0]}

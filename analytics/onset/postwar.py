@@ -28,9 +28,16 @@ def around_wars(years: pd.DataFrame, controls: Sequence[str], peace_years: int) 
             spans = (first - WINDOW_YEARS, first - 1), (last + 1, last + WINDOW_YEARS)
             windows = [peaceful[peaceful["year"].between(*span)] for span in spans]
             if min(map(len, windows)) >= MIN_YEARS:
-                war = {"code": code, "war": f"{code} {first}", "war_length": last - first + 1, "num_wars": len(wars)}
+                war = {
+                    "code": code,
+                    "war": f"{code} {first}",
+                    "war_length": last - first + 1,
+                    "num_wars": len(wars),
+                }
                 for post_war, window in enumerate(windows):
-                    rows.append({**war, "post_war": post_war, **window[["growth", *controls]].mean().to_dict()})
+                    rows.append(
+                        {**war, "post_war": post_war, **window[["growth", *controls]].mean().to_dict()}
+                    )
     return pd.DataFrame(rows)
 
 
@@ -51,7 +58,9 @@ def growth_after_war(periods: pd.DataFrame) -> pd.DataFrame | None:
     gls = sm.GLS(growth, design, sigma).fit(cov_type="cluster", cov_kwds={"groups": country}, use_t=True)
     clustered = {"cov_type": "clustered", "clusters": country, "group_debias": True}
     # Wars are nested in the clusters, so their effects cost no degrees of freedom.
-    fixed = PanelOLS(growth, terms[changing], entity_effects=True).fit(**clustered, auto_df=False, count_effects=False)
+    fixed = PanelOLS(growth, terms[changing], entity_effects=True).fit(
+        **clustered, auto_df=False, count_effects=False
+    )
     random = RandomEffects(growth, design).fit(**clustered)
     tables = [
         _coefficients("gls", gls, gls.bse),
@@ -72,5 +81,11 @@ def _independent(design: pd.DataFrame) -> pd.DataFrame:
 
 def _coefficients(model: str, fit: Any, std_errors: "pd.Series[float]") -> pd.DataFrame:
     lower, upper = np.asarray(fit.conf_int()).T
-    columns = {"value": fit.params, "std_error": std_errors, "lower": lower, "upper": upper, "p_value": fit.pvalues}
+    columns = {
+        "value": fit.params,
+        "std_error": std_errors,
+        "lower": lower,
+        "upper": upper,
+        "p_value": fit.pvalues,
+    }
     return pd.DataFrame(columns).rename_axis("term").reset_index().assign(model=model)

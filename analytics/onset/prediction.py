@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -56,7 +57,9 @@ def pipeline(kind: str, n_rows: int, seed: int) -> Any:
         "smote_forest": [SMOTE(random_state=seed), forest],
         "svm": [CalibratedClassifierCV(SVC(class_weight="balanced", tol=0.01), cv=2)],
         # A fixed number of updates, whatever the size of the data: longer training only learns the few onsets.
-        "network": [MLPClassifier((64, 32), alpha=0.1, max_iter=max(100_000 // n_rows, 1), random_state=seed)],
+        "network": [
+            MLPClassifier((64, 32), alpha=0.1, max_iter=max(100_000 // n_rows, 1), random_state=seed)
+        ],
     }[kind]
     return make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler(), *steps)
 
@@ -76,7 +79,7 @@ def forward_folds(year: "pd.Series[int]", is_onset: "pd.Series[Any]", test_from:
     starts = [*range(test_from, last_known + 1, YEARS_PER_FIT), last_known + 1, last_known + 2]
     folds = [
         (np.flatnonzero(is_known & (year < start)), np.flatnonzero((year >= start) & (year < end)))
-        for start, end in zip(starts, starts[1:], strict=False)
+        for start, end in pairwise(starts)
     ]
     return [fold for fold in folds if len(fold[1])]
 
@@ -85,7 +88,9 @@ def compare(rows: pd.DataFrame, models: Mapping[str, Model], folds: Sequence[Fol
     outcome = rows["is_onset"].fillna(False).to_numpy(bool)
     matrices = {name: rows[list(model.predictors)].to_numpy(float) for name, model in models.items()}
     tasks = [(name, fold) for name in models for fold in folds]
-    fits = Parallel(-1)(delayed(_fit)(models[name].kind, matrices[name], outcome, fold, seed) for name, fold in tasks)
+    fits = Parallel(-1)(
+        delayed(_fit)(models[name].kind, matrices[name], outcome, fold, seed) for name, fold in tasks
+    )
     risks, importances = {}, {}
     for number, (name, model) in enumerate(models.items()):
         own_risks, own_importances = zip(*fits[number * len(folds) : (number + 1) * len(folds)], strict=True)
@@ -113,13 +118,17 @@ def pooled_scores(rows: pd.DataFrame, comparison: Comparison, seed: int) -> pd.D
     tested = rows.loc[comparison.risks.index].dropna(subset="is_onset")
     outcome = tested["is_onset"].to_numpy(bool)
     country, codes = pd.factorize(tested["code"])
-    draws = np.random.default_rng(seed).multinomial(len(codes), [1 / len(codes)] * len(codes), BOOTSTRAP_DRAWS)
+    draws = np.random.default_rng(seed).multinomial(
+        len(codes), [1 / len(codes)] * len(codes), BOOTSTRAP_DRAWS
+    )
     weights = [weight for weight in draws[:, country] if weight[outcome].any()]
     scores = []
     for name, risk in comparison.risks.loc[tested.index].items():
         for metric, score in METRICS.items():
             values = [score(outcome, risk.to_numpy(), sample_weight=weight) for weight in weights]
-            scores.append((name, metric, score(outcome, risk), *np.percentile(values, [2.5, 97.5]), len(risk)))
+            scores.append(
+                (name, metric, score(outcome, risk), *np.percentile(values, [2.5, 97.5]), len(risk))
+            )
     return pd.DataFrame(scores, columns=["model", "metric", "value", "lower", "upper", "n"])
 
 

@@ -12,13 +12,17 @@ LEAKS = (
     "its other columns hold proxies of the outcome; years of continuing war count as peace; and random folds mix "
     "a country's past and future."
 )
-NO_GROWTH = "too few rows with growth. Load the World Bank's NY.GDP.MKTP.KD.ZG, or name a variable with --growth."
+NO_GROWTH = (
+    "too few rows with growth. Load the World Bank's NY.GDP.MKTP.KD.ZG, or name a variable with --growth."
+)
 SCORE_FORMATS = {"Brier": ".4f"}
 
 
 def summary(study: OnsetStudy) -> str:
     lines = [f"{study.design.description}.", "", text_table(_score_table(study), SCORE_FORMATS), ""]
-    return "\n".join([*lines, _base_rate(study), _effect(study), _postwar(study), *([LEAKS] * study.is_paper)])
+    return "\n".join(
+        [*lines, _base_rate(study), _effect(study), _postwar(study), *([LEAKS] * study.is_paper)]
+    )
 
 
 def build_report(study: OnsetStudy) -> Report:
@@ -48,7 +52,9 @@ def build_report(study: OnsetStudy) -> Report:
     report.paragraph(_postwar(study))
     if study.postwar is not None:
         table = study.postwar[["model", "term", "value", "lower", "upper", "p_value"]]
-        report.table(table, "Percentage points of growth a year; errors clustered by country.", {"p_value": "p"})
+        report.table(
+            table, "Percentage points of growth a year; errors clustered by country.", {"p_value": "p"}
+        )
     return report
 
 
@@ -79,10 +85,13 @@ def _tested(study: OnsetStudy) -> "pd.Series[bool]":
 
 def _score_table(study: OnsetStudy) -> pd.DataFrame:
     auc, precision, brier = (
-        study.scores[study.scores["metric"] == metric].set_index("model") for metric in ("auc", "average_precision", "brier")
+        study.scores[study.scores["metric"] == metric].set_index("model")
+        for metric in ("auc", "average_precision", "brier")
     )
     columns = {"AUC": auc["value"], "Lower": auc["lower"], "Upper": auc["upper"]}
-    return pd.DataFrame({**columns, "Average precision": precision["value"], "Brier": brier["value"]}).rename_axis("Model")
+    return pd.DataFrame(
+        {**columns, "Average precision": precision["value"], "Brier": brier["value"]}
+    ).rename_axis("Model")
 
 
 def _base_rate(study: OnsetStudy) -> str:

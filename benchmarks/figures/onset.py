@@ -16,7 +16,9 @@ def figures(bench: Bench) -> dict[str, float]:
         arguments = ("onset", "--preset", preset, "--report", bench.scratch / "onset.html")
         result[f"{preset}_seconds"], _ = timed(lambda arguments=arguments: command(url, *arguments))
     with connect(url) as db:
-        result |= dict(db.execute("SELECT model || '_auc', value FROM conflict.score WHERE metric = 'auc' AND n > 0"))
+        result |= dict(
+            db.execute("SELECT model || '_auc', value FROM conflict.score WHERE metric = 'auc' AND n > 0")
+        )
         result |= dict(
             db.execute("""
                 SELECT concat_ws('_', parameters ->> 'preset', model), value FROM conflict.estimate

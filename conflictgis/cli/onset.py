@@ -14,10 +14,13 @@ commands = typer.Typer()
 def onset_command(
     preset: Annotated[
         Literal["default", "paper"],
-        typer.Option(help="default: lagged predictors, tested on later years. paper: Sambanis's file, which leaks."),
+        typer.Option(
+            help="default: lagged predictors, tested on later years. paper: Sambanis's file, which leaks."
+        ),
     ] = "default",
     wars: Annotated[
-        str | None, typer.Option(help="Event source or country variable. Default: the UCDP/PRIO table, else ged.")
+        str | None,
+        typer.Option(help="Event source or country variable. Default: the UCDP/PRIO table, else ged."),
     ] = None,
     onsets: Annotated[str | None, typer.Option(help="A country variable that marks onsets.")] = None,
     threshold: Annotated[
@@ -25,9 +28,15 @@ def onset_command(
     ] = None,
     peace_years: Annotated[int, typer.Option(min=1, max=50, help="Years of peace before an onset.")] = 2,
     growth: Annotated[str | None, typer.Option(help="The variable of GDP growth, in percent.")] = None,
-    predictor: Annotated[list[str] | None, typer.Option(help="A further variable, lagged a year. Repeatable.")] = None,
-    test_from: Annotated[int | None, typer.Option(metavar="YEAR", help="Default: test on the last third.")] = None,
-    caliper: Annotated[float | None, typer.Option(min=1e-9, max=1, help="Largest gap in a matched pair.")] = None,
+    predictor: Annotated[
+        list[str] | None, typer.Option(help="A further variable, lagged a year. Repeatable.")
+    ] = None,
+    test_from: Annotated[
+        int | None, typer.Option(metavar="YEAR", help="Default: test on the last third.")
+    ] = None,
+    caliper: Annotated[
+        float | None, typer.Option(min=1e-9, max=1, help="Largest gap in a matched pair.")
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, max=1000000)] = 0,
     report: Annotated[Path, typer.Option(metavar="FILE", help="The HTML report.")] = Path("onset.html"),
     db: Database = None,
@@ -41,8 +50,12 @@ def onset_command(
 
     if preset == "paper" and any((wars, onsets, threshold, growth, predictor, test_from)):
         raise typer.BadParameter("The paper preset fixes its own outcome, predictors and folds.")
-    options = OnsetOptions(preset, wars, onsets, threshold, peace_years, growth, predictor or (), test_from, caliper, seed)
+    options = OnsetOptions(
+        preset, wars, onsets, threshold, peace_years, growth, predictor or (), test_from, caliper, seed
+    )
     with connect() as connection, progress("Fitting onset models"):
         run_id, study = run_onset(connection, options, report)
     print(summary(study))
-    typer.echo(f"Wrote {report}, and run {run_id} to conflict.score, estimate and onset_prediction.", err=True)
+    typer.echo(
+        f"Wrote {report}, and run {run_id} to conflict.score, estimate and onset_prediction.", err=True
+    )

@@ -63,6 +63,15 @@ def upgrade() -> None:
         postgresql_nulls_not_distinct=True,
     )
     op.create_table(
+        "indicator_variable",
+        sa.Column("layer", sa.Text(), nullable=False),
+        sa.Column("variable", sa.Text(), nullable=False),
+        sa.Column("file_name", sa.Text(), nullable=False),
+        sa.Column("loaded_at", sa.DateTime(timezone=True), server_default=sa.text("now()"), nullable=False),
+        sa.PrimaryKeyConstraint("layer", "variable", name=op.f("indicator_variable_pkey")),
+        schema="conflict",
+    )
+    op.create_table(
         "layer",
         sa.Column("layer", sa.Text(), nullable=False),
         sa.Column("level", sa.SmallInteger(), nullable=True),
@@ -504,6 +513,21 @@ def upgrade() -> None:
         schema="conflict",
     )
     op.create_index(op.f("estimate_run_id_idx"), "estimate", ["run_id"], unique=False, schema="conflict")
+    op.create_table(
+        "onset_prediction",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("code", sa.Text(), nullable=False),
+        sa.Column("year", sa.SmallInteger(), nullable=False),
+        sa.Column("gw_code", sa.SmallInteger(), nullable=True),
+        sa.Column("risk", sa.Double(), nullable=False),
+        sa.Column("is_onset", sa.Boolean(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["conflict.run.run_id"], name=op.f("onset_prediction_run_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "model", "code", "year", name=op.f("onset_prediction_pkey")),
+        schema="conflict",
+    )
     op.create_table(
         "rejected_row",
         sa.Column("release_id", sa.Integer(), nullable=False),
