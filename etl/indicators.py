@@ -17,8 +17,8 @@ from conflictgis.errors import UsageError
 from conflictgis.etl.countries import Crosswalk, System
 from conflictgis.etl.indicator_layouts import IndicatorOptions, country_system, to_long, unit_column
 from conflictgis.etl.reading import read_batches
+from conflictgis.etl.values import MISSING
 
-MISSING = ["", "NA", "N/A", "NaN", "nan", "NULL", "null", ".", ".."]
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?$"
 N_CELLS = 259_200
 
@@ -95,7 +95,7 @@ def _whole(code: str) -> str:
 
 def _with_years(path: Path, long: pd.DataFrame) -> pd.DataFrame:
     long = long.assign(text=long["text"].str.strip(), unit=long["unit"].fillna("").str.strip())
-    long = long[long["text"].notna() & ~long["text"].isin(MISSING)]
+    long = long[long["text"].notna() & ~long["text"].isin([*MISSING.to_pylist(), ".."])]
     if (long["unit"] == "").any():
         raise UsageError(f"{path.name} has values in a row without a code. Fill it in, or remove the row.")
     texts = long["year"].dropna().unique()

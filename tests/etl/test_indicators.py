@@ -1,3 +1,5 @@
+import zipfile
+
 import pandas as pd
 import pytest
 from shapely import box
@@ -78,3 +80,21 @@ def test_real_grid_population(db, real_data):
     load_indicators(db, path, IndicatorOptions("priogrid"))
     total = "SELECT sum(value) FROM conflict.indicator WHERE variable = 'pop_gpw_sum'"
     assert rows_of(db, total) == [(pytest.approx(pd.read_csv(path)["pop_gpw_sum"].sum()),)]
+
+
+def test_a_world_bank_download_loads_as_it_comes(db, tmp_path):
+    table = (
+        '\ufeff"Data Source","World Development Indicators",\n\n"Last Updated Date","2024-06-28",\n\n'
+        '"Country Name","Country Code","Indicator Name","Indicator Code","1960","1961",\n'
+        '"Kenya","KEN","Growth","NY.GDP","","-7.75",\n"Chad","TCD","Growth","NY.GDP","1.5","2",\n'
+        '"World","WLD","Growth","NY.GDP","","3.8",\n'
+    )
+    with zipfile.ZipFile(tmp_path / "API_NY.GDP.zip", "w") as archive:
+        archive.writestr("API_NY.GDP.csv", table)
+        archive.writestr("Metadata_Country_API_NY.GDP.csv", "Country Code,Region\nKEN,Africa\n")
+    assert load_indicators(db, tmp_path / "API_NY.GDP.zip", IndicatorOptions()).unmatched == ["WLD"]
+    assert rows_of(db, VALUES)[:3] == [
+        ("483", 1960, "ny.gdp", "1.5"),
+        ("483", 1961, "ny.gdp", "2"),
+        ("501", 1961, "ny.gdp", "-7.75"),
+    ]
