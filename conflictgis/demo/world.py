@@ -1,6 +1,6 @@
 """The sample's geography: real country outlines, with invented provinces and towns.
 
-outlines.csv is simplified from Natural Earth's 1:50m countries, which are in the public domain.
+outlines.csv is simplified from Natural Earth's 1:50m countries (public domain), as packaged in world-atlas 2.
 """
 
 import csv
