@@ -8,8 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from conflictgis.db.countries import Crosswalk, System
 from conflictgis.errors import UsageError
-from conflictgis.etl.countries import Crosswalk, System
 from conflictgis.etl.keys import hashed_key
 
 # As CShapes, Natural Earth, geoBoundaries, GADM and OCHA name them.

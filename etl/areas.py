@@ -11,11 +11,11 @@ from psycopg.types.json import Jsonb
 
 from conflictgis.db.bulk import write_rows
 from conflictgis.db.connection import Connection
+from conflictgis.db.countries import Crosswalk
 from conflictgis.db.jobs import job
 from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
 from conflictgis.etl.area_attributes import Attributes, LayerOptions
-from conflictgis.etl.countries import Crosswalk
 from conflictgis.etl.layer_file import clean_polygons, read_features
 from conflictgis.etl.polygons import as_hex_multipolygons
 

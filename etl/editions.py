@@ -1,7 +1,5 @@
 """What a file holds, what its user says of it, and so what it is taken for."""
 
-import calendar
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -13,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from conflictgis.errors import UsageError
+from conflictgis.periods import first_and_last_day
 
 # In coverage, this code stands for the rows that have no country.
 NO_COUNTRY = 0
@@ -113,7 +112,7 @@ class Declared:
     def __post_init__(self) -> None:
         for text in (self.as_of, self.covers_from, self.covers_to):
             if text:
-                _period(text)
+                first_and_last_day(text)
 
     def stated(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
@@ -123,30 +122,19 @@ class Declared:
         if names := self.covers_countries:
             unplaced = {NO_COUNTRY} & set(contents.gw_codes)
             gw_codes = None if "all" in names else sorted({*map(gw_code, names), *unplaced})
-        first_day = _period(self.covers_from)[0] if self.covers_from else first_day
+        first_day = first_and_last_day(self.covers_from)[0] if self.covers_from else first_day
         # Days that have not come yet are not peaceful ones.
         latest = max(date.today(), contents.last_date)
-        last_day = _period(self.covers_to)[1] if self.covers_to else min(last_day, max(latest, first_day))
+        last_day = (
+            first_and_last_day(self.covers_to)[1] if self.covers_to else min(last_day, max(latest, first_day))
+        )
         if last_day < first_day:
             raise UsageError(f"The coverage would end on {last_day}, before its start on {first_day}.")
         return replace(
             edition,
             coverage=Coverage(gw_codes, first_day, last_day),
-            as_of=edition.as_of or (_period(self.as_of)[1] if self.as_of else contents.last_date),
+            as_of=edition.as_of or (first_and_last_day(self.as_of)[1] if self.as_of else contents.last_date),
             is_complete=edition.is_complete if self.is_complete is None else self.is_complete,
             is_candidate=edition.is_candidate if self.is_candidate is None else self.is_candidate,
             citation=self.citation or edition.citation,
         )
-
-
-def _period(text: date | str) -> tuple[date, date]:
-    """The first and last day of a year, a month or a day."""
-    try:
-        if match := re.fullmatch(r"([12]\d{3})(?:-(\d\d?))?(?:-(\d\d?))?", str(text)):
-            year, month, day = (int(part) if part else None for part in match.groups())
-            first = date(year or 0, 1 if month is None else month, 1 if day is None else day)
-            last_month = month or 12
-            return first, date(first.year, last_month, day or calendar.monthrange(first.year, last_month)[1])
-    except ValueError:
-        pass
-    raise UsageError(f'"{text}" is not a date. Write it like 2024, 2024-03 or 2024-03-31.')

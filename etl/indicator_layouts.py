@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from conflictgis.db.countries import System
 from conflictgis.errors import UsageError
-from conflictgis.etl.countries import System
 
 COUNTRY_COLUMNS: dict[str, System] = {
     **dict.fromkeys(("gw_code", "gwcode", "gwno", "gwno_a", "gwnoa"), "gw"),

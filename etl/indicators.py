@@ -11,16 +11,16 @@ import pyarrow.compute as pc
 
 from conflictgis.db.bulk import write_rows
 from conflictgis.db.connection import Connection
+from conflictgis.db.countries import Crosswalk, System
 from conflictgis.db.jobs import job
 from conflictgis.db.query import scalar
+from conflictgis.earth import N_CELLS
 from conflictgis.errors import UsageError
-from conflictgis.etl.countries import Crosswalk, System
 from conflictgis.etl.indicator_layouts import IndicatorOptions, country_system, to_long, unit_column
 from conflictgis.etl.reading import read_batches
-from conflictgis.etl.values import MISSING
+from conflictgis.text import MISSING_WORDS
 
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?$"
-N_CELLS = 259_200
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def _whole(code: str) -> str:
 
 def _with_years(path: Path, long: pd.DataFrame) -> pd.DataFrame:
     long = long.assign(text=long["text"].str.strip(), unit=long["unit"].fillna("").str.strip())
-    long = long[long["text"].notna() & ~long["text"].isin([*MISSING.to_pylist(), ".."])]
+    long = long[long["text"].notna() & ~long["text"].isin([*MISSING_WORDS, ".."])]
     if (long["unit"] == "").any():
         raise UsageError(f"{path.name} has values in a row without a code. Fill it in, or remove the row.")
     texts = long["year"].dropna().unique()

@@ -11,6 +11,7 @@ from typing import Literal
 
 from conflictgis.db.bulk import write_rows
 from conflictgis.db.connection import Connection
+from conflictgis.db.countries import Crosswalk
 from conflictgis.db.jobs import job
 from conflictgis.db.layouts import LAYOUTS
 from conflictgis.db.query import scalar
@@ -18,7 +19,6 @@ from conflictgis.errors import UsageError
 from conflictgis.etl import guards, releases
 from conflictgis.etl.changes import Changes
 from conflictgis.etl.checking import CheckedBatch, Checker
-from conflictgis.etl.countries import Crosswalk
 from conflictgis.etl.editions import Contents, Declared
 from conflictgis.etl.h3_cells import store_cells
 from conflictgis.etl.reading import Hints, read_batches

@@ -8,8 +8,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from conflictgis.errors import UsageError
-from conflictgis.etl.countries import Crosswalk
 from conflictgis.etl.values import map_distinct
 
 # GED's regions follow the blocks of Gleditsch-Ward codes.
@@ -34,16 +32,3 @@ def region(gw_code: int) -> str:
 
 def regions(codes: pa.Array) -> pa.Array:
     return map_distinct(codes, region, pa.string())
-
-
-def find_country(crosswalk: Crosswalk, text: str, on_date: date | None = None) -> int | None:
-    """By a Gleditsch-Ward number, ISO letters or a name."""
-    if text.strip()[:1].isdigit():
-        return crosswalk.gw_code("gw", text, on_date)
-    return crosswalk.gw_code("iso", text, on_date) or crosswalk.gw_code("name", text, on_date)
-
-
-def require_country(crosswalk: Crosswalk, text: str) -> int:
-    if code := find_country(crosswalk, text):
-        return code
-    raise UsageError(f'"{text}" is not a country. Give a name, ISO code or gw_code from conflict.country.')

@@ -4,20 +4,18 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
-from functools import partial
 from typing import Any, Self
 
 from psycopg.rows import class_row
 
 from conflictgis.db.bulk import read_arrow
 from conflictgis.db.connection import Connection
+from conflictgis.db.countries import Crosswalk
 from conflictgis.db.jobs import job
 from conflictgis.errors import UsageError
 from conflictgis.etl import guards
 from conflictgis.etl.changes import Changes
-from conflictgis.etl.countries import Crosswalk
 from conflictgis.etl.editions import DAY, SUMMARY_COLUMNS, Contents, Declared, Edition
-from conflictgis.etl.places import require_country
 from conflictgis.etl.source import Source
 from conflictgis.etl.sources import PUBLISHERS
 from conflictgis.etl.sources.own import OwnEvents
@@ -73,7 +71,7 @@ def describe(
 ) -> Edition:
     """Store what a release is taken for, and return what it would be without the user's word."""
     own = source.edition(contents, declared.version)
-    edition = declared.applied_to(own, contents, partial(require_country, source.crosswalk))
+    edition = declared.applied_to(own, contents, source.crosswalk.require)
     values = {**vars(edition), **edition.coverage._asdict(), "release_id": release_id}
     connection.execute(
         """UPDATE conflict.release SET version = %(version)s, as_of = %(as_of)s, is_candidate = %(is_candidate)s,

@@ -8,6 +8,7 @@ from conflictgis.etl.changes import Changes
 from conflictgis.etl.checking import Checker
 from conflictgis.etl.editions import Declared
 from conflictgis.etl.releases import Release
+from conflictgis.text import printable
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,7 @@ class LoadReport(Release):
             *(f"  {note}" for note in self.notes),
             *self.changes.lines(self.is_complete),
         ]
-        # Notes quote the file, whose text must not drive the terminal.
-        return ["".join(c if c.isprintable() else " " for c in line) for line in lines]
+        return list(map(printable, lines))
 
 
 def _rejections(connection: Connection, release: Release, changes: Changes) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from conflictgis.etl.countries import Crosswalk
+from conflictgis.db.countries import Crosswalk
 from conflictgis.etl.editions import Contents, Edition
 from conflictgis.etl.reading.batch import name_key
 from conflictgis.etl.rows import Rows

@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conflictgis.etl.dates import DateReader
+from conflictgis.text import MISSING_WORDS
 
-MISSING = pa.array(["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "."])
+MISSING = pa.array(MISSING_WORDS)
 BOOLEANS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "t", "yes", "wahr", "vrai", "verdadero", "sant"), True),
     **dict.fromkeys(("0", "0.0", "0,0", "false", "f", "no", "falsch", "faux", "falso", "falskt"), False),

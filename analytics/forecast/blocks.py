@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from conflictgis.analytics.forecast.panel import GRID_COLUMNS, Panel
+from conflictgis.analytics.forecast.panel import Panel
+from conflictgis.earth import GRID_COLUMNS
 from conflictgis.errors import UsageError
 
 PAPER_CORNERS = (146546, 112038)  # around Lake Chad, and northern Mozambique

@@ -4,16 +4,25 @@ from datetime import date
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from conflictgis.analytics.forecast.options import CellChoice
 from conflictgis.analytics.forecast.panel import Array
+from conflictgis.analytics.table_file import TableFile
 from conflictgis.db.connection import Connection
+from conflictgis.db.countries import Crosswalk
 from conflictgis.db.query import Parameters, scalar
+from conflictgis.earth import N_CELLS
 from conflictgis.errors import UsageError
 
 GID_COLUMNS = ("gid", "priogrid_gid", "pg_id")
-N_CELLS = 259_200
+# These would look peaceful, and be forecast as such.
+UNREPORTED = """
+    SELECT gid FROM conflict.priogrid_country AS cell
+    WHERE daterange(valid_from, valid_to) @> %(day)s AND gw_code IS NOT NULL AND NOT EXISTS (
+        SELECT FROM conflict_store.covered_days AS c WHERE c.source = %(source)s AND c.gw_code = cell.gw_code)
+    EXCEPT
+    SELECT priogrid_gid FROM conflict.event_location WHERE source = %(source)s AND date_end <= %(day)s
+"""
 
 
 def choose_cells(connection: Connection, source: str, choice: CellChoice, known_to: date) -> Array:
@@ -25,13 +34,14 @@ def choose_cells(connection: Connection, source: str, choice: CellChoice, known_
     elif choice.layer:
         gids = _in_layer(connection, choice.layer, choice.areas)
     else:
-        codes = [code for name in choice.countries for code in _country_codes(connection, name)] or None
+        codes = list(map(Crosswalk(connection).require, choice.countries)) or None
         gids = _near_events_or_in_borders(connection, source, codes, known_to)
+    gids = np.setdiff1d(gids, _gids(connection, UNREPORTED, {"source": source, "day": known_to}))
     if not len(gids):
         raise UsageError(
             f"No cell is chosen as of {known_to}. Check the place, and that its events are loaded."
         )
-    return np.unique(gids)
+    return gids
 
 
 def _gids(connection: Connection, query: str, parameters: Parameters) -> Array:
@@ -39,20 +49,10 @@ def _gids(connection: Connection, query: str, parameters: Parameters) -> Array:
 
 
 def _read_file(path: Path) -> Array:
-    try:
-        frame = pd.read_csv(path, dtype=str, encoding="utf-8-sig").rename(columns=lambda c: c.strip().lower())
-    except ValueError as error:
-        raise UsageError(f"{path} is not a CSV file in UTF-8: {' '.join(str(error).split())}") from None
-    column = next((name for name in GID_COLUMNS if name in frame), None)
-    if column is None:
-        raise UsageError(
-            f"{path} needs a comma-separated header with gid. It has: {', '.join(frame.columns)}."
-        )
-    text = frame[column].dropna()
-    gids = pd.to_numeric(text, errors="coerce")
+    file = TableFile(path)
+    gids = file.numbers(*GID_COLUMNS, required=True)
     is_valid = gids.between(1, N_CELLS) & (gids % 1 == 0)
-    if not is_valid.all():
-        raise UsageError(f"{path} lists {text[~is_valid].iloc[0]!r}, which is not a gid from 1 to {N_CELLS}.")
+    file.refuse(~is_valid, file.text(*GID_COLUMNS), f"not a gid from 1 to {N_CELLS}")
     return gids.to_numpy(np.int64)
 
 
@@ -80,15 +80,6 @@ def _in_layer(connection: Connection, layer: str, areas: list[str]) -> Array:
         SELECT DISTINCT cell.gid FROM conflict.area AS a, conflict.overlay_priogrid(a.geom) AS cell
         WHERE a.layer = %(layer)s AND (%(all)s OR a.code = ANY (%(areas)s) OR a.name = ANY (%(areas)s))"""
     return _gids(connection, query, {"layer": layer, "all": not areas, "areas": areas})
-
-
-def _country_codes(connection: Connection, name: str) -> list[int]:
-    query = """SELECT array_agg(DISTINCT gw_code) FROM conflict.country
-               WHERE lower(%s) IN (lower(name), lower(iso3), gw_code::text)"""
-    codes: list[int] | None = scalar(connection, query, [name])
-    if not codes:
-        raise UsageError(f"No country is named {name!r}. Give a name, iso3 or gw_code from conflict.country.")
-    return codes
 
 
 def _near_events_or_in_borders(

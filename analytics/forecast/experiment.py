@@ -51,7 +51,7 @@ def new_model(options: ForecastOptions, checkpoints: Path, say: Say) -> Model:
     if options.model == "trees":
         return TreeModel(options.draws, options.seed)
     if find_spec("torch") is None:
-        raise UsageError("The ConvLSTM needs PyTorch. Install it with: pip install 'conflictgis[torch]'")
+        raise UsageError("The ConvLSTM needs PyTorch. Install it with: pip install torch")
     from conflictgis.analytics.forecast.convlstm.model import ConvLstmModel
 
     schedule = PAPER_SCHEDULE if options.is_paper else Schedule()

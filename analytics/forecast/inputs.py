@@ -9,10 +9,11 @@ from scipy.spatial import KDTree
 from conflictgis.analytics.forecast.cells import choose_cells
 from conflictgis.analytics.forecast.months import first_day, label, last_day, month_id, year_of
 from conflictgis.analytics.forecast.options import PAPER_FIRST_MONTH, VIOLENCE, ForecastOptions
-from conflictgis.analytics.forecast.panel import GRID_COLUMNS, Array, Panel
+from conflictgis.analytics.forecast.panel import Array, Panel
 from conflictgis.db.bulk import read_frame
 from conflictgis.db.connection import Connection
 from conflictgis.db.query import scalar
+from conflictgis.earth import GRID_COLUMNS
 from conflictgis.errors import UsageError
 
 PAPER_VARIABLES = (
@@ -69,17 +70,6 @@ def read_panel(connection: Connection, options: ForecastOptions, first_origin: i
         {name: series(f"deaths{other}") for name, other in others.items()},
         _read_variables(connection, options, gids, months, first_origin),
     )
-
-
-def count_uncovered_cells(connection: Connection, source: str, panel: Panel) -> int:
-    """The cells that loaded borders put in a country on which the source is silent in the panel's last month."""
-    query = """
-        SELECT count(*) FROM conflict.priogrid_country AS cell
-        LEFT JOIN conflict_store.covered_days AS c ON c.source = %(source)s AND c.gw_code = cell.gw_code
-        WHERE cell.gid IN (SELECT unnest(%(gids)s::integer[])) AND daterange(valid_from, valid_to) @> %(day)s
-          AND cell.gw_code IS NOT NULL AND (c.days @> %(day)s) IS NOT TRUE"""
-    parameters = {"source": source, "gids": panel.gids.tolist(), "day": last_day(panel.last_month)}
-    return int(scalar(connection, query, parameters))
 
 
 def _complete_months(

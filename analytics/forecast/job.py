@@ -55,9 +55,6 @@ def run_forecast(
         test, future = _read_tasks(connection, options)
         main = future or test
         assert main is not None
-        uncovered = inputs.count_uncovered_cells(
-            connection, options.source, main.panel.until(main.origins[-1])
-        )
     blocks = choose_blocks(main.panel.until(main.origins[-1]), options.blocks) if options.occlusion else {}
 
     tested, scores = None, pd.DataFrame()
@@ -86,7 +83,7 @@ def run_forecast(
         tested,
         scores,
         explanations,
-        _notes(options, tested or forecasts, uncovered),
+        _notes(options, tested or forecasts),
     )
 
 
@@ -124,12 +121,8 @@ def _forecast(
     return Forecasts(task.panel, task.origins, options.step_range, task.months, trained_to, prediction)
 
 
-def _notes(options: ForecastOptions, forecasts: Forecasts, uncovered_cells: int) -> list[str]:
+def _notes(options: ForecastOptions, forecasts: Forecasts) -> list[str]:
     notes = []
-    if uncovered_cells:
-        notes.append(
-            f"{uncovered_cells:,} cells lie in countries that the loaded files do not cover. They count as peaceful."
-        )
     if options.is_paper:
         notes.append(
             f"The paper's design trains once, to {label(forecasts.trained_to)}, so it leaks into any forecast with an "

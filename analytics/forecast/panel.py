@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from conflictgis.earth import GRID_COLUMNS
+
 Array = NDArray[Any]
-GRID_COLUMNS = 720
 
 
 class Raster:

@@ -35,9 +35,8 @@ def around_wars(years: pd.DataFrame, controls: Sequence[str], peace_years: int) 
                     "num_wars": len(wars),
                 }
                 for post_war, window in enumerate(windows):
-                    rows.append(
-                        {**war, "post_war": post_war, **window[["growth", *controls]].mean().to_dict()}
-                    )
+                    means = {name: window[name].mean() for name in ("growth", *controls)}
+                    rows.append({**war, "post_war": post_war, **means})
     return pd.DataFrame(rows)
 
 
@@ -45,7 +44,7 @@ def growth_after_war(periods: pd.DataFrame) -> pd.DataFrame | None:
     """Coefficients of three models, with errors clustered by country. None if there are too few wars."""
     if len(periods) < 2 * MIN_WARS or periods["code"].nunique() < MIN_WARS // 2:
         return None
-    panel = periods.set_index(["war", periods["post_war"].rename("period")])
+    panel = periods.assign(period=periods["post_war"]).set_index(["war", "period"])
     growth, country = panel["growth"], pd.Series(pd.factorize(panel["code"])[0], panel.index)
     terms = panel.drop(columns=["growth", "code"]).astype(float)
     terms = terms[["post_war", *terms.columns.drop("post_war")]].fillna(terms.median()).fillna(0)

@@ -96,7 +96,7 @@ def compare(rows: pd.DataFrame, models: Mapping[str, Model], folds: Sequence[Fol
         own_risks, own_importances = zip(*fits[number * len(folds) : (number + 1) * len(folds)], strict=True)
         risks[name] = np.concatenate(own_risks)
         if model.kind == "forest":
-            importances[name] = pd.Series(np.mean(own_importances, axis=0), model.predictors)
+            importances[name] = pd.Series(np.mean(own_importances, axis=0), list(model.predictors))
     index = rows.index[np.concatenate([test for _, test in folds])]
     fold = pd.Series(np.repeat(range(len(folds)), [len(test) for _, test in folds]), index)
     return Comparison(pd.DataFrame(risks, index), fold, pd.DataFrame(importances))

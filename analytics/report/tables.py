@@ -9,6 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from conflictgis.text import aligned
+
 Formats: TypeAlias = Mapping[str, str]
 
 
@@ -48,16 +50,5 @@ def _cell(value: Any, spec: str | None) -> str:
 
 
 def text_table(frame: pd.DataFrame, formats: Formats | None = None) -> str:
-    """Aligned columns, without the control characters that would let data drive the terminal."""
     table = TextTable.of(frame, formats)
-    cells = [
-        ["".join(c if c.isprintable() else " " for c in text) for text in row]
-        for row in (table.names, *table.rows)
-    ]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    pads = [str.rjust if is_numeric else str.ljust for is_numeric in table.is_numeric]
-    return "\n".join(
-        "  ".join(pad(text, width) for pad, text, width in zip(pads, row, widths, strict=True)).rstrip()
-        for row in cells
-    )
+    return aligned(table.names, table.is_numeric, table.rows)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from conflictgis.analytics.validation.files import TextFile
+from conflictgis.analytics.table_file import TableFile
 from conflictgis.analytics.validation.settings import CountsFile, Period, Settings
 from conflictgis.db.bulk import read_frame
 from conflictgis.db.connection import Connection
@@ -86,7 +86,7 @@ def _shared_period(connection: Connection, settings: Settings) -> Period:
 
 
 def read_counts(options: CountsFile, settings: Settings) -> list[Counts]:
-    file = TextFile(options.path, options.encoding)
+    file = TableFile(options.path, options.encoding)
     code = file.text(options.code)
     file.refuse(code == "", code, f"{options.code} is empty")
     events = pd.DataFrame({source: file.numbers(source) for source in settings.all_sources})
@@ -122,7 +122,7 @@ def read_counts(options: CountsFile, settings: Settings) -> list[Counts]:
 
 
 def _rows_by_period(
-    file: TextFile, options: CountsFile, settings: Settings
+    file: TableFile, options: CountsFile, settings: Settings
 ) -> list[tuple[str, Period | None, "pd.Series[bool]", "pd.Series[str]"]]:
     """Each period's label and dates, which rows it takes, and every row's year or label."""
     if options.year:

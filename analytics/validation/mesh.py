@@ -9,9 +9,9 @@ import shapely
 from scipy import sparse
 
 from conflictgis.analytics.validation.banded import Floats, Integers
+from conflictgis.earth import EARTH_RADIUS_KM
 from conflictgis.errors import UsageError
 
-EARTH_RADIUS_KM = 6371.0088
 KM_PER_DEGREE = EARTH_RADIUS_KM * np.pi / 180
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from conflictgis.analytics.zones.events import EARTH_RADIUS_KM, Events
+from conflictgis.analytics.zones.events import Events
+from conflictgis.earth import EARTH_RADIUS_KM
 
 # By geo_precision, from 1. The 25 km is GED's; the rest are typical sizes of districts, provinces and so on.
 RADIUS_KM = np.array([0, 25, 50, 120, 150, 400, 400])

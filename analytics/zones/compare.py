@@ -13,6 +13,7 @@ import shapely
 from numpy.typing import NDArray
 
 from conflictgis.analytics.results import write_scores
+from conflictgis.analytics.table_file import TableFile
 from conflictgis.analytics.zones import trials
 from conflictgis.analytics.zones.areas import areas_holding, read_areas
 from conflictgis.analytics.zones.events import Events
@@ -27,7 +28,6 @@ from conflictgis.errors import UsageError
 PAPER_TERRITORIES = ("Nigeria", "Somalia")
 MIN_HELD_OUT_EVENTS = 100
 ACCURACIES = ["accuracy", "balanced_accuracy", "iou"]
-_COORDINATES = (("longitude", "lon", "long", "lng", "x"), ("latitude", "lat", "y"))
 
 
 @dataclass(frozen=True)
@@ -156,26 +156,10 @@ def _validations(options: CompareOptions, notes: list[str]) -> list[trials.Trial
 
 def read_presences(path: Path, column: str, present: Sequence[str]) -> tuple[Events, NDArray[np.bool_]]:
     """A CSV's places, and whether `column` holds one of the `present` values (default: 1, true or yes)."""
-    try:
-        table = pd.read_csv(path, dtype=str, encoding_errors="replace")
-    except ValueError as error:
-        raise UsageError(f"{path.name} is not a comma-separated table: {str(error).strip()}.") from None
-    table.columns = table.columns.str.strip().str.lower()
-    wanted = (*_COORDINATES, (column.lower(),))
-    names = [next((name for name in choices if name in table), None) for choices in wanted]
-    if None in names:
-        raise UsageError(
-            f"{path.name} needs comma-separated columns named longitude, latitude and {column} (see --column). "
-            f"It has: {', '.join(table.columns)}."
-        )
-    longitude, latitude = (pd.to_numeric(table[name], errors="coerce") for name in names[:2])
-    labels = table[names[2]].str.strip().str.lower()
-    is_bad = ~(longitude.between(-180, 180) & latitude.between(-90, 90)) | labels.isna()
-    if is_bad.any():
-        raise UsageError(
-            f"Row {is_bad.argmax() + 1} of {path.name} lacks a {column} or a place in decimal degrees. "
-            "Mend or remove it."
-        )
+    file = TableFile(path)
+    places = file.points(["longitude", "lon", "long", "lng", "x"], ["latitude", "lat", "y"])
+    labels = file.text(column).str.lower()
+    file.refuse(labels.isin(["", "na"]), labels, f"{column} is missing")
     values, seen = {value.lower() for value in present}, set(labels)
     is_present = labels.isin(values or {"1", "true", "yes"}).to_numpy()
     if not values <= seen or is_present.sum() < 6 or (~is_present).sum() < 2:
@@ -183,7 +167,7 @@ def read_presences(path: Path, column: str, present: Sequence[str]) -> tuple[Eve
             f"Say with --present which values of {column} mean presence; at least 6 presences and 2 absences "
             f"are needed. Its values include: {', '.join(sorted(seen)[:10])}."
         )
-    return Events.at(longitude, latitude), is_present
+    return Events.at(places["longitude"], places["latitude"]), is_present
 
 
 def _held_out(connection: Connection, options: CompareOptions, notes: list[str]) -> list[trials.Trial]:

@@ -6,10 +6,10 @@ from typing import Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from conflictgis.earth import EARTH_RADIUS_KM
+
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
-
-EARTH_RADIUS_KM = 6371.0088
 
 
 @dataclass(frozen=True)

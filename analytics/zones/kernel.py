@@ -6,7 +6,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from conflictgis.analytics.zones.events import EARTH_RADIUS_KM, Floats, cartesian_km
+from conflictgis.analytics.zones.events import Floats, cartesian_km
+from conflictgis.earth import EARTH_RADIUS_KM
 
 
 @dataclass(frozen=True)

@@ -11,19 +11,11 @@ import shapely
 from conflictgis.analytics.report import COLORS, GREY, Report, text_table
 from conflictgis.analytics.zones.compare import ACCURACIES, MIN_HELD_OUT_EVENTS, Comparison
 from conflictgis.analytics.zones.rivals import Shape
+from conflictgis.analytics.zones.settings import METHOD_NAMES
 from conflictgis.analytics.zones.trials import PADDING_DEGREES, SIMULATED_EVENTS, ZONINGS, Trial
 from conflictgis.db.connection import Connection
 
-NAMES = {
-    "ocsvm": "One-class SVM",
-    "paper": "One-class SVM, paper",
-    "grid": "Grid cells",
-    "h3": "H3 cells",
-    "admin": "Admin units",
-    "hull": "Convex hull",
-    "svm": "Two-class SVM",
-    "maxent": "MaxEnt",
-}
+NAMES = {**METHOD_NAMES, "paper": "One-class SVM, paper"}
 METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "iou": "Intersection over union"}
 _COLORS = dict(zip(ZONINGS, [*COLORS, GREY], strict=True))
 _FORMATS = {"total_area_km2": ",.0f", "noise": ".2f"}

@@ -5,10 +5,19 @@ from dataclasses import dataclass, fields
 from conflictgis.errors import UsageError
 
 DEFAULT_FIT = "default"
+METHOD_NAMES = {
+    "ocsvm": "One-class SVM",
+    "grid": "Grid cells",
+    "h3": "H3 cells",
+    "admin": "Admin units",
+    "hull": "Convex hull",
+    "svm": "Two-class SVM",
+    "maxent": "MaxEnt",
+}
 CHOICES = {
     "grouping": ("dyad", "conflict", "type", "country", "event_type", "actor_1", "actor_2", "all"),
     "step": ("none", "year", "month", "day"),
-    "method": ("ocsvm", "grid", "h3", "admin", "hull", "svm", "maxent"),
+    "method": tuple(METHOD_NAMES),
     "preset": ("default", "paper"),
     "weights": ("damped", "raw", "equal"),
 }

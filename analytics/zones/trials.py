@@ -9,9 +9,10 @@ import shapely
 from numpy.typing import NDArray
 
 from conflictgis.analytics.zones import ocsvm
-from conflictgis.analytics.zones.events import EARTH_RADIUS_KM, Events, distinct
+from conflictgis.analytics.zones.events import Events, distinct
 from conflictgis.analytics.zones.rivals import Shape, rival_zone
 from conflictgis.analytics.zones.settings import ZoneSettings
+from conflictgis.earth import EARTH_RADIUS_KM
 
 # `paper` is the one-class SVM under the paper's preset.
 ZONINGS = ("ocsvm", "paper", "grid", "h3", "admin", "hull", "svm", "maxent")

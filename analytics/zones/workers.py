@@ -89,5 +89,5 @@ def _connect_dask(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise UsageError("--scheduler needs Dask. Run: pip install 'conflictgis[dask]'") from None
+        raise UsageError("--scheduler needs Dask. Run: pip install distributed") from None
     return Client(address)

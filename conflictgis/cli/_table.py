@@ -8,7 +8,7 @@ from typing import Any
 import psycopg
 from psycopg.types.string import TextLoader
 
-from conflictgis.text import spreadsheet_safe
+from conflictgis.text import aligned, spreadsheet_safe
 
 NUMERIC_TYPES = {
     psycopg.postgres.types[name].oid for name in ["int2", "int4", "int8", "float4", "float8", "numeric"]
@@ -45,21 +45,10 @@ def _print_csv(names: list[str], is_numeric: list[bool], rows: Iterable[Sequence
     writer.writerows(rows)
 
 
-def _print_table(names: list[str], is_numeric: list[bool], rows: Iterable[Sequence[Any]]) -> None:
-    cells = [[_printable(value or "") for value in row] for row in (names, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in (cells[0], ["-" * width for width in widths], *cells[1:]):
-        padded = zip(row, widths, is_numeric, strict=True)
-        print(
-            "  ".join(
-                text.rjust(width) if right else text.ljust(width) for text, width, right in padded
-            ).rstrip()
-        )
-    print(f"({len(cells) - 1:,} {'row' if len(cells) == 2 else 'rows'})", file=sys.stderr)
+def _print_table(names: list[str], is_numeric: list[bool], rows: Sequence[Sequence[Any]]) -> None:
+    print(aligned(names, is_numeric, ([_shortened(value or "") for value in row] for row in rows)))
+    print(f"({len(rows):,} {'row' if len(rows) == 1 else 'rows'})", file=sys.stderr)
 
 
-def _printable(text: str) -> str:
-    """One line, without the control characters that would let data drive the terminal."""
-    if len(text) > MAX_CELL_WIDTH:
-        text = text[: MAX_CELL_WIDTH - 3] + "..."
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+def _shortened(text: str) -> str:
+    return text if len(text) <= MAX_CELL_WIDTH else text[: MAX_CELL_WIDTH - 3] + "..."

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from conflictgis.analytics.zones.settings import METHOD_NAMES
 from conflictgis.db.bulk import read_frame
 from conflictgis.db.connection import Connection
 from conflictgis.db.styles.catalogue import EVENT_KIND
@@ -14,15 +15,6 @@ from conflictgis.errors import UsageError
 from conflictgis.maps.projection import Box, Projection
 from conflictgis.maps.selection import IS_SELECTED, Selection
 
-_METHODS = {
-    "ocsvm": "One-class SVM",
-    "grid": "Grid cells",
-    "h3": "H3 cells",
-    "admin": "Admin units",
-    "hull": "Convex hull",
-    "svm": "Two-class SVM",
-    "maxent": "MaxEnt",
-}
 _EVENTS = f"""
     SELECT l.event_id, l.longitude, l.latitude, l.date_start, l.date_end, l.deaths_share AS deaths,
            {EVENT_KIND} AS kind {{details}}
@@ -131,7 +123,7 @@ def _zoning(connection: Connection, selection: Selection, fit: str, projection: 
             shapes.setdefault(bound, []).append(projection.shapes(shape))
             areas += [area_km2] * (bound == "estimate")
     [(method,)] = connection.execute("SELECT method FROM conflict.zone_fit WHERE name = %s", [fit])
-    name = str(_METHODS.get(method, method)) + ("" if fit in ("default", method) else f" ({fit})")
+    name = METHOD_NAMES[method] + ("" if fit in ("default", method) else f" ({fit})")
     return Zoning(name, f"{areas[0]:,.0f} km²" if len(areas) == 1 else f"{len(areas):,} in all", shapes)
 
 

@@ -1,15 +1,14 @@
 """Turning what a user typed into the events and zone fits to draw."""
 
-import re
-from calendar import monthrange
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from conflictgis.db.connection import Connection
+from conflictgis.db.countries import Crosswalk
 from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
-from conflictgis.etl.countries import Crosswalk
+from conflictgis.periods import first_and_last_day
 
 # The locations `l` of a Selection, whose fields are the parameters.
 IS_SELECTED = """
@@ -41,7 +40,8 @@ def select(
     fits: Sequence[str] = (),
     rivals: bool = False,
 ) -> Selection:
-    first_day, last_day = _days(start)[0] if start else date.min, _days(end)[1] if end else date.max
+    first_day = first_and_last_day(start)[0] if start else date.min
+    last_day = first_and_last_day(end)[1] if end else date.max
     if first_day > last_day:
         raise UsageError("--from is later than --to. Swap them.")
     if source:
@@ -55,17 +55,6 @@ def select(
     title = ", in ".join(filter(None, (dyad_name, country))) or "All events"
     chosen = _find_fits(connection, source, fits, rivals, is_of_dyad=dyad is not None)
     return Selection(title, source, dyad_id, country, gw_code, first_day, last_day, chosen)
-
-
-def _days(text: str) -> tuple[date, date]:
-    """The first and last day of a year, month or day."""
-    try:
-        if not (match := re.fullmatch(r"(\d{4})(?:-(\d\d))?", text)):
-            return date.fromisoformat(text), date.fromisoformat(text)
-        year, first, last = int(match[1]), int(match[2] or 1), int(match[2] or 12)
-        return date(year, first, 1), date(year, last, monthrange(year, last)[1])
-    except ValueError:
-        raise UsageError(f"{text!r} is not a date. Write 2015, 2015-06 or 2015-06-30.") from None
 
 
 def _usual_source(connection: Connection) -> str:
@@ -100,10 +89,7 @@ def _find_country(connection: Connection, text: str, source: str) -> tuple[str, 
            GROUP BY 1, 2 ORDER BY count(*) DESC, 1""",
         [source],
     ).fetchall()
-    crosswalk = Crosswalk(connection)
-    code = (
-        int(text) if text.isdecimal() else crosswalk.gw_code("name", text) or crosswalk.gw_code("iso", text)
-    )
+    code = Crosswalk(connection).find(text)
     matches = [row for row in coded if row[0].casefold() == text.casefold()]
     matches += [row for row in coded if code is not None and row[1] == code]
     if not matches:

@@ -12,7 +12,7 @@ from conflictgis.db.layouts import LAYOUTS
 from conflictgis.errors import UsageError
 from conflictgis.etl.editions import Contents, Edition
 from conflictgis.etl.keys import hashed_key
-from conflictgis.etl.places import find_country, gw_codes, regions, require_country
+from conflictgis.etl.places import gw_codes, regions
 from conflictgis.etl.reading.batch import name_key
 from conflictgis.etl.rows import Rows
 from conflictgis.etl.source import Source
@@ -100,9 +100,9 @@ class OwnEvents(Source):
         precisions = rows["precision"] if rows.has("precision") else pa.repeat(1, len(rows))
         countries = as_label(rows["country"])
         if self.in_country:
-            require_country(self.crosswalk, self.in_country)
+            self.crosswalk.require(self.in_country)
             countries = countries.fill_null(self.in_country)
-        codes = gw_codes(lambda text, day: find_country(self.crosswalk, text, day), countries, rows["date"])
+        codes = gw_codes(self.crosswalk.find, countries, rows["date"])
         ends, dyads = pc.coalesce(rows["end_date"], rows["date"]), as_label(rows["dyad"])
         return {
             "location_id": keys,

@@ -3,6 +3,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
+from shapely import box
 
 from conflictgis.analytics.forecast.cells import choose_cells
 from conflictgis.analytics.forecast.inputs import last_complete_month, read_panel
@@ -11,6 +12,7 @@ from conflictgis.analytics.forecast.options import CellChoice, ForecastOptions
 from conflictgis.db.bulk import read_frame
 from conflictgis.errors import UsageError
 from tests.analytics.forecast.synthetic import BOX, GIDS, JANUARY_2010, ged_rows, world
+from tests.db.panels.maps import gid_of, load_borders
 from tests.samples import ged_row, load_ged, load_layer, rows_of
 
 PANEL = world()  # 2010 to 2017
@@ -150,10 +152,20 @@ def test_ways_to_choose_cells(db, tmp_path):
     path = tmp_path / "cells.csv"
     path.write_bytes(b"\xef\xbb\xbfGID,name\r\n7,a\r\n5.0,b\r\n7,c\r\n,\r\n")
     assert chosen(file=path) == [5, 7]
-    for content, message in ((b"gid\n0\n", "'0', which is not a gid"), (b"gid;x\n1;2\n", "It has: gid;x")):
+    for content, message in (
+        (b"gid\n0\n", "not a gid from 1 to 259200: '0'"),
+        (b"gid;x\n1;2\n", "It has: gid;x"),
+    ):
         path.write_bytes(content)
         with pytest.raises(UsageError, match=message):
             chosen(file=path)
+
+
+def test_cells_of_a_country_that_an_extract_lacks_are_not_forecast_as_peaceful(db, tmp_path):
+    load_ged(db, [ged_row(1, longitude=44.2, latitude=4.2)])
+    load_borders(db, tmp_path, [(520, box(44.4, 4, 45, 4.5), None), (501, box(43, 4, 44.4, 4.5), None)])
+    chosen = choose_cells(db, "ged", CellChoice(box="43,4,45,4.5"), date(2020, 12, 31))
+    assert chosen.tolist() == [gid_of(44.2, 4.2), gid_of(44.7, 4.2)]
 
 
 def test_mistakes_name_their_cause_and_store_nothing(loaded):
@@ -168,7 +180,7 @@ def test_mistakes_name_their_cause_and_store_nothing(loaded):
         ({"violence": "one-sided"}, "0 have one-sided deaths"),
         ({"variables": ["rain"]}, "No value of 'rain'"),
         ({"cells": CellChoice(box="0,0,1,1")}, "has no event"),
-        ({"cells": CellChoice(countries=["Atlantis"])}, "No country is named"),
+        ({"cells": CellChoice(countries=["Atlantis"])}, "is not a country"),
     ]:
         with pytest.raises(UsageError, match=message):
             run_forecast(loaded, ForecastOptions(**asked))

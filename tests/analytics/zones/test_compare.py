@@ -108,7 +108,7 @@ def test_presence_files(tmp_path):
         read_presences(path, "status", ["burnt", "razed"])
     with pytest.raises(UsageError, match="It has: lon, lat, status"):
         read_presences(path, "damage", [])
-    with pytest.raises(UsageError, match="Row 10 "):
+    with pytest.raises(UsageError, match="Record 10 "):
         read_presences(
             write_csv(path, [*rows, {"Lon": 1, "LAT": 95, "Status": "intact"}]), "status", ["burnt"]
         )

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from conflictgis.db.connection import Connection
+from conflictgis.errors import UsageError
 
 System = Literal["gw", "cow", "iso", "name"]
 
@@ -67,6 +68,19 @@ class Crosswalk:
         """
         spell = self.spell(system, code, on_date)
         return spell.gw_code if spell else None
+
+    def find(self, text: str, on_date: date | None = None) -> int | None:
+        """By a Gleditsch-Ward number, ISO letters or a name."""
+        if text.strip()[:1].isdigit():
+            return self.gw_code("gw", text, on_date)
+        return self.gw_code("iso", text, on_date) or self.gw_code("name", text, on_date)
+
+    def require(self, text: str) -> int:
+        if code := self.find(text):
+            return code
+        raise UsageError(
+            f'"{text}" is not a country. Give a name, ISO code or gw_code from conflict.country.'
+        )
 
     def spell(self, system: System, code: object, on_date: date | None = None) -> Spell | None:
         text = re.sub(r"^0*(\d+)(\.0*)?$", r"\1", str(code).strip())

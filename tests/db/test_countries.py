@@ -3,7 +3,7 @@ from datetime import date
 import pandas as pd
 import pytest
 
-from conflictgis.etl.countries import Crosswalk
+from conflictgis.db.countries import Crosswalk
 from tests.samples import ged_row, load_ged, rows_of
 
 
