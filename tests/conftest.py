@@ -66,7 +66,7 @@ def new_database(postgis_url):
 
     with owner, copy_of(postgis_url) as template:
         connect(template).close()
-        yield lambda has_schema=True: copy_of(template if has_schema else postgis_url)
+        yield lambda has_schema=True, like=None: copy_of(like or (template if has_schema else postgis_url))
 
 
 @pytest.fixture

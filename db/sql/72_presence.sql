@@ -49,7 +49,8 @@ BEGIN
         SELECT code, count(DISTINCT event_id)::integer AS events FROM linked WHERE counts GROUP BY code
     ), country AS MATERIALIZED (
         SELECT c.unit_id AS area_id, c.gw_code
-        FROM conflict_store.unit_countries(presence.source, presence.layer, 'day', ARRAY(SELECT area_id FROM unit)) AS c
+        FROM conflict_store.unit_countries(presence.source, presence.layer, 'day', ARRAY(SELECT area_id FROM unit),
+                                           conflict_store.periods_touching('day', to_date, to_date + 1)) AS c
         WHERE c.periods @> conflict_store.period_number('day', to_date)
     ), covered AS MATERIALIZED (
         SELECT c.gw_code FROM conflict_store.covered_days AS c

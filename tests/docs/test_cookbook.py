@@ -1,7 +1,6 @@
 """Runs the examples in the docs on a small map whose answers can be worked out by hand."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -16,14 +15,10 @@ from shapely import box
 from conflictgis.db import embedded
 from conflictgis.db.connection import connect
 from tests.db.panels.maps import gid_of, load_borders
+from tests.docs.pages import code
 from tests.samples import ged_row, load_ged, load_layer, load_scad, scad_row
 
-DOCS = Path(__file__).parent.parent / "docs"
 CITY = {"longitude": 45.3, "latitude": 2.1}
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +65,7 @@ def answer(db, query):
 
 def test_the_cookbook(db):
     totals, views, parts, rates, weeks, next_door, onsets, survey, border, riots, tolls = (
-        answer(db, query) for query in blocks("cookbook.md", "sql")
+        answer(db, query) for query in code("cookbook.md", "sql")
     )
     assert totals == [("KEN", 2019, 0, 0), ("KEN", 2020, 1, 0), ("SOM", 2019, 2, 0), ("SOM", 2020, 135, 5)]
     assert len(views) == 12 * 12
@@ -101,7 +96,7 @@ def environment(database_url, monkeypatch):
 
 def test_the_python_examples(environment):
     names = {}
-    exec("\n".join(blocks("connecting.md", "python")), names)
+    exec("\n".join(code("connecting.md", "python")), names)
     assert (len(names["events"]), names["panel"].deaths.sum(), len(names["dyads"]) > 0) == (4, 138, True)
     assert names["exposed"].deaths.tolist() == [35]
     assert names["places"] == [(45.3, 2.1)]
@@ -110,5 +105,5 @@ def test_the_python_examples(environment):
 def test_the_r_example(environment):
     if not shutil.which("Rscript") or subprocess.call(["Rscript", "-e", "library(RPostgres)"]):
         pytest.skip("R and RPostgres are not installed")
-    script = blocks("connecting.md", "r")[0] + "cat(sum(panel$deaths))"
+    script = code("connecting.md", "r")[0] + "cat(sum(panel$deaths))"
     assert subprocess.check_output(["Rscript", "-"], input=script, text=True) == "38"

@@ -1,7 +1,6 @@
 """The how-to's own commands and code, run on invented counts with a planted effect."""
 
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,9 +9,9 @@ import numpy as np
 import pytest
 import shapely
 
+from tests.docs.pages import blocks
 from tests.samples import ged_row, load_ged, write_csv, write_geojson
 
-HOW_TO = Path(__file__).parents[3] / "docs" / "protected-areas.md"
 YEARS = range(2001, 2009)
 
 
@@ -42,7 +41,7 @@ def test_the_how_to_recovers_a_planted_effect(db, database_url, tmp_path, monkey
     monkeypatch.setenv("MPLBACKEND", "agg")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     names = {}
-    for language, code in re.findall(r"```(sh|python)\n(.*?)```", HOW_TO.read_text(), re.DOTALL):
+    for language, code in blocks("protected-areas.md", "sh", "python"):
         if language == "sh":
             subprocess.run(["sh", "-ec", code], check=True)
         else:
