@@ -144,7 +144,7 @@ def test_tables_as_users_save_them(db, tmp_path):
         == [[0, 1, 0, 1]]
     )
     for text, changes, message in [
-        (TABLE.replace(",", ";"), {}, "needs one column named code. It has: code;year"),
+        (TABLE.replace(",", ";"), {}, "needs commas between its columns, and one named code"),
         (TABLE.replace("pop", "a"), {}, "needs one column named a"),
         (TABLE.replace("01,2001,1", "01,2001,-99"), {}, "Record 1 .* negative"),
         (TABLE.replace("02,2001,0", "02,2001,few"), {}, "Record 2 .* not a number: 'few'"),
