@@ -40,15 +40,13 @@ def time_layers(db: Connection) -> Iterator[Comparison]:
             continue
         columns = _drawn_columns(db, layer)
         times = {
-            name: timed(partial(_request, db, f"conflict.{layer}", columns, box), 3)
+            name: timed(partial(request, db, f"conflict.{layer}", columns, box), 3)
             for name, box in BOXES.items()
         }
         country = max(times, key=lambda name: times[name][0])
         seconds, n_features = times[country]
         keyed = f"(SELECT row_number() OVER () AS qgis_key, * FROM conflict.{layer}) AS keyed"
-        baseline, expected = timed(
-            partial(_request, db, keyed, ["qgis_key", *columns[1:]], BOXES[country]), 3
-        )
+        baseline, expected = timed(partial(request, db, keyed, ["qgis_key", *columns[1:]], BOXES[country]), 3)
         require_agreement(n_features == expected, f"the features of {layer}")
         verdict = "under" if seconds < TARGET_SECONDS else "**over**"
         work = f"Map of `{layer}`, {country}, {n_features:,} features: {1000 * seconds:.0f} ms, {verdict} 100"
@@ -65,7 +63,7 @@ def _drawn_columns(db: Connection, layer: str) -> list[str]:
     return [key, *(name for name in others if name in words)]
 
 
-def _request(db: Connection, relation: str, columns: list[str], box: tuple[float, ...]) -> int:
+def request(db: Connection, relation: str, columns: list[str], box: tuple[float, ...]) -> int:
     fields = ", ".join([columns[0], *(f"{name}::text" for name in columns[1:])])
     with db.transaction():
         db.execute(

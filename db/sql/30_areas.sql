@@ -9,7 +9,8 @@ COMMENT ON FUNCTION conflict.max_precision IS
 
 -- Links the current locations that have no area in a layer yet. NULL stands for every source or layer.
 CREATE OR REPLACE PROCEDURE conflict_store.link_locations(source text, layer text)
-LANGUAGE plpgsql AS $$
+-- The statistics know nothing of a new layer's links, and a loop over them is quadratic.
+LANGUAGE plpgsql SET enable_nestloop = off SET jit = off AS $$
 DECLARE
     target record;
 BEGIN

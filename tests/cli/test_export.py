@@ -15,7 +15,7 @@ from tests.samples import ged_row, load_ged
 
 TEXTS = ["=1+1", 'São Tomé, "x"\nnext', "NA", "-5", "é" * 3000]
 QUERY = """
-    SELECT location_id + 900000000000000 AS id, replace(actor_1, '|', chr(10)) AS actor_1, date_start,
+    SELECT location_id + 900000000000000 AS id, translate(actor_1, '|~', chr(10)) AS actor_1, date_start,
            -deaths_share / 8 AS loss, 7 AS fid,
            nullif(location_id > 1, false) AS flag, nullif(date_end, date_end) AS never, geom
     FROM conflict.event_location ORDER BY 1
@@ -32,8 +32,9 @@ READERS = {
 def database_url(new_database):
     with new_database() as url:
         with connect(url) as db:
+            # The marks carry a line break and "NA" past the loader, which reads the latter as missing.
             rows = [
-                ged_row(id, side_a=text.replace("\n", "|"), longitude=45.123456789)
+                ged_row(id, side_a="~" + text.replace("\n", "|"), longitude=45.123456789)
                 for id, text in enumerate(TEXTS, 1)
             ]
             load_ged(db, rows, version="21.1")
