@@ -41,7 +41,9 @@ QUERIES = {
     "`in_zone`, 1,000 points": """
         SELECT count(*) FROM survey JOIN conflict.zone USING (dyad_id)
         WHERE conflict.in_zone(dyad_id, survey.geom, day)""",
-    "`area_exposure`, provinces by year": "SELECT sum(share) FROM conflict.area_exposure('admin1')",
+    "`area_exposure`, provinces, 10 years": """
+        SELECT sum(share) FROM conflict.area_exposure('admin1', '2001-01-01', '2010-12-31')""",
+    "`neighbours` of provinces": "SELECT count(*) FROM conflict.neighbours('admin1')",
 }
 
 

@@ -71,7 +71,7 @@ class Sampler:
 
     @cached_property
     def _touching(self) -> pd.DataFrame:
-        query = "SELECT area_id, neighbour_id FROM conflict.area_neighbours(%s)"
+        query = "SELECT unit_id AS area_id, neighbour_id FROM conflict.neighbours(%s) WHERE ring = 1"
         return read_frame(self._connection, query, [self._settings.layer])
 
     def _sample(self, counts: Counts) -> Sample:

@@ -13,8 +13,9 @@ from conflictgis.analytics.zones.tuning import MARGIN, PAPER_TOLERANCE, Tuning
 
 # Kernel values under exp(-NEGLIGIBLE) are left out of grids.
 NEGLIGIBLE = 12.0
-# A dated fit of more events than this merges those within an eighth of a kernel length.
-MERGE_ABOVE = 1000
+# The solver's time grows with the square of its points. Above each count, it gets the events' means in cells
+# of that share of a kernel length.
+MERGE_STEPS = ((1000, 1 / 8), (4000, 1 / 4), (8000, 1 / 2))
 
 
 @dataclass(frozen=True)
@@ -112,13 +113,15 @@ def fit_model(events: Events, tuning: Tuning, weights: str) -> ZoneModel:
 
 def _merge(events: Events, kernel: Kernel, weight: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """Events at one spot become one point of their summed weight, which is the same SVM."""
-    is_dated = math.isfinite(kernel.length_days)
-    longitude, latitude = events.longitude, events.latitude
-    day = events.day if is_dated else np.zeros(len(events))
-    if is_dated and len(events) > MERGE_ABOVE:
-        _, number = distinct(np.sign(longitude), *np.floor(8 * kernel.features(longitude, latitude, day)).T)
-        total = np.bincount(number, weight).astype(np.float64)
-        means = [np.bincount(number, weight * values) / total for values in (longitude, latitude, day)]
-        return means[0], means[1], means[2], total
-    rows, number = distinct(longitude, latitude, day)
-    return longitude[rows], latitude[rows], day[rows], np.bincount(number, weight).astype(np.float64)
+    day = events.day if math.isfinite(kernel.length_days) else np.zeros(len(events))
+    rows, number = distinct(events.longitude, events.latitude, day)
+    points = events.longitude[rows], events.latitude[rows], day[rows]
+    weight = np.bincount(number, weight).astype(np.float64)
+    for limit, share in MERGE_STEPS:
+        if len(weight) > limit:
+            # The sign keeps a mean from straddling the antimeridian.
+            _, number = distinct(np.sign(points[0]), *np.floor(kernel.features(*points) / share).T)
+            total = np.bincount(number, weight).astype(np.float64)
+            longitude, latitude, day = (np.bincount(number, weight * values) / total for values in points)
+            points, weight = (longitude, latitude, day), total
+    return *points, weight

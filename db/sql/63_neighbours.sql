@@ -3,7 +3,9 @@
 -- Areas that touch, or countries whose borders do, and the days on which they do.
 CREATE OR REPLACE FUNCTION conflict_store.touching(unit text, unit_ids bigint[], days daterange)
 RETURNS TABLE (unit_id bigint, neighbour_id bigint, days_touching datemultirange)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off
+-- The planner takes these steps for a row each, and would loop over all pairs of areas.
+SET enable_nestloop = off AS $$
 DECLARE
     polygons text := CASE unit WHEN 'country' THEN conflict_store.border_layer() ELSE unit END;
 BEGIN
@@ -12,24 +14,25 @@ BEGIN
         SELECT a.area_id, CASE unit WHEN 'country' THEN a.gw_code ELSE a.area_id END AS id,
                daterange(a.valid_from, a.valid_to) AS in_force
         FROM conflict.area AS a WHERE a.layer = polygons AND daterange(a.valid_from, a.valid_to) && days
-    ), near AS MATERIALIZED (
-        SELECT own.id, other.id AS other_id, own.in_force * other.in_force AS shared,
-               piece.geom, close.piece_id
+    ), touch AS MATERIALIZED (
+        SELECT DISTINCT own.id, own.in_force, other.area_id
         FROM shape AS own JOIN conflict_store.area_piece AS piece USING (area_id)
-        CROSS JOIN LATERAL (SELECT p.area_id, p.piece_id FROM conflict_store.area_piece AS p
-                            WHERE p.layer = polygons AND p.geom && piece.geom OFFSET 0) AS close
-        JOIN shape AS other ON other.area_id = close.area_id
-        WHERE own.id = ANY (unit_ids) AND own.id <> other.id AND own.in_force && other.in_force
+        CROSS JOIN LATERAL (
+            SELECT p.area_id FROM conflict_store.area_piece AS p
+            WHERE p.layer = polygons AND p.area_id <> piece.area_id AND ST_Intersects(piece.geom, p.geom) OFFSET 0
+        ) AS other
+        WHERE own.id = ANY (unit_ids)
     )
-    SELECT near.id, near.other_id, range_agg(near.shared) FROM near
-    WHERE ST_Intersects(near.geom, (SELECT p.geom FROM conflict_store.area_piece AS p WHERE p.piece_id = near.piece_id))
+    SELECT own.id, other.id, range_agg(own.in_force * other.in_force)
+    FROM touch AS own JOIN shape AS other USING (area_id)
+    WHERE own.id <> other.id AND own.in_force && other.in_force
     GROUP BY 1, 2;
 END $$;
 
 CREATE OR REPLACE FUNCTION conflict_store.rings(unit text, unit_ids bigint[], days daterange)
 RETURNS TABLE (unit_id bigint, neighbour_id bigint, ring integer, in_force daterange)
 LANGUAGE plpgsql STABLE ROWS 100000
-SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET enable_nestloop = off SET jit = off AS $$
 #variable_conflict use_column
 BEGIN
     IF unit = 'priogrid' THEN

@@ -1,7 +1,16 @@
 -- How many events came shortly before each location and near it, and which was the nearest.
 
+-- The squared distance along one axis to the nearest and to the farthest end of an interval.
+CREATE OR REPLACE FUNCTION conflict_store.least_gap2(x float8, low float8, high float8)
+RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN greatest(low - x, x - high, 0) * greatest(low - x, x - high, 0);
+CREATE OR REPLACE FUNCTION conflict_store.most_gap2(x float8, low float8, high float8)
+RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN greatest(x - low, high - x) * greatest(x - low, high - x);
+
 -- Events repeat at the same spots, so distances are measured between spots. The events of one cube and span of days
 -- are the bits of a string, in order of date: a spot ORs its neighbours' bits, and a location counts a slice of them.
+-- Where all of them are in reach, or none, their bounding box says so.
 CREATE OR REPLACE FUNCTION conflict_store.count_prior_events(
     source text, km float8, days integer, within text, max_precision integer)
 RETURNS TABLE (location_id bigint, n_prior_events integer, is_window_complete boolean)
@@ -21,27 +30,38 @@ BEGIN
         FROM conflict_store.points(source, within, max_precision)
     ), bucket AS MATERIALIZED (
         SELECT row_number() OVER () AS bucket, cube, span, side, array_agg(day ORDER BY day) AS event_days,
-               repeat('0', count(*)::integer)::varbit AS no_bits
+               repeat('0', count(*)::integer)::varbit AS no_bits,
+               min(x) AS x0, max(x) AS x1, min(y) AS y0, max(y) AS y1, min(z) AS z0, max(z) AS z1
         FROM point WHERE is_alone GROUP BY cube, span, side
+    ), probe AS MATERIALIZED (
+        SELECT spot, x, y, z, side, first_cube + step AS cube, span - next_span AS span
+        FROM (SELECT DISTINCT spot, x, y, z, span, side, conflict_store.first_cube(x, y, z, km) AS first_cube
+              FROM point) AS spots, conflict_store.cube_steps
+    ), visit AS MATERIALIZED (
+        SELECT x, y, z, bucket, spot,
+               conflict_store.most_gap2(x, x0, x1) + conflict_store.most_gap2(y, y0, y1)
+               + conflict_store.most_gap2(z, z0, z1) <= conflict_store.chord(km) ^ 2 AS is_whole
+        FROM probe JOIN bucket USING (cube, span, side)
+        WHERE conflict_store.least_gap2(x, x0, x1) + conflict_store.least_gap2(y, y0, y1)
+              + conflict_store.least_gap2(z, z0, z1) <= conflict_store.chord(km) ^ 2 + 4e-15
+        ORDER BY bucket
     ), witness AS MATERIALIZED (
         SELECT x, y, z, bucket, bit_or(set_bit(no_bits, place, 1)) AS bits
         FROM (
             SELECT *, row_number() OVER (PARTITION BY cube, span, side COLLATE "C" ORDER BY day)::integer - 1 AS place
             FROM point WHERE is_alone
         ) AS placed JOIN bucket USING (cube, span, side)
+        WHERE bucket IN (SELECT bucket FROM visit WHERE NOT is_whole)
         GROUP BY x, y, z, bucket
-    ), probe AS MATERIALIZED (
-        SELECT spot, x, y, z, side, first_cube + step AS cube, span - next_span AS span
-        FROM (SELECT DISTINCT spot, x, y, z, span, side, conflict_store.first_cube(x, y, z, km) AS first_cube
-              FROM point) AS spots, conflict_store.cube_steps
-    ), visit AS MATERIALIZED (
-        SELECT x, y, z, bucket, spot FROM probe JOIN bucket USING (cube, span, side) ORDER BY bucket
     ), reach AS MATERIALIZED (
         SELECT v.spot, bucket, bit_or(w.bits) AS bits FROM visit AS v JOIN witness AS w USING (bucket)
-        WHERE v.x * w.x + v.y * w.y + v.z * w.z >= conflict_store.min_dot(km)
+        WHERE NOT v.is_whole AND v.x * w.x + v.y * w.y + v.z * w.z >= conflict_store.min_dot(km)
         GROUP BY v.spot, bucket
+        UNION ALL
+        SELECT spot, bucket, NULL FROM visit WHERE is_whole
     ), counted AS (
-        SELECT p.location_id, bit_count(substring(reach.bits, n_before + 1, n_until - n_before)) AS n
+        SELECT p.location_id,
+               coalesce(bit_count(substring(reach.bits, n_before + 1, n_until - n_before)), n_until - n_before) AS n
         FROM point AS p JOIN reach USING (spot) JOIN bucket USING (bucket),
              LATERAL (SELECT width_bucket(p.day - days - 1, event_days) AS n_before,
                              width_bucket(p.day - 1, event_days) AS n_until) AS slice
@@ -73,6 +93,7 @@ SET enable_nestloop = off SET enable_mergejoin = off SET work_mem = '256MB' SET 
 SET plan_cache_mode = force_custom_plan AS $$
 #variable_conflict use_column
 DECLARE
+    n_steps integer := 2;
     radius_km float8;
     ids bigint[];
     nearest_ids bigint[];
@@ -91,7 +112,19 @@ BEGIN
     FROM (SELECT unnest(location_ids) AS id, previous, are_alone AND previous IS NOT NULL AS is_settled
           FROM spot_day) AS at_spot;
 
-    FOREACH radius_km IN ARRAY ARRAY[km / 25, km / 5, km] LOOP
+    -- In a dense city, start closer: until the typical spot shares its cube with few others.
+    WHILE n_steps < 6 AND (
+        SELECT sum(n ^ 2) > 50 * sum(n) FROM (
+            SELECT count(*) AS n
+            FROM (SELECT DISTINCT x, y, z, day / days AS span
+                  FROM conflict_store.points(source, within, max_precision)) AS spot
+            GROUP BY conflict_store.cube_at(x, y, z, km / 5 ^ n_steps), span) AS crowd
+    ) LOOP
+        n_steps := n_steps + 1;
+    END LOOP;
+
+    FOR n_left IN REVERSE n_steps .. 0 LOOP
+        radius_km := km / 5 ^ n_left;
         WITH point AS MATERIALIZED (
             SELECT *, conflict_store.cube_at(x, y, z, radius_km) AS cube, day / days AS span
             FROM conflict_store.points(source, within, max_precision)

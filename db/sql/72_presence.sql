@@ -94,20 +94,3 @@ RETURNS SETOF conflict.area_distance_row LANGUAGE sql STABLE PARALLEL SAFE SET s
 $$;
 COMMENT ON FUNCTION conflict.area_distance IS
     'The centroid of each area of a layer, and its distance to a point such as the capital.';
-
-CALL conflict_store.declare_type('conflict.area_neighbour_row', 'A row of area_neighbours.', $$
-    area_id bigint
-    neighbour_id bigint: The area_id of an area that shares at least a point with it.
-$$);
-
-CREATE OR REPLACE FUNCTION conflict.area_neighbours(layer text)
-RETURNS SETOF conflict.area_neighbour_row LANGUAGE sql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-    SELECT conflict_store.require_layer(layer);
-    SELECT DISTINCT pair.*
-    FROM conflict_store.area_piece AS a
-    JOIN conflict_store.area_piece AS b ON a.area_id < b.area_id AND ST_Intersects(a.geom, b.geom),
-         LATERAL (VALUES (a.area_id, b.area_id), (b.area_id, a.area_id)) AS pair
-    WHERE a.layer = area_neighbours.layer AND b.layer = area_neighbours.layer
-$$;
-COMMENT ON FUNCTION conflict.area_neighbours IS
-    'The pairs of a layer''s areas that touch or overlap (queen contiguity), in both directions.';

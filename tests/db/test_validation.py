@@ -78,6 +78,7 @@ def test_distances_and_neighbours(db):
     assert found["a"] == pytest.approx([45.5, 5.5, 111.195], abs=1e-3)
     assert found["across"][:2] == pytest.approx([-179, 1])
     assert found["bent"][:2] == pytest.approx([(9 * 1.5 - 2 * 2) / 7, 1.5])
-    pairs = """SELECT a.code || b.code FROM conflict.area_neighbours('map')
-               JOIN conflict.area AS a USING (area_id) JOIN conflict.area AS b ON b.area_id = neighbour_id"""
+    pairs = """SELECT a.code || b.code FROM conflict.neighbours('map')
+               JOIN conflict.area AS a ON a.area_id = unit_id JOIN conflict.area AS b ON b.area_id = neighbour_id
+               WHERE ring = 1"""
     assert sorted(pair for (pair,) in rows_of(db, pairs)) == ["ab", "ba", "bc", "cb", "cd", "dc"]

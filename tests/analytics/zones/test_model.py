@@ -53,6 +53,16 @@ def test_merged_events_give_the_plain_weighted_svm_on_chord_distances():
     assert model.score(Events.at(*probes)) == pytest.approx(expected, abs=0.005)
 
 
+def test_merging_a_crowd_of_events_keeps_its_zone(monkeypatch):
+    events = Events.at(*scatter(179.9, 10, 6000, km=5))
+    merged = fit(events)
+    monkeypatch.setattr("conflictgis.analytics.zones.model.MERGE_STEPS", ())
+    exact = fit(events)
+    assert len(merged.coefficient) < len(exact.coefficient)
+    ours, theirs = polygon(merged), polygon(exact)
+    assert (ours & theirs).area > 0.97 * (ours | theirs).area
+
+
 @pytest.mark.parametrize("dated", [False, True])
 def test_paper_preset_is_the_recipe_written_plainly(dated):
     longitude, latitude = np.round(scatter(45, 5, 300), 1)

@@ -78,6 +78,23 @@ def test_prior_events_match_the_loop(world, source, km, days, within, max_precis
     assert any(row[1] for row in found)
 
 
+@pytest.mark.parametrize("km", [250, 3])
+def test_prior_events_in_a_dense_city(db, km):
+    rng = random.Random(5)
+    days = [date(2010, 1, 1) + timedelta(rng.randrange(20)) for _ in range(400)]
+    places = [{"longitude": rng.gauss(44.4, 0.01), "latitude": rng.gauss(33.3, 0.01)} for _ in days]
+    load_ged(db, [ged_row(n + 1, date_start=day, date_end=day, **places[n]) for n, day in enumerate(days)])
+    expected = []
+    for day, place in zip(days, places, strict=True):
+        earlier = (km_between(place, other) for then, other in zip(days, places, strict=True) if then < day)
+        near = [distance for distance in earlier if distance <= km]
+        expected.append((len(near), pytest.approx(min(near)) if near else None))
+    query = (
+        "SELECT n_prior_events, nearest_km FROM conflict.find_prior_events('ged', %s) ORDER BY location_id"
+    )
+    assert rows_of(db, query, km) == expected
+
+
 @pytest.mark.parametrize("source", ["ged", "scad"])
 def test_a_prior_event_is_what_spillover_flags(world, source):
     query = """SELECT bool_and((n_prior_events > 0) = is_spillover AND p.is_window_complete = s.is_window_complete)
