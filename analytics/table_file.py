@@ -37,10 +37,8 @@ class TableFile:
         """The column with the first of these names that the file has."""
         column = next((name.lower() for name in names if name in self), "")
         if not column or self.columns.count(column) > 1:
-            raise UsageError(
-                f"{self.name} needs commas between its columns, and one named {names[0]}. "
-                f"It has: {', '.join(self.columns)}"
-            )
+            need = "commas between its columns, and one" if len(self.columns) == 1 else "one column"
+            raise UsageError(f"{self.name} needs {need} named {names[0]}. It has: {', '.join(self.columns)}")
         return self._rows.iloc[:, self.columns.index(column)].str.strip()
 
     def numbers(self, *names: str, required: bool = False) -> "pd.Series[float]":

@@ -7,93 +7,105 @@ CALL conflict_store.declare_type('conflict.spillover_flags', 'A row of find_spil
     is_window_complete boolean: False where part of the window lies outside the source's coverage of the country.
 $$);
 
--- Packs a cube of a 3-D grid into one number. Cubes have no trouble with the poles or the antimeridian.
-CREATE OR REPLACE FUNCTION conflict_store.cube_key(x float8, y float8, z float8)
-RETURNS bigint LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN floor(x)::bigint * 1099511627776 + floor(y)::bigint * 1048576 + floor(z)::bigint;
+-- How many degrees of longitude a circle reaches to either side. Its radius is in degrees.
+CREATE OR REPLACE FUNCTION conflict_store.longitude_reach(lat float8, radius float8)
+RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN abs(lat) + radius > 89.999 THEN 180 ELSE degrees(asin(sin(radians(radius)) / cos(radians(lat)))) END;
 
 CREATE OR REPLACE FUNCTION conflict.find_spillover(
     source text, km float8 DEFAULT 250, days integer DEFAULT 90, within text DEFAULT 'world',
     from_date date DEFAULT NULL, to_date date DEFAULT NULL, location_ids bigint[] DEFAULT NULL)
 RETURNS SETOF conflict.spillover_flags LANGUAGE plpgsql STABLE
--- The planner cannot estimate these steps, and any plan but hashing is quadratic.
-SET enable_nestloop = off SET enable_mergejoin = off SET work_mem = '256MB' SET jit = off
+-- The planner cannot estimate these steps: any join but hashing is quadratic, and it would size a hashed
+-- aggregate for millions of groups.
+SET enable_nestloop = off SET enable_mergejoin = off SET enable_hashagg = off SET work_mem = '256MB' SET jit = off
 SET plan_cache_mode = force_custom_plan AS $$
 #variable_conflict use_variable
 DECLARE
     -- A micrometre of slack keeps a pair that lies exactly on the limit, however the limit was rounded.
     limit_km float8 := km + 1e-9;
-    chord float8 := 2 * sin(least(limit_km / 6371.0088, pi()) / 2);
-    min_dot float8 := 1 - chord ^ 2 / 2 - 1e-14;
-    -- Any two points in a small cube are in range; all points in range lie in the 8 nearest large cubes.
-    per_small float8 := sqrt(3) * 1.000001 / chord;
-    per_large float8 := 1 / greatest(2.000001 * chord, 4e-6);
-    are_small_cubes_usable boolean := per_small < 5e5;
-    step_cubes bigint[];
-    step_spans integer[];
-    step_kinds boolean[];
+    radius float8;
+    small_per_degree float8;
+    rows_per_degree float8;
+    n_columns integer;
+    columns_per_degree float8;
+    witness_kinds boolean[] := '{false}';
 BEGIN
     PERFORM conflict_store.require_source(source),
             conflict_store.require(km >= 0 AND km < 'infinity', 'km must be 0 or more'),
             conflict_store.require(days BETWEEN 1 AND 100000, 'days must be from 1 to 100000'),
             conflict_store.require(within IN ('world', 'region', 'country'),
                                    'within must be ''world'', ''region'' or ''country''');
-    per_small := least(per_small, 5e5);
-    SELECT array_agg(conflict_store.cube_key(step & 1, step >> 1 & 1, step >> 2 & 1)), array_agg(step >> 3 & 1),
-           array_agg(step >= 16)
-    INTO step_cubes, step_spans, step_kinds
-    FROM generate_series(0, CASE WHEN EXISTS (
-        SELECT FROM conflict_store.location AS l WHERE l.source = find_spillover.source AND l.is_current AND l.is_centroid
-    ) THEN 31 ELSE 15 END) AS step;
+    radius := least(degrees(km / 6371.0088) + 1e-9, 180);
+    -- Any two points in a small cell are in range, since flat degrees never understate a distance.
+    small_per_degree := least(1.4143 / degrees(limit_km / 6371.0088), 1e6);
+    -- Large cells are two radii wide.
+    rows_per_degree := least(0.5 / radius, 2000);
+    n_columns := least(floor(180 / radius), 7200);
+    columns_per_degree := n_columns / 360.0;
+    IF EXISTS (SELECT FROM conflict_store.location AS l
+               WHERE l.source = find_spillover.source AND l.is_current AND l.is_centroid) THEN
+        witness_kinds := '{false, true}';
+    END IF;
     RETURN QUERY
-    WITH point AS NOT MATERIALIZED (
+    WITH point AS (
         SELECT l.date_start - DATE '1800-01-01' AS day, l.is_centroid, coalesce(l.gw_code, 0::smallint) AS gw_code,
-               cos(radians(l.latitude)) * cos(radians(l.longitude)) AS x,
-               cos(radians(l.latitude)) * sin(radians(l.longitude)) AS y, sin(radians(l.latitude)) AS z,
-               l.location_id, l.event_id, l.longitude, l.latitude,
+               l.longitude AS lon, l.latitude AS lat, l.location_id, l.event_id,
                CASE within WHEN 'region' THEN coalesce(l.region, '')
                            WHEN 'country' THEN coalesce(l.gw_code::text, l.country, '') END COLLATE "C" AS side
         FROM conflict_store.location AS l
         WHERE l.source = find_spillover.source AND l.is_current
           AND (from_date IS NULL OR l.date_start >= from_date - days) AND (to_date IS NULL OR l.date_start <= to_date)
           AND (location_ids IS NULL OR l.location_id = ANY (location_ids))
-        OFFSET 0
     ),
-    -- One sort settles most rows: the latest earlier row in the same small cube is a witness.
+    -- One sort settles most rows: the latest earlier row in the same small cell is a witness.
     sorted AS MATERIALIZED (
-        SELECT p.*, are_small_cubes_usable AND coalesce(p.event_id <> last_value(p.event_id) OVER (
-            PARTITION BY conflict_store.cube_key(x * per_small, y * per_small, z * per_small) * 2 + is_centroid::integer,
-                         CASE WHEN within <> 'world' THEN side END
+        SELECT p.*, small_per_degree < 1e6 AND coalesce(p.event_id <> last_value(p.event_id) OVER (
+            PARTITION BY (floor(lon * small_per_degree)::bigint << 31) + floor(lat * small_per_degree)::bigint * 2
+                         + is_centroid::integer, CASE WHEN within <> 'world' THEN side END
             ORDER BY day RANGE BETWEEN days PRECEDING AND 1 PRECEDING), false) AS is_settled
         FROM point AS p
     ), asked AS NOT MATERIALIZED (
         SELECT * FROM sorted WHERE from_date IS NULL OR day >= from_date - DATE '1800-01-01'
     ),
-    -- The rest look through 8 large cubes and 2 spans of days, once for each kind of witness.
-    probe AS NOT MATERIALIZED (
-        SELECT day, x, y, z, corner + unnest(step_cubes) AS cube, day / days - unnest(step_spans) AS span,
-               unnest(step_kinds) AS witness_is_centroid, location_id, event_id, longitude, latitude, side
-        FROM (
-            SELECT conflict_store.cube_key(x * per_large - 0.5, y * per_large - 0.5, z * per_large - 0.5) AS corner, *
-            FROM asked WHERE NOT is_settled OFFSET 0
-        ) AS unsettled
+    -- The rest look through the large cells and spans of days in reach, once for each kind of witness.
+    seeker AS (
+        SELECT *, conflict_store.longitude_reach(lat, radius) AS reach, unnest(witness_kinds) AS witness_is_centroid
+        FROM asked WHERE NOT is_settled OFFSET 0
+    ), in_column AS (
+        SELECT *, generate_series(floor((lon + 540 - reach) * columns_per_degree)::integer,
+                                  floor((lon + 540 + reach) * columns_per_degree)::integer) % n_columns AS grid_col
+        FROM seeker
+    ), in_cell AS (
+        SELECT *, generate_series(floor((lat - radius) * rows_per_degree)::bigint,
+                                  floor((lat + radius) * rows_per_degree)::bigint) * n_columns + grid_col AS cell
+        FROM in_column
+    ), probe AS (
+        SELECT *, ((cell << 23) + generate_series((day - days) / days, (day - 1) / days)) * 2
+                  + witness_is_centroid::integer AS key
+        FROM in_cell
     ), found AS (
         SELECT u.location_id, bool_or(NOT u.witness_is_centroid) AS has_located_witness
         FROM probe AS u
         WHERE EXISTS (
             SELECT FROM sorted AS w
-            WHERE conflict_store.cube_key(w.x * per_large, w.y * per_large, w.z * per_large) = u.cube
-              AND w.day / days = u.span AND w.is_centroid = u.witness_is_centroid
-              AND (within = 'world' OR w.side = u.side) AND w.day < u.day AND w.day >= u.day - days
-              AND CASE WHEN w.x * u.x + w.y * u.y + w.z * u.z >= min_dot THEN w.event_id <> u.event_id
-                   AND conflict.haversine_km(w.longitude, w.latitude, u.longitude, u.latitude) <= limit_km END)
+            WHERE u.key = ((floor(w.lat * rows_per_degree)::bigint * n_columns
+                            + floor((w.lon + 540) * columns_per_degree)::integer % n_columns << 23)
+                           + w.day / days) * 2 + w.is_centroid::integer
+              AND (within = 'world' OR w.side = u.side)
+              AND CASE WHEN w.day < u.day AND abs(w.lat - u.lat) <= radius AND w.day >= u.day - days
+                            AND abs(abs(w.lon - u.lon) - 180) >= 180 - reach AND w.event_id <> u.event_id
+                       THEN conflict.haversine_km(w.lon, w.lat, u.lon, u.lat) <= limit_km END)
         GROUP BY u.location_id
+    ), flagged AS (
+        SELECT location_id, true AS by_any, true AS by_located, is_centroid, day, gw_code FROM asked WHERE is_settled
+        UNION ALL
+        SELECT location_id, found.location_id IS NOT NULL, has_located_witness IS TRUE, is_centroid, day, gw_code
+        FROM asked LEFT JOIN found USING (location_id) WHERE NOT is_settled
     )
-    SELECT s.location_id, s.is_settled OR found.location_id IS NOT NULL,
-           CASE WHEN NOT s.is_centroid THEN s.is_settled OR coalesce(found.has_located_witness, false) END,
+    SELECT s.location_id, s.by_any, CASE WHEN NOT s.is_centroid THEN s.by_located END,
            conflict_store.is_window_covered(covered.days, DATE '1800-01-01' + s.day, find_spillover.days)
-    FROM asked AS s
-    LEFT JOIN found USING (location_id)
+    FROM flagged AS s
     LEFT JOIN conflict_store.covered_days AS covered
       ON covered.source = find_spillover.source AND covered.gw_code = s.gw_code;
 END $$;

@@ -136,8 +136,7 @@ BEGIN
             WITH seeker AS (
                 SELECT i, lons[i] AS lon, lats[i] AS lat, starts[i] - 1 AS last_day,
                        starts[i] - windows[shortest[i] - 1] AS first_day,
-                       CASE WHEN abs(lats[i]) + radius > 89.999 THEN 180
-                            ELSE degrees(asin(sin(radians(radius)) / cos(radians(lats[i])))) END AS reach
+                       conflict_store.longitude_reach(lats[i], radius) AS reach
                 FROM (SELECT unnest(open_rows)) AS point (i) OFFSET 0
             ), in_column AS (
                 SELECT *, generate_series(floor((lon + 540 - reach) * per_degree)::integer,

@@ -1,6 +1,11 @@
 -- Finding pairs of points by a hash join. Points are unit vectors, and all those in range of one lie in the
 -- 8 nearest cubes of a 3-D grid.
 
+-- Packs a cube of a 3-D grid into one number. Cubes have no trouble with the poles or the antimeridian.
+CREATE OR REPLACE FUNCTION conflict_store.cube_key(x float8, y float8, z float8)
+RETURNS bigint LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN floor(x)::bigint * 1099511627776 + floor(y)::bigint * 1048576 + floor(z)::bigint;
+
 CREATE OR REPLACE FUNCTION conflict_store.chord(km float8)
 RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN 2 * sin(least((km + 1e-9) / 6371.0088, pi()) / 2);
