@@ -19,10 +19,10 @@ RETURNS SETOF conflict.near_event LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 20
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     point geometry := conflict_store.in_degrees(geom);
-    radius float8 := least((km + 1e-6) / 6371.0088, pi());
+    radius float8 := least(degrees(km / 6371.0088) + 1e-9, 180);
     lon float8;
     lat float8;
-    half_width float8 := 360;
+    reach float8;
 BEGIN
     IF (km >= 0 AND max_precision BETWEEN 1 AND 7 AND days_before + days_after >= 0
         AND EXISTS (SELECT FROM conflict_store.source AS s WHERE s.source = events_near.source)) IS NOT TRUE THEN
@@ -38,21 +38,19 @@ BEGIN
         PERFORM conflict_store.require(false, format(
             '%s is not a point on the globe. Give ST_Point(longitude, latitude, 4326)', left(ST_AsText(point), 40)));
     END IF;
-    IF abs(lat) + degrees(radius) < 90 THEN
-        half_width := asind(least(sin(radius) / cosd(lat), 1));
-    END IF;
-    -- A circle over a pole or the antimeridian takes the whole band of latitude.
-    IF abs(lon) + half_width > 180 THEN
-        half_width := 360;
-    END IF;
+    reach := conflict_store.longitude_reach(lat, radius);
     RETURN QUERY
     SELECT l.location_id, l.event_id, l.event_date_start, l.event_date_end,
            conflict.haversine_km(lon, lat, l.longitude, l.latitude), l.event_date_end - on_date, l.deaths_share,
            l.type_of_violence, l.event_type
     FROM conflict_store.location AS l
     WHERE l.source = events_near.source AND l.is_current AND l.geo_precision <= max_precision
-      AND l.geom && ST_MakeEnvelope(
-          lon - half_width, lat - degrees(radius), lon + half_width, lat + degrees(radius), 4326)
+      -- Unlike the spatial index, that on cells also narrows the days.
+      AND l.priogrid_gid = ANY (ARRAY(
+          SELECT generate_series(floor((lat + 90 - radius) * 2)::integer, floor((lat + 90 + radius) * 2)::integer) * 720
+                 + grid_col % 720 + 1
+          FROM (SELECT generate_series(floor((lon + 540 - reach) * 2)::integer,
+                                       floor((lon + 540 + reach) * 2)::integer)) AS in_reach (grid_col)))
       AND l.event_date_end BETWEEN on_date - days_before AND on_date + days_after
       AND conflict.haversine_km(lon, lat, l.longitude, l.latitude) <= km + 1e-9;
 END $$;

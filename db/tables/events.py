@@ -45,6 +45,7 @@ class Location(Base):
         Index(None, "event_id"),
         Index(None, "date_start", postgresql_where=CURRENT),
         Index(None, "dyad_id", postgresql_where=CURRENT),
+        Index(None, "priogrid_gid", "event_date_end", postgresql_where=CURRENT),
         Index(None, "source", postgresql_where=text("is_current AND is_centroid")),
         spatial_index(postgresql_where=CURRENT),
         {"schema": STORE, "postgresql_partition_by": "LIST (source)"},

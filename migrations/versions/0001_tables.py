@@ -353,6 +353,14 @@ def upgrade() -> None:
         postgresql_where=sa.text("is_current"),
     )
     op.create_index(
+        op.f("location_priogrid_gid_idx"),
+        "location",
+        ["priogrid_gid", "event_date_end"],
+        unique=False,
+        schema="conflict_store",
+        postgresql_where=sa.text("is_current"),
+    )
+    op.create_index(
         op.f("location_event_id_idx"), "location", ["event_id"], unique=False, schema="conflict_store"
     )
     op.create_index(
