@@ -54,7 +54,7 @@ def load_indicators(connection: Connection, path: Path, options: IndicatorOption
             units = long[["unit", "year"]].drop_duplicates()
             if options.layer == "country":
                 units = _match_countries(units, crosswalk, country_system(column, options))
-                unmatched.update(units["unit"][units["gw_code"].isna()])
+                unmatched.update(map(_whole, units["unit"][units["gw_code"].isna()]))
             else:
                 units["code"] = units["unit"].map(lambda unit: unit if unit in known else _whole(unit))
                 unmatched.update(set(units["code"]) - known)

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
@@ -122,14 +123,20 @@ def pooled_scores(rows: pd.DataFrame, comparison: Comparison, seed: int) -> pd.D
         len(codes), [1 / len(codes)] * len(codes), BOOTSTRAP_DRAWS
     )
     weights = [weight for weight in draws[:, country] if weight[outcome].any()]
-    scores = []
-    for name, risk in comparison.risks.loc[tested.index].items():
-        for metric, score in METRICS.items():
-            values = [score(outcome, risk.to_numpy(), sample_weight=weight) for weight in weights]
-            scores.append(
-                (name, metric, score(outcome, risk), *np.percentile(values, [2.5, 97.5]), len(risk))
-            )
+    scores = Parallel(-1)(
+        delayed(_resampled)(str(name), metric, outcome, risk.to_numpy(), weights)
+        for name, risk in comparison.risks.loc[tested.index].items()
+        for metric in METRICS
+    )
     return pd.DataFrame(scores, columns=["model", "metric", "value", "lower", "upper", "n"])
+
+
+def _resampled(
+    name: str, metric: str, outcome: NDArray[np.bool_], risk: NDArray[np.float64], weights: list[Any]
+) -> tuple[Any, ...]:
+    score = partial(METRICS[metric], outcome, risk)
+    values = [score(sample_weight=weight) for weight in weights]
+    return name, metric, score(), *np.percentile(values, [2.5, 97.5]), len(risk)
 
 
 def _fit(
