@@ -61,8 +61,10 @@ BEGIN
         SELECT spot, bucket, NULL FROM visit WHERE is_whole
     ), counted AS (
         SELECT p.location_id,
-               coalesce(bit_count(substring(reach.bits, n_before + 1, n_until - n_before)), n_until - n_before) AS n
-        FROM point AS p JOIN reach USING (spot) JOIN bucket USING (bucket),
+               coalesce(bit_count(substring(p.bits, n_before + 1, n_until - n_before)), n_until - n_before) AS n
+        -- Buckets are joined last, or each row would get a copy of its bucket's days.
+        FROM (SELECT location_id, day, bucket, bits FROM point JOIN reach USING (spot) OFFSET 0) AS p
+        JOIN bucket USING (bucket),
              LATERAL (SELECT width_bucket(p.day - days - 1, event_days) AS n_before,
                              width_bucket(p.day - 1, event_days) AS n_until) AS slice
         UNION ALL
@@ -114,7 +116,7 @@ BEGIN
 
     -- In a dense city, start closer: until the typical spot shares its cube with few others.
     WHILE n_steps < 6 AND (
-        SELECT sum(n ^ 2) > 50 * sum(n) FROM (
+        SELECT sum(n ^ 2) > 15 * sum(n) FROM (
             SELECT count(*) AS n
             FROM (SELECT DISTINCT x, y, z, day / days AS span
                   FROM conflict_store.points(source, within, max_precision)) AS spot
