@@ -143,6 +143,10 @@ def fit_geostatistical(
     weights = integral.weights
     means, variances, field_means, field_variances = map(np.array, zip(*integral.summaries, strict=True))
     field_mean = weights @ field_means
+    # At ranges far beyond the map the field only trades off against the intercept. Those have next to no weight,
+    # but such variances that they would rule a mean.
+    squared_error = field_variances + (field_means - field_mean) ** 2
+    field_variance = np.quantile(squared_error, 0.5, axis=0, weights=weights, method="inverted_cdf")
     edge_km = float(np.median(np.linalg.norm(field.mesh.edges[triangle], axis=2).max(axis=1)))
     grid = integral.fine_points, integral.fine_weights
     parameters = _range_and_variance(field, grid, grid)
@@ -162,7 +166,7 @@ def fit_geostatistical(
         {"log_marginal_likelihood": integral.log_marginal, "mesh_edge_km": edge_km},
         ndtr(design @ (weights @ means) + field_mean),
         field_mean,
-        np.sqrt(weights @ (field_variances + (field_means - field_mean) ** 2)),
+        np.sqrt(field_variance),
     )
 
 

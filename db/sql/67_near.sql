@@ -132,6 +132,11 @@ SET plan_cache_mode = force_custom_plan AS $$
 #variable_conflict use_variable
 DECLARE
     span_days integer := 4 * least(days, 100000) + 4;
+    -- The smaller source does the searching, which takes 8 rows for each of its own.
+    is_swapped boolean := (SELECT count(*) FROM conflict.event_location AS l WHERE l.source = source)
+                          > (SELECT count(*) FROM conflict.event_location AS l WHERE l.source = other_source);
+    seeker text := CASE WHEN is_swapped THEN other_source ELSE source END;
+    sought text := CASE WHEN is_swapped THEN source ELSE other_source END;
 BEGIN
     PERFORM conflict_store.require_window(source, km, days, max_precision), conflict_store.require_source(other_source),
             conflict_store.require(types IS NULL OR (jsonb_typeof(types) = 'object' AND types <> '{}'),
@@ -143,13 +148,14 @@ BEGIN
     WITH own AS MATERIALIZED (
         SELECT p.*, conflict_store.first_cube(x, y, z, km) AS first_cube,
                generate_series((day - days) / span_days, (day + n_days + days) / span_days) AS span
-        FROM conflict_store.points(source, 'world', max_precision) AS p
+        FROM conflict_store.points(seeker, 'world', max_precision) AS p
     ), other AS MATERIALIZED (
         SELECT p.*, conflict_store.cube_at(x, y, z, km) AS cube,
                generate_series(day / span_days, (day + n_days) / span_days) AS span
-        FROM conflict_store.points(other_source, 'world', max_precision) AS p
+        FROM conflict_store.points(sought, 'world', max_precision) AS p
     ), pair AS (
-        SELECT a.event_id, b.event_id AS other_id,
+        SELECT CASE WHEN is_swapped THEN b.event_id ELSE a.event_id END AS event_id,
+               CASE WHEN is_swapped THEN a.event_id ELSE b.event_id END AS other_id,
                min(conflict.haversine_km(a.longitude, a.latitude, b.longitude, b.latitude)) AS distance,
                min(greatest(a.day - b.day - b.n_days, b.day - a.day - a.n_days, 0)) AS gap
         FROM (SELECT * FROM own, conflict_store.cube_steps WHERE next_span = 0 OFFSET 0) AS a

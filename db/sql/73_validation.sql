@@ -102,10 +102,10 @@ DECLARE
         is_under_reported: Whether the reference has an event and the source none.
         probability: The geostatistical model's probability that the source has an event.
         field_mean: Posterior mean of that model's error field. Above 0: more events than the covariates predict.
-        field_sd: Posterior standard deviation of that field.
+        field_sd: Posterior standard deviation of that field: the median over its range and variance.
         under_probability: The geostatistical model's probability of under-reporting.
         under_field_mean: Posterior mean of that model's error field. Above 0: more under-reporting than predicted.
-        under_field_sd: Posterior standard deviation of that field.
+        under_field_sd: Posterior standard deviation of that field: the median over its range and variance.
     $columns$;
 BEGIN
     CALL conflict_store.describe('conflict.validation_unit',
