@@ -20,4 +20,7 @@ def test_a_mistake_is_one_line(cli):
     assert (
         cli("sql", "select * from nowhere", fails=True).stderr == 'Error: relation "nowhere" does not exist\n'
     )
+    assert "Write conflict.zone." in cli("sql", "select * from zone", fails=True).stderr
+    assert "Write conflict.panel." in cli("sql", "select * from panel('ged')", fails=True).stderr
+    assert "conflict.panel(integer) does not" in cli("sql", "select conflict.panel(1)", fails=True).stderr
     assert "no file missing.csv" in cli("load", "ged", "missing.csv", fails=True).stderr
