@@ -1,6 +1,6 @@
 """The default model and its baselines on the world file's Africa panel: 2017-19, steps 2 to 7.
 
-With FORECAST_CONVLSTM=1 it also trains the ConvLSTM, which takes a quarter of an hour on one core.
+With FORECAST_CONVLSTM=1 it also trains the ConvLSTM, which takes some 8 minutes on 2 cores.
 """
 
 import os

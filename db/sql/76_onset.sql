@@ -65,7 +65,7 @@ $$;
 CREATE OR REPLACE FUNCTION conflict.country_year(
     wars text DEFAULT 'ged', threshold float8 DEFAULT NULL, peace_years integer DEFAULT 2, onsets text DEFAULT NULL,
     variables text[] DEFAULT '{}', lag integer DEFAULT 1)
-RETURNS SETOF conflict.country_year_row LANGUAGE plpgsql STABLE AS $$
+RETURNS SETOF conflict.country_year_row LANGUAGE plpgsql STABLE SET enable_nestloop = off SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
     cut float8 := coalesce(threshold,
