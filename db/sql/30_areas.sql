@@ -48,15 +48,26 @@ END $$;
 -- In an admin layer it gets one area whatever the overlaps, so that totals add up.
 CREATE OR REPLACE PROCEDURE conflict_store.link_covered(layer text, is_partition boolean)
 LANGUAGE plpgsql SET search_path FROM CURRENT SET work_mem = '256MB' SET jit = off AS $$
+DECLARE
+    days CONSTANT daterange := (SELECT daterange(min(date_start), max(date_start), '[]') FROM pg_temp.unlinked);
 BEGIN
     WITH spot AS MATERIALIZED (
         SELECT longitude, latitude, ST_Point(longitude, latitude, 4326) AS geom
         FROM (SELECT DISTINCT longitude, latitude FROM pg_temp.unlinked) AS distinct_spot
+    ), boxed AS MATERIALIZED (
+        SELECT piece.piece_id, array_agg(spot.geom) AS points
+        FROM spot JOIN conflict_store.area_piece AS piece ON piece.layer = link_covered.layer AND piece.geom && spot.geom
+        GROUP BY piece.piece_id
     ), hit AS (
-        SELECT spot.longitude, spot.latitude, piece.area_id,
-               bool_or(ST_Contains(piece.geom, spot.geom)) AS is_inside_piece
-        FROM spot JOIN conflict_store.area_piece AS piece
-          ON piece.layer = link_covered.layer AND ST_Intersects(piece.geom, spot.geom)
+        -- One piece at a time, so that PostGIS keeps its index of that piece's edges.
+        SELECT ST_X(point) AS longitude, ST_Y(point) AS latitude, area_id, bool_or(is_inside) AS is_inside_piece
+        FROM boxed,
+        LATERAL (SELECT p.area_id, p.geom FROM conflict_store.area_piece AS p
+                 WHERE p.piece_id = boxed.piece_id AND (
+                     SELECT daterange(a.valid_from, a.valid_to) && days FROM conflict.area AS a
+                     WHERE a.area_id = p.area_id) OFFSET 0) AS piece,
+        LATERAL (SELECT point, ST_Contains(piece.geom, point) AS is_inside FROM unnest(boxed.points) AS point
+                 WHERE ST_Intersects(piece.geom, point) OFFSET 0) AS tested
         GROUP BY 1, 2, 3
     ), placed AS MATERIALIZED (
         SELECT hit.longitude, hit.latitude, a.area_id, a.code, a.area_km2,
@@ -64,7 +75,8 @@ BEGIN
                count(*) OVER (PARTITION BY hit.longitude, hit.latitude) > 1 AS is_contested,
                -- The edge of a piece may be only a cut through the area.
                CASE WHEN hit.is_inside_piece THEN true
-                    ELSE ST_Contains(a.geom, ST_Point(hit.longitude, hit.latitude, 4326)) END AS is_inside
+                    ELSE (SELECT ST_Contains(whole.geom, ST_Point(hit.longitude, hit.latitude, 4326))
+                          FROM conflict.area AS whole WHERE whole.area_id = hit.area_id) END AS is_inside
         FROM hit JOIN conflict.area AS a USING (area_id)
     ), candidate AS NOT MATERIALIZED (
         SELECT u.location_id, u.is_precise_enough, placed.*
