@@ -1,7 +1,9 @@
 """Write docs/sql-reference.md from the comments in a database: `python scripts/sql_reference.py`."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from conflictgis.db import embedded
 from conflictgis.db.connection import Connection, connect
 
 PAGE = Path(__file__).parent.parent / "docs" / "sql-reference.md"
@@ -71,5 +73,11 @@ def _short(text: str) -> str:
 
 
 if __name__ == "__main__":
-    with connect() as db:
-        PAGE.write_text(render(db), encoding="utf-8")
+    # A new database, since an older one keeps the functions that were removed.
+    with TemporaryDirectory() as folder:
+        home = Path(folder, "home")
+        try:
+            with connect(embedded.ensure_running(home, "reference")) as db:
+                PAGE.write_text(render(db), encoding="utf-8")
+        finally:
+            embedded.stop(home)
