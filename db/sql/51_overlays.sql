@@ -69,11 +69,13 @@ BEGIN
                    THEN ST_Area(piece::geography) / 1e6 / strip.cell_km2
                    ELSE degrees2 * strip.share_scale * cos(radians(ST_Y(ST_Centroid(piece)))) END)
         FROM (SELECT *, ST_Area(piece) AS degrees2 FROM (
-            SELECT grid_column, conflict_store.clip(strip.geom, ST_MakeEnvelope(
-                       conflict_store.low_edge(grid_column), -91, conflict_store.high_edge(grid_column), 91, 4326),
-                       do_rings_touch) AS piece
-            FROM (SELECT generate_series(lower(run), upper(run) - 1) AS grid_column
-                  FROM (SELECT unnest(strip.crossed) AS run) AS runs) AS edge OFFSET 0) AS clipped OFFSET 0) AS sized
+            SELECT grid_column, conflict_store.clip(strip.geom, box, do_rings_touch) AS piece
+            -- The box is a column of its own, or clip would not be inlined.
+            FROM (SELECT grid_column, ST_MakeEnvelope(conflict_store.low_edge(grid_column), -91,
+                                                      conflict_store.high_edge(grid_column), 91, 4326) AS box
+                  FROM (SELECT generate_series(lower(run), upper(run) - 1) AS grid_column
+                        FROM (SELECT unnest(strip.crossed) AS run) AS runs) AS edge OFFSET 0) AS boxed
+            OFFSET 0) AS clipped OFFSET 0) AS sized
         WHERE degrees2 > 0
     ) AS cell
     WHERE cell.grid_column BETWEEN -360 AND 359;
