@@ -24,7 +24,10 @@ def main() -> None:
             for row in importlib.import_module(f"benchmarks.speed.{topic}").compare(bench):
                 times = f"{row.baseline_seconds:.2f} | {row.product_seconds:.2f}"
                 ratio = row.baseline_seconds / row.product_seconds
-                print(f"| {row.work} | {row.baseline} | {times} | {ratio:.1f}x |", flush=True)
+                print(
+                    f"| {row.work} | {row.baseline} | {times} | {ratio:.{1 if ratio >= 2 else 2}f}x |",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

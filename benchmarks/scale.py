@@ -16,7 +16,7 @@ from benchmarks.harness import SCAD_FILES, WORLD_FILE, Bench, command, open_benc
 from benchmarks.inputs import INPUTS
 from benchmarks.speed.map_requests import request
 
-LIMIT_SECONDS = 120
+LIMIT_SECONDS = 60
 IRAQ = (38.8, 29.0, 48.6, 37.4)
 SURVEY = """
     CREATE TABLE survey AS
