@@ -1,6 +1,8 @@
 """H3 cells of points, and their polygons."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import h3
 import numpy as np
@@ -28,19 +30,26 @@ class CellIndex:
         return pa.array(cells, pa.string()).take(spot_of_row)
 
 
-def store_cells(connection: Connection, cells: Collection[str]) -> None:
-    """Add the cells that conflict.h3 lacks."""
+@contextmanager
+def storing_cells(connection: Connection, cells: Collection[str]) -> Iterator[None]:
+    """Add the cells that conflict.h3 lacks. They are drawn while the block keeps the server busy."""
     lacking = "SELECT unnest(string_to_array(%s, ' ')) EXCEPT SELECT h3_cell FROM conflict.h3"
     new = sorted(cell for (cell,) in connection.execute(lacking, [" ".join(cells)]))
-    if not new:
-        return
+    with ThreadPoolExecutor(1) as pool:
+        drawing = pool.submit(_cell_rows, new) if new else None
+        yield
+    if drawing:
+        write_rows(connection, "conflict.h3", drawing.result())
+
+
+def _cell_rows(cells: list[str]) -> pa.Table:
     rows = {
-        "h3_id": [h3.str_to_int(cell) % 2**52 >> 3 * (15 - RESOLUTION) for cell in new],
-        "h3_cell": new,
-        "area_km2": [h3.cell_area(cell, "km^2") for cell in new],
-        "geom": as_hex_multipolygons(cell_polygons(new)),
+        "h3_id": [h3.str_to_int(cell) % 2**52 >> 3 * (15 - RESOLUTION) for cell in cells],
+        "h3_cell": cells,
+        "area_km2": [h3.cell_area(cell, "km^2") for cell in cells],
+        "geom": as_hex_multipolygons(cell_polygons(cells)),
     }
-    write_rows(connection, "conflict.h3", pa.table(rows))
+    return pa.table(rows)
 
 
 def cell_polygons(cells: list[str]) -> NDArray[np.object_]:

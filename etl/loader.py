@@ -20,7 +20,7 @@ from conflictgis.etl import guards, releases
 from conflictgis.etl.changes import Changes
 from conflictgis.etl.checking import CheckedBatch, Checker
 from conflictgis.etl.editions import Contents, Declared
-from conflictgis.etl.h3_cells import store_cells
+from conflictgis.etl.h3_cells import storing_cells
 from conflictgis.etl.reading import Hints, read_batches
 from conflictgis.etl.reading.packing import check_file
 from conflictgis.etl.report import LoadReport
@@ -90,9 +90,8 @@ def load_events(
         releases.describe(connection, release_id, source, contents, options.declared())
         if dyads := checker.dyads():
             write_rows(connection, "conflict_store.dyad", dyads)
-        store_cells(connection, checker.cells.seen)
-
-        is_first = scalar(connection, "SELECT conflict_store.store_staged(%s::integer)", [release_id])
+        with storing_cells(connection, checker.cells.seen):
+            is_first = scalar(connection, "SELECT conflict_store.store_staged(%s::integer)", [release_id])
         if is_first:
             return LoadReport.of(connection, release_id, Changes(n_added=contents.n_events), checker)
         disabled = releases.disable_other_copies(connection, release_id, options.supersede)
