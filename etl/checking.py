@@ -79,7 +79,7 @@ class Checker:
 
         records = None
         if self.source.name in LAYOUTS:
-            table = self._records(rows, batch, mapped["location_id"])
+            table = self._records(rows, batch)
             records = BinaryRows(table.filter(is_accepted) if rows.reasons else table)
         return CheckedBatch(
             BinaryRows(locations.append_column("h3_cell", cells)),
@@ -107,11 +107,10 @@ class Checker:
         dyads = dyads.append_column("release_id", pa.repeat(self.release_id, len(dyads)))
         return dyads.rename_columns({"dyad_name": "name"})
 
-    def _records(self, rows: Rows, batch: TextBatch, location_ids: pa.Array) -> pa.Table:
+    def _records(self, rows: Rows, batch: TextBatch) -> pa.Table:
         columns = {
             "release_id": np.full(len(rows), self.release_id, np.int32),
             "record_number": batch.record_numbers.astype(np.int32),
-            "location_id": location_ids,
         }
         for name, kind in self.source.layout.items():
             if rows.has(name):

@@ -18,7 +18,8 @@ from conflictgis.maps.selection import IS_SELECTED, Selection
 _EVENTS = f"""
     SELECT l.event_id, l.longitude, l.latitude, l.date_start, l.date_end, l.deaths_share AS deaths,
            {EVENT_KIND} AS kind {{details}}
-    FROM conflict.event_location AS l WHERE {IS_SELECTED} ORDER BY l.deaths_share DESC NULLS LAST, l.location_id
+    FROM conflict_store.location AS l WHERE l.is_current AND {IS_SELECTED}
+    ORDER BY l.deaths_share DESC NULLS LAST, l.location_id
 """
 _DETAILS = """, l.source_event_id, coalesce(nullif(concat_ws(' - ', l.actor_1, l.actor_2), ''), l.event_type) AS actors,
     {note} AS note
@@ -111,7 +112,7 @@ def _details(source: str) -> str:
     if source not in _NOTES:
         return _DETAILS.format(note="l.event_type")
     note = f"""(SELECT concat_ws(': ', {_NOTES[source]}) FROM conflict_store.{source}_record AS r
-                WHERE (r.release_id, r.location_id) = (l.release_id, l.location_id))"""
+                WHERE (r.release_id, r.record_number) = (l.release_id, l.record_number))"""
     return _DETAILS.format(note=note)
 
 

@@ -8,7 +8,7 @@ SELECT l.location_id, l.event_id, l.region, l.gw_code, l.date_start, l.event_dat
        r.ndeath, CASE WHEN r.duration > 0 THEN r.duration ELSE l.date_end - l.date_start + 1 END AS duration,
        CASE WHEN coalesce(r.npart, 0) < 1 THEN 'participants unknown'
             WHEN coalesce(r.ndeath, -99) < 0 AND r.ndeath IS DISTINCT FROM -77 THEN 'deaths unknown' END AS incomplete
-FROM conflict_store.location AS l JOIN conflict_store.scad_record AS r USING (release_id, location_id)
+FROM conflict_store.location AS l JOIN conflict_store.scad_record AS r USING (release_id, record_number)
 WHERE l.source = 'scad' AND l.is_current;
 
 -- The early warning's design: each event at its first location, with what had happened before its first day.

@@ -21,7 +21,6 @@ for _source, _layout in LAYOUTS.items():
         Base.metadata,
         Column("release_id", Integer, primary_key=True),
         Column("record_number", Integer, primary_key=True),
-        Column("location_id", BigInteger, nullable=False),
         *(Column(name, TYPES[kind]()) for name, kind in _layout.items()),
         schema=STORE,
     )
