@@ -2,7 +2,8 @@
 
 import re
 import selectors
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
 
 import pyarrow as pa
 import pyarrow.csv
@@ -29,29 +30,30 @@ ARROW_TYPES = {
 CHUNK_BYTES = 1 << 17
 
 
-class EncodedRows:
-    """Rows ready for COPY. Encoding is apart from sending, so that the two can overlap."""
-
-    def __init__(self, rows: pa.Table) -> None:
-        sink = pa.BufferOutputStream()
-        pyarrow.csv.write_csv(rows, sink, pyarrow.csv.WriteOptions(include_header=False))
-        self.columns: list[str] = rows.column_names
-        self.data = memoryview(sink.getvalue()).cast("B")
-
-    def copy_to(self, connection: Connection, table: str) -> None:
-        statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT csv)").format(
-            sql.Identifier(*table.split(".")), sql.SQL(", ").join(map(sql.Identifier, self.columns))
-        )
-        with connection.cursor().copy(statement) as copy:
-            for start in range(0, len(self.data), CHUNK_BYTES):
-                copy.write(self.data[start : start + CHUNK_BYTES])
+def copy_in(
+    connection: Connection,
+    table: str,
+    columns: Sequence[str],
+    form: Literal["csv", "binary"],
+    *parts: bytes | memoryview,
+) -> None:
+    """Send rows that are already encoded to `schema.table`."""
+    statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT {})").format(
+        sql.Identifier(*table.split(".")), sql.SQL(", ").join(map(sql.Identifier, columns)), sql.SQL(form)
+    )
+    with connection.cursor().copy(statement) as copy:
+        for part in parts:
+            for start in range(0, len(part), CHUNK_BYTES):
+                copy.write(part[start : start + CHUNK_BYTES])
 
 
 def write_rows(connection: Connection, table: str, rows: "pa.Table | pd.DataFrame") -> None:
     """Append rows to `schema.table` by column name. Geometry goes as hex EWKB; a frame's NaN becomes NULL."""
     if not isinstance(rows, pa.Table):
         rows = pa.Table.from_pandas(rows, preserve_index=False)
-    EncodedRows(rows).copy_to(connection, table)
+    sink = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(rows, sink, pyarrow.csv.WriteOptions(include_header=False))
+    copy_in(connection, table, rows.column_names, "csv", memoryview(sink.getvalue()).cast("B"))
 
 
 def bind(connection: Connection, query: str, parameters: Parameters = None) -> str:

@@ -15,6 +15,7 @@ from conflictgis.errors import UsageError
 
 WRITER_LOCK = 0x636F6E66_02
 SCHEDULE_LOCK = 0x636F6E66_03
+ACTIVE_RELEASES = "ARRAY(SELECT release_id FROM conflict.release WHERE is_active ORDER BY 1)"
 
 
 @contextmanager
@@ -65,9 +66,8 @@ def _start(connection: Connection, name: str, parameters: Mapping[str, Any]) -> 
     connection.execute("UPDATE conflict.run SET outcome = 'interrupted' WHERE outcome = 'running'")
     run_id: int = scalar(
         connection,
-        """INSERT INTO conflict.run (job, parameters, release_ids, product_version, outcome)
-           VALUES (%s, %s, ARRAY(SELECT release_id FROM conflict.release WHERE is_active ORDER BY 1), %s, 'running')
-           RETURNING run_id""",
+        f"""INSERT INTO conflict.run (job, parameters, release_ids, product_version, outcome)
+            VALUES (%s, %s, {ACTIVE_RELEASES}, %s, 'running') RETURNING run_id""",
         [name, json.dumps(dict(parameters), default=str), version("conflictgis")],
     )
     return run_id

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from psycopg import sql
 
-from conflictgis.db.bulk import CHUNK_BYTES
+from conflictgis.db.bulk import copy_in
 from conflictgis.db.connection import Connection
 from conflictgis.etl.reading.batch import as_array
 
@@ -29,14 +28,7 @@ class BinaryRows:
             self.data = memoryview(data).cast("B")[: np.frombuffer(offsets, np.int32)[len(rows)]]
 
     def copy_to(self, connection: Connection, table: str) -> None:
-        statement = sql.SQL("COPY {} ({}) FROM STDIN (FORMAT binary)").format(
-            sql.Identifier(*table.split(".")), sql.SQL(", ").join(map(sql.Identifier, self.columns))
-        )
-        with connection.cursor().copy(statement) as copy:
-            copy.write(HEADER)
-            for start in range(0, len(self.data), CHUNK_BYTES):
-                copy.write(self.data[start : start + CHUNK_BYTES])
-            copy.write(TRAILER)
+        copy_in(connection, table, self.columns, "binary", HEADER, self.data, TRAILER)
 
 
 def _pieces(rows: pa.Table) -> Iterator[pa.Array]:

@@ -1,7 +1,6 @@
 """The forecast job: read panels, run the experiment, write the results."""
 
 from dataclasses import asdict, dataclass
-from datetime import datetime
 
 import pandas as pd
 
@@ -16,8 +15,7 @@ from conflictgis.analytics.forecast.store import write_forecasts
 from conflictgis.analytics.results import write_estimates, write_scores
 from conflictgis.db.connection import Connection
 from conflictgis.db.embedded.cluster import default_home
-from conflictgis.db.jobs import job, turn
-from conflictgis.db.query import scalar
+from conflictgis.db.jobs import ACTIVE_RELEASES, job, turn
 from conflictgis.errors import UsageError
 
 TRACK_RECORD_MONTHS = 12
@@ -48,10 +46,7 @@ def run_forecast(
     model = experiment.new_model(options, default_home() / "checkpoints", say)
     # Training may take hours, so loads wait only while the inputs are read.
     with turn(connection):
-        started_at: datetime = scalar(connection, "SELECT now()")
-        releases = scalar(
-            connection, "SELECT ARRAY(SELECT release_id FROM conflict.release WHERE is_active ORDER BY 1)"
-        )
+        [(started_at, releases)] = connection.execute(f"SELECT now(), {ACTIVE_RELEASES}")
         test, future = _read_tasks(connection, options)
         main = future or test
         assert main is not None

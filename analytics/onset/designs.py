@@ -93,27 +93,22 @@ def default_design(connection: Connection, options: OnsetOptions) -> Design:
     usual = {"growth": GROWTH, "gdp": GDP_PER_HEAD, "population": POPULATION}
     named = {role: name for role, names in usual.items() for name in reversed(names) if name in loaded}
     named |= {"growth": options.growth} if options.growth else {}
-    arguments = [
-        wars,
-        options.threshold,
-        options.peace_years,
-        options.onsets,
-        [*named.values(), *options.predictors],
-    ]
+    variables = [*named.values(), *options.predictors]
+    connection.execute("SELECT conflict_store.require_country_variable(unnest(%s::text[]))", [variables])
     years = read_frame(
         connection,
         """SELECT p.gw_code::text AS code, p.gw_code, p.year, is_at_war, is_at_risk, is_onset, years_of_peace,
                   past_war_years, first_year, coalesce(region.label, 'unknown') AS region
-           FROM conflict.country_year(%s, %s, %s, %s, %s) AS p
+           FROM conflict.country_year(%s, %s, %s, %s) AS p
            JOIN (SELECT DISTINCT gw_code, first_year FROM conflict.country) AS state USING (gw_code)
            LEFT JOIN conflict.indicator AS region
              ON (region.layer, region.variable, region.code) = ('country', 'wb_region', p.gw_code::text)
            ORDER BY p.year, p.gw_code""",
-        arguments,
+        [wars, options.threshold, options.peace_years, options.onsets],
     ).astype({"is_at_war": "boolean", "is_onset": "boolean"})
     if years["is_onset"].isna().all():
         raise UsageError(f"{wars} covers too few whole years to show an onset. Load more years.")
-    history = _History(connection, years, [*named.values(), *options.predictors])
+    history = _History(connection, years, variables)
     predictors = lagged_predictors(years, history, named, options.predictors)
     rows = (
         years[["code", "gw_code", "year", "is_onset"]]

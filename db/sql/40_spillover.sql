@@ -7,6 +7,11 @@ CALL conflict_store.declare_type('conflict.spillover_flags', 'A row of find_spil
     is_window_complete boolean: False where part of the window lies outside the source's coverage of the country.
 $$);
 
+-- A distance as degrees of arc, with slack for rounding.
+CREATE OR REPLACE FUNCTION conflict_store.radius_degrees(km float8)
+RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN least(degrees(km / 6371.0088) + 1e-9, 180);
+
 -- How many degrees of longitude a circle reaches to either side. Its radius is in degrees.
 CREATE OR REPLACE FUNCTION conflict_store.longitude_reach(lat float8, radius float8)
 RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -36,7 +41,7 @@ BEGIN
             conflict_store.require(days BETWEEN 1 AND 100000, 'days must be from 1 to 100000'),
             conflict_store.require(within IN ('world', 'region', 'country'),
                                    'within must be ''world'', ''region'' or ''country''');
-    radius := least(degrees(km / 6371.0088) + 1e-9, 180);
+    radius := conflict_store.radius_degrees(km);
     -- Any two points in a small cell are in range, since flat degrees never understate a distance.
     small_per_degree := least(1.4143 / degrees(limit_km / 6371.0088), 1e6);
     -- Large cells are two radii wide.

@@ -116,7 +116,7 @@ BEGIN
     FOREACH distance IN ARRAY distances LOOP
         open_rows := ARRAY(SELECT i FROM (SELECT unnest(open_rows)) AS point (i) WHERE shortest[i] > 1);
         EXIT WHEN cardinality(open_rows) = 0;
-        radius := least(degrees(distance / 6371.0088) + 1e-9, 180);
+        radius := conflict_store.radius_degrees(distance);
         -- Flat degrees never understate a distance.
         surely_near := degrees(least(distance / 6371.0088, pi())) ^ 2;
         -- Sorted by cell and day, the candidates of a cell are one slice, whose ends width_bucket finds by bisection.

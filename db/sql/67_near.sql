@@ -19,7 +19,7 @@ RETURNS SETOF conflict.near_event LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 20
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     point geometry := conflict_store.in_degrees(geom);
-    radius float8 := least(degrees(km / 6371.0088) + 1e-9, 180);
+    radius float8 := conflict_store.radius_degrees(km);
     lon float8;
     lat float8;
     reach float8;

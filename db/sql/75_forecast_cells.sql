@@ -2,13 +2,15 @@
 
 -- The cells that come within two of a well-placed event that ended by a date.
 CREATE OR REPLACE FUNCTION conflict_store.cells_near_events(source text, to_date date, gw_codes integer[])
-RETURNS SETOF integer LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT DISTINCT ((gid - 1) / 720 + north) * 720 + ((gid - 1) + east + 720) % 720 + 1
-    FROM (SELECT DISTINCT l.priogrid_gid AS gid FROM conflict_store.location AS l
-          WHERE l.source = cells_near_events.source AND l.is_current AND l.geo_precision <= 3
-            AND l.event_date_end <= to_date AND (gw_codes IS NULL OR l.gw_code = ANY (gw_codes))) AS struck,
-         generate_series(-2, 2) AS north, generate_series(-2, 2) AS east
-    WHERE (gid - 1) / 720 + north BETWEEN 0 AND 359
+RETURNS SETOF integer LANGUAGE sql STABLE AS $$
+    WITH struck AS (
+        SELECT DISTINCT l.priogrid_gid AS gid FROM conflict_store.location AS l
+        WHERE l.source = cells_near_events.source AND l.is_current AND l.geo_precision <= 3
+          AND l.event_date_end <= to_date AND (gw_codes IS NULL OR l.gw_code = ANY (gw_codes))
+    )
+    SELECT gid FROM struck
+    UNION
+    SELECT neighbour_id::integer FROM conflict_store.rings('priogrid', ARRAY(SELECT gid::bigint FROM struck), '(,)')
 $$;
 
 -- The unbroken runs of whole months that a source covers for every country that had an event in the cells by a date.
