@@ -42,8 +42,8 @@ def revisions() -> list[str]:
 
 
 def sql_files() -> list[str]:
-    entries = sorted(files("conflictgis.db").joinpath("sql").iterdir(), key=lambda entry: entry.name)
-    return [entry.read_text("utf-8") for entry in entries if entry.name.endswith(".sql")]
+    folder = files("conflictgis.db") / "sql"
+    return [(folder / name).read_text("utf-8") for name in (folder / "order.txt").read_text("utf-8").split()]
 
 
 def expected_stamp() -> Stamp:

@@ -56,6 +56,8 @@ class Acled(Source):
             "event_type": rows["event_type"],
             "actor_1": rows["actor1"],
             "actor_2": rows["actor2"],
+            "partners_1": rows["assoc_actor_1"],
+            "partners_2": rows["assoc_actor_2"],
         }
 
     def edition(self, contents: Contents, version: str | None) -> Edition:

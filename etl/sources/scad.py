@@ -89,6 +89,10 @@ class Scad(Source):
             "event_type": map_distinct(rows["etype"], EVENT_TYPES.get, pa.string()),
             "actor_1": rows["actor1"],
             "actor_2": rows["target1"],
+            "partners_1": pc.binary_join_element_wise(
+                rows["actor2"], rows["actor3"], ";", null_handling="replace"
+            ),
+            "partners_2": rows["target2"],
         }
 
     def edition(self, contents: Contents, version: str | None) -> Edition:

@@ -1,4 +1,4 @@
--- Helpers for the other files, which are applied in name order after every upgrade.
+-- Helpers for the other files, which are applied in the order of order.txt after every upgrade.
 
 COMMENT ON SCHEMA conflict IS 'Conflict events and what conflictgis derives from them.';
 

@@ -8,7 +8,8 @@ BEGIN
         date_start date, date_end date, geo_precision bigint, is_centroid boolean, deaths bigint,
         dyad_id bigint, conflict_id bigint, gw_code bigint, type_of_violence bigint, date_precision bigint,
         h3_cell text, source_event_id text, region text, country text, event_type text, actor_1 text,
-        actor_2 text
+        actor_2 text, deaths_low bigint, deaths_high bigint, deaths_civilians bigint, actor_1_id bigint,
+        actor_2_id bigint, partners_1 text, partners_2 text
     ) ON COMMIT DROP;
 END $$;
 
