@@ -22,13 +22,13 @@ class Finding(NamedTuple):
     text: str
 
 
-def examine() -> Iterator[Finding]:
-    is_embedded = not os.environ.get("CONFLICTGIS_DB") or embedded.serves(database_url())
+def examine(url: str | None = None) -> Iterator[Finding]:
+    is_embedded = not (url or os.environ.get("CONFLICTGIS_DB")) or embedded.serves(database_url(url))
     if is_embedded:
         yield _try("disk", _disk)
         yield _try("passwords", _passwords)
     try:
-        connection = connect_bare()
+        connection = connect_bare(url)
     except (UsageError, OSError) as error:
         yield Finding("connection", False, str(error))
         return

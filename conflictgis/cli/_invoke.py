@@ -5,7 +5,8 @@ import sys
 import typer
 
 
-def invoke(context: typer.Context, words: list[str]) -> None:
+def invoke(context: typer.Context, db: str | None, words: list[str]) -> None:
+    words = [f"--db={db}", *words] if db else words
     exit_code = context.find_root().command.main(words, prog_name="conflictgis", standalone_mode=False)
     sys.stdout.flush()
     if exit_code:

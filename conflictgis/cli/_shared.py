@@ -1,6 +1,5 @@
 """What every command shares: the --db option and one-line failures."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -9,11 +8,11 @@ import typer
 from conflictgis.errors import UsageError
 
 
-def _choose_database(url: str | None) -> str | None:
-    # Through the environment, so that the option works before or after the command and reaches workers.
-    if url:
-        os.environ["CONFLICTGIS_DB"] = url
-    return url
+def _choose_database(context: typer.Context, url: str | None) -> str | None:
+    """The option works before the command too: a command's context shares `meta` with the root's."""
+    chosen: str | None = url or context.meta.get("db")
+    context.meta["db"] = chosen
+    return chosen
 
 
 Database = Annotated[

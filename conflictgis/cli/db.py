@@ -26,7 +26,7 @@ def url(
     from conflictgis.db import embedded, roles
     from conflictgis.db.connection import connect, database_url
 
-    owner_url = embedded.ensure_running(database=DATABASE) if demo else database_url()
+    owner_url = embedded.ensure_running(database=DATABASE) if demo else database_url(db)
     if read_only or loader:
         print(roles.role_url("reader" if read_only else "loader", owner_url))
     else:
@@ -52,7 +52,7 @@ def status(db: Database = None) -> None:
     from conflictgis.db.connection import connect
     from conflictgis.db.status import report
 
-    with connect() as connection:
+    with connect(db) as connection:
         for label, text in report(connection):
             print(f"{label:10}{text}")
 
@@ -63,7 +63,7 @@ def upgrade(db: Database = None) -> None:
     from conflictgis.db import schema
     from conflictgis.db.connection import connect_bare
 
-    with connect_bare() as connection:
+    with connect_bare(db) as connection:
         schema.upgrade(connection, reapply=True)
     print(f"The schema is at {schema.expected_stamp().revision}.")
 
@@ -75,7 +75,7 @@ def backup(file: Path, db: Database = None) -> None:
     from conflictgis.db import backup
     from conflictgis.db.connection import connect_bare
 
-    with connect_bare() as connection, progress("Backing up"):
+    with connect_bare(db) as connection, progress("Backing up"):
         backup.backup(connection, file)
     print(f"Saved {file} ({file.stat().st_size / 1e6:,.1f} MB).")
 
@@ -87,6 +87,6 @@ def restore(file: Path, db: Database = None) -> None:
     from conflictgis.db import backup
     from conflictgis.db.connection import connect_bare
 
-    with connect_bare() as connection, progress("Restoring"):
+    with connect_bare(db) as connection, progress("Restoring"):
         backup.restore(connection, file)
     print(f"Restored {file}.")

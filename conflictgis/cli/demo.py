@@ -1,6 +1,5 @@
 """`conflictgis demo`."""
 
-import os
 import shlex
 import shutil
 import sys
@@ -40,17 +39,17 @@ def demo(context: typer.Context) -> None:
     from conflictgis.demo.sample import write_sample
 
     folder = embedded.default_home().absolute() / "demo"
-    os.environ["CONFLICTGIS_DB"] = embedded.ensure_running(database=DATABASE)
+    db = embedded.ensure_running(database=DATABASE)
     typer.echo(f"Writing a synthetic sample to {folder}. Its events and actors are invented.", err=True)
     sample = write_sample(folder)
     for layer, path, level in (("admin0", sample.countries, 0), ("admin1", sample.provinces, 1)):
         options = [f"--layer={layer}", "--code=code", "--name=name", f"--level={level}"]
-        invoke(context, ["load", "areas", str(path), *options])
-    invoke(context, ["load", "ged", str(sample.ged), "--replace"])
-    invoke(context, ["load", "scad", str(sample.scad), "--replace"])
-    invoke(context, ["refresh"])
+        invoke(context, db, ["load", "areas", str(path), *options])
+    invoke(context, db, ["load", "ged", str(sample.ged), "--replace"])
+    invoke(context, db, ["load", "scad", str(sample.scad), "--replace"])
+    invoke(context, db, ["refresh"])
 
-    with connect() as connection:
+    with connect(db) as connection:
         for title, query in RESULTS.items():
             print(f"\n{title} (synthetic)")
             print_results(connection.execute(query.encode()), as_table=True)

@@ -13,7 +13,7 @@ def doctor(db: Database = None) -> None:
     from conflictgis.db.doctor import examine
 
     is_healthy = True
-    for finding in examine():
+    for finding in examine(db):
         print(f"{'ok' if finding.is_ok else 'FAIL':5}{finding.check:12}{finding.text}")
         is_healthy &= finding.is_ok
     raise typer.Exit(0 if is_healthy else 1)

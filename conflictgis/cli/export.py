@@ -24,7 +24,7 @@ def export(
     from conflictgis import export as exports
     from conflictgis.db.connection import connect
 
-    with connect() as connection:
+    with connect(db) as connection:
         query = sys.stdin.read() if table_or_query == "-" else table_or_query
         n_rows = exports.export(connection, query, file, overwrite=overwrite)
     rows = f"{n_rows:,} {'row' if n_rows == 1 else 'rows'}"

@@ -102,7 +102,7 @@ def forecast_command(
             )
         views.mkdir(parents=True, exist_ok=True)
 
-    with connect() as connection:
+    with connect(db) as connection:
         result = run_forecast(connection, options, lambda line: print(line, file=sys.stderr))
         page = build_report(result)
         page.describe_run(connection, result.run_id, [source])

@@ -119,7 +119,7 @@ def _load(files: list[Path], new_source: Callable[[], "Source"], given: dict[str
     sources = [new_source() for _ in files]
     for path in files:
         check_file(path)
-    with connect() as connection:
+    with connect(given["db"]) as connection:
         for source, path in zip(sources, files, strict=True):
             with progress(f"Loading {path.name}") as on_progress:
                 report = load_events(connection, source, path, options, on_progress)

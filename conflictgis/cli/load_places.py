@@ -44,7 +44,7 @@ def load_polygon_layer(
     from conflictgis.etl.areas import LayerOptions, load_areas
 
     options = LayerOptions(code, name, level, first_day, last_day, file_layer, crs, encoding)
-    with connect() as connection, progress(f"Loading {file.name}"):
+    with connect(db) as connection, progress(f"Loading {file.name}"):
         report = load_areas(connection, file, layer, options)
     print(*report.lines(), sep="\n")
 
@@ -81,6 +81,6 @@ def load_variables(
 
     layer = layer or ("priogrid" if context.info_name == "priogrid" else "country")
     options = IndicatorOptions(layer, code, system, year, variable or (), prefix, replace, encoding)
-    with connect() as connection, progress(f"Loading {file.name}"):
+    with connect(db) as connection, progress(f"Loading {file.name}"):
         report = load_indicators(connection, file, options)
     print(*report.lines(), sep="\n")

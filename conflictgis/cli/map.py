@@ -56,7 +56,7 @@ def map_command(
     from conflictgis.maps.scene import read_scene
     from conflictgis.maps.selection import select
 
-    with connect() as connection:
+    with connect(db) as connection:
         selection = select(connection, source, dyad, country, start, end, fit or (), rivals)
         selection = replace(selection, title=title or selection.title, fits=selection.fits if zones else [])
         scenes = {

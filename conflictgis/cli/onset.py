@@ -53,7 +53,7 @@ def onset_command(
     options = OnsetOptions(
         preset, wars, onsets, threshold, peace_years, growth, predictor or (), test_from, caliper, seed
     )
-    with connect() as connection, progress("Fitting onset models"):
+    with connect(db) as connection, progress("Fitting onset models"):
         run_id, study = run_onset(connection, options, report)
     print(summary(study))
     typer.echo(

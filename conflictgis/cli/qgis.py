@@ -32,7 +32,7 @@ def qgis(
     from conflictgis.qgis.project import check_target, write_project
 
     check_target(file, force)
-    url = database_url()
+    url = database_url(db)
     with connect(url) as connection:
         try:
             role = user or str(conninfo_to_dict(read_only_url(url))["user"])

@@ -21,6 +21,6 @@ def refresh_command(
     from conflictgis.db.connection import connect
     from conflictgis.refresh import refresh
 
-    with connect() as connection, progress("Refreshing"):
+    with connect(db) as connection, progress("Refreshing"):
         lines = refresh(connection, rebuild)
     print(*lines or ["Everything is up to date."], sep="\n")

@@ -53,7 +53,7 @@ def list_releases(
     from conflictgis.cli._table import print_results
     from conflictgis.db.connection import connect
 
-    with connect() as connection:
+    with connect(db) as connection:
         if source:
             connection.execute("SELECT conflict_store.require_source(%s)", [source])
         print_results(connection.execute(LIST, [source]))
@@ -71,7 +71,7 @@ def diff(
     from conflictgis.db.connection import connect
 
     query = f"SELECT * FROM {COMPARISON} ORDER BY change, event_id" if events else SUMMARY
-    with connect() as connection:
+    with connect(db) as connection:
         print_results(connection.execute(query.encode(), [old, new]))
 
 
@@ -97,7 +97,7 @@ def amend(
     declared = Declared(**declaring.as_fields(context.params, Declared))
     if not declared.stated():
         raise UsageError("Say what to amend, such as --version or --replace. See --help.")
-    with connect() as connection:
+    with connect(db) as connection:
         _print(*releases.amend(connection, release_id, declared))
 
 
@@ -107,7 +107,7 @@ def set_active(context: typer.Context, release_id: ReleaseId, db: Database = Non
     from conflictgis.db.connection import connect
     from conflictgis.etl import releases
 
-    with connect() as connection:
+    with connect(db) as connection:
         _print(*releases.set_active(connection, release_id, context.info_name == "enable"))
 
 

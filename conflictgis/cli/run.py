@@ -46,5 +46,5 @@ def run(
             loaders[source.kind].make_context(source.kind, [*source.options, "FILE"])
         except typer.TyperException as error:
             raise UsageError(f"{where}: {error.format_message()}") from None
-    with connect() as connection:
-        runner.run(connection, sources, lambda words: invoke(context, words), config)
+    with connect(db) as connection:
+        runner.run(connection, sources, lambda words: invoke(context, db, words), config)

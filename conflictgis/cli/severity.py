@@ -39,7 +39,7 @@ def severity_command(
     from conflictgis.db.connection import connect
 
     options = SeverityOptions(preset, km, days, test_from, recall, seed)
-    with connect() as connection, progress("Fitting severity models"):
+    with connect(db) as connection, progress("Fitting severity models"):
         run_id, study = run_severity(connection, options, report)
     print(summary(study))
     tables = "conflict.estimate, conflict.score and conflict.severity_prediction"

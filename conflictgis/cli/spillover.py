@@ -50,7 +50,7 @@ def report_command(
     except ValueError:
         raise UsageError("--grid-km and --grid-days take numbers between commas, as in 30,90,365.") from None
     options = SpilloverOptions(source, preset, km, days, within, distances, windows, shuffles, seed)
-    with connect() as connection, progress("Counting spillover"):
+    with connect(db) as connection, progress("Counting spillover"):
         run_id, study = report_spillover(connection, options, report)
     print(summary(study))
     typer.echo(f"Wrote {report}, and run {run_id} to conflict.score.", err=True)

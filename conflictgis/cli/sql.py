@@ -25,7 +25,7 @@ def sql(
     from conflictgis.db.connection import connect
     from conflictgis.db.query import scalar
 
-    with connect() as connection:
+    with connect(db) as connection:
         try:
             print_results(connection.execute((sys.stdin.read() if query == "-" else query).encode()))
         except (UndefinedFunction, UndefinedTable) as error:

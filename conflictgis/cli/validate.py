@@ -103,7 +103,7 @@ def validate_command(
         mesh_vertices=mesh_vertices,
         mesh_triangles=mesh_triangles,
     )
-    _run(settings, report)
+    _run(settings, report, db)
 
 
 def _point(text: str) -> tuple[float, float]:
@@ -114,7 +114,7 @@ def _point(text: str) -> tuple[float, float]:
     return lon, lat
 
 
-def _run(settings: Settings, report: Path) -> None:
+def _run(settings: Settings, report: Path, db: str | None) -> None:
     from conflictgis.analytics.report import check_writable
     from conflictgis.analytics.validation.job import validate
     from conflictgis.analytics.validation.report import build_report
@@ -130,7 +130,7 @@ def _run(settings: Settings, report: Path) -> None:
     )
     if any(path and path.resolve() == report.resolve() for path in inputs):
         raise UsageError(f"The report would overwrite {report}. Give --report another name.")
-    with connect() as connection, progress("Validating") as advance:
+    with connect(db) as connection, progress("Validating") as advance:
         validation = validate(connection, settings, advance)
         build_report(connection, validation).write(report)
     print(summary(validation))

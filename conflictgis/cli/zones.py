@@ -78,7 +78,7 @@ def fit(
     from conflictgis.cli._progress import progress
     from conflictgis.db.connection import connect
 
-    with connect() as connection, progress("Fitting zones") as advance:
+    with connect(db) as connection, progress("Fitting zones") as advance:
         summary = fit_zones(
             connection,
             settings,
@@ -101,7 +101,7 @@ def drop(
     from conflictgis.analytics.zones.job import drop_fit
     from conflictgis.db.connection import connect
 
-    with connect() as connection:
+    with connect(db) as connection:
         drop_fit(connection, name)
     print(f"Dropped the fit {name!r}.")
 
@@ -155,7 +155,7 @@ def compare(
         repeats=repeats,
         seed=seed,
     )
-    with connect() as connection, progress("Comparing zonings"):
+    with connect(db) as connection, progress("Comparing zonings"):
         comparison = compare_zonings(connection, options, workers)
         write_report(connection, comparison, report)
     print(summary(comparison))
