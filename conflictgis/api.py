@@ -16,7 +16,7 @@ from conflictgis import export as exports
 from conflictgis.db.bulk import write_rows
 from conflictgis.db.connection import Connection, connect
 from conflictgis.db.query import Parameters
-from conflictgis.db.selection import as_query, read_selection
+from conflictgis.db.query_result import as_query, read_result
 from conflictgis.errors import UsageError
 from conflictgis.export.citations import data_citations
 
@@ -42,18 +42,18 @@ class Database:
 
     def query(self, table_or_query: str, parameters: Parameters = None) -> pd.DataFrame:
         """A table's or a SELECT's rows; a GeoDataFrame if they have geometry. Parameters fill %s or %(name)s."""
-        selection = read_selection(self.connection, as_query(self.connection, table_or_query), parameters)
-        rows = selection.rows
+        result = read_result(self.connection, as_query(self.connection, table_or_query), parameters)
+        rows = result.rows
         frame: pd.DataFrame = rows.to_pandas(date_as_object=False)
         for name in rows.column_names:
             if pa.types.is_boolean(rows[name].type) and rows[name].null_count:
                 frame[name] = rows[name].to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get)
-        if selection.shapes:
+        if result.shapes:
             import geopandas
 
-            for name, shapes in selection.shapes.items():
+            for name, shapes in result.shapes.items():
                 frame[name] = geopandas.GeoSeries(shapes.geometries, crs=shapes.crs)
-            frame = geopandas.GeoDataFrame(frame, geometry=next(iter(selection.shapes)))
+            frame = geopandas.GeoDataFrame(frame, geometry=next(iter(result.shapes)))
         return frame
 
     def call(self, function: str, *arguments: object, **named: object) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from conflictgis.db.connection import Connection
 from conflictgis.db.query import Parameters
-from conflictgis.db.selection import as_query, read_selection
+from conflictgis.db.query_result import as_query, read_result
 from conflictgis.errors import UsageError
 from conflictgis.export.citations import citation_text
 from conflictgis.export.formats import WRITERS
@@ -34,11 +34,11 @@ def export(
         # One snapshot, so that the releases cited are those behind the rows even during a load.
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
         query = as_query(connection, table_or_query)
-        selection = read_selection(connection, query, parameters)
+        result = read_result(connection, query, parameters)
         citation = citation_text(connection, query, parameters)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".export-") as folder:
         draft = Path(folder, path.name)
-        write(selection, draft, citation)
+        write(result, draft, citation)
         citation_path(path).write_text(citation, encoding="utf-8")
         draft.replace(path)
-    return int(selection.rows.num_rows)
+    return int(result.rows.num_rows)

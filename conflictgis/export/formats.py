@@ -11,7 +11,7 @@ import pyarrow.csv
 import pyarrow.parquet
 import shapely
 
-from conflictgis.db.selection import Selection
+from conflictgis.db.query_result import QueryResult
 from conflictgis.errors import UsageError
 from conflictgis.text import spreadsheet_safe
 
@@ -19,17 +19,17 @@ from conflictgis.text import spreadsheet_safe
 STATA_FIXED_WIDTH = 244
 
 
-def write_csv(selection: Selection, path: Path, citation: str) -> None:
-    rows = _encode_shapes(selection)
+def write_csv(result: QueryResult, path: Path, citation: str) -> None:
+    rows = _encode_shapes(result)
     columns = [
         _as_inert_text(column) if pa.types.is_string(column.type) else column for column in rows.columns
     ]
     pyarrow.csv.write_csv(pa.table(columns, names=list(map(spreadsheet_safe, rows.column_names))), path)
 
 
-def write_parquet(selection: Selection, path: Path, citation: str) -> None:
+def write_parquet(result: QueryResult, path: Path, citation: str) -> None:
     metadata = {"citation": citation}
-    if selection.shapes:
+    if result.shapes:
         import pyproj
 
         columns = {
@@ -38,21 +38,21 @@ def write_parquet(selection: Selection, path: Path, citation: str) -> None:
                 "geometry_types": shapes.types(),
                 "crs": pyproj.CRS(shapes.crs).to_json_dict() if shapes.crs else None,
             }
-            for name, shapes in selection.shapes.items()
+            for name, shapes in result.shapes.items()
         }
         metadata["geo"] = json.dumps(
             {"version": "1.0.0", "primary_column": next(iter(columns)), "columns": columns}
         )
-    rows = _encode_shapes(selection, as_wkb=selection.shapes)
+    rows = _encode_shapes(result, as_wkb=result.shapes)
     pyarrow.parquet.write_table(rows.replace_schema_metadata(metadata), path)
 
 
-def write_geopackage(selection: Selection, path: Path, citation: str) -> None:
+def write_geopackage(result: QueryResult, path: Path, citation: str) -> None:
     import pyogrio
 
     # A layer has one geometry, so any others become WKT.
-    name, shapes = next(iter(selection.shapes.items()), (None, None))
-    rows = _encode_shapes(selection, as_wkb=[name])
+    name, shapes = next(iter(result.shapes.items()), (None, None))
+    rows = _encode_shapes(result, as_wkb=[name])
     # GDAL would take a column named fid for the row number, and reorder or refuse its values.
     options = {"FID": "fid"}
     while options["FID"] in map(str.lower, rows.column_names):
@@ -81,8 +81,8 @@ def write_geopackage(selection: Selection, path: Path, citation: str) -> None:
         raise UsageError(f"{path.name} cannot be written as a GeoPackage: {error}") from None
 
 
-def write_stata(selection: Selection, path: Path, citation: str) -> None:
-    rows = _encode_shapes(selection)
+def write_stata(result: QueryResult, path: Path, citation: str) -> None:
+    rows = _encode_shapes(result)
     rows = pa.table(list(map(_for_stata, rows.columns)), names=rows.column_names)
     columns = list(zip(rows.column_names, rows.columns, strict=True))
     try:
@@ -105,7 +105,7 @@ def write_stata(selection: Selection, path: Path, citation: str) -> None:
         raise UsageError(f"{path.name} cannot be written for Stata: {' '.join(str(error).split())}") from None
 
 
-WRITERS: dict[str, Callable[[Selection, Path, str], None]] = {
+WRITERS: dict[str, Callable[[QueryResult, Path, str], None]] = {
     ".csv": write_csv,
     ".parquet": write_parquet,
     ".geoparquet": write_parquet,
@@ -114,10 +114,10 @@ WRITERS: dict[str, Callable[[Selection, Path, str], None]] = {
 }
 
 
-def _encode_shapes(selection: Selection, as_wkb: Collection[str | None] = ()) -> pa.Table:
+def _encode_shapes(result: QueryResult, as_wkb: Collection[str | None] = ()) -> pa.Table:
     """The rows with their geometry as WKT, or as WKB for the columns named."""
-    rows = selection.rows
-    for name, shapes in selection.shapes.items():
+    rows = result.rows
+    for name, shapes in result.shapes.items():
         column = (
             pa.array(shapely.to_wkb(shapes.geometries, flavor="iso"), pa.binary())
             if name in as_wkb

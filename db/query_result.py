@@ -52,7 +52,7 @@ class Shapes:
 
 
 @dataclass(frozen=True)
-class Selection:
+class QueryResult:
     """`rows` has every column, with geometry as hex; `shapes` has the geometry columns, parsed."""
 
     rows: pa.Table
@@ -76,7 +76,7 @@ def as_query(connection: Connection, table_or_query: str) -> str:
     return f"SELECT * FROM {found}"
 
 
-def read_selection(connection: Connection, query: str, parameters: Parameters = None) -> Selection:
+def read_result(connection: Connection, query: str, parameters: Parameters = None) -> QueryResult:
     columns = describe(connection, query, parameters)
     if repeated := [name for name, count in Counter(column.name for column in columns).items() if count > 1]:
         raise UsageError(
@@ -87,4 +87,4 @@ def read_selection(connection: Connection, query: str, parameters: Parameters = 
     )
     rows = read_arrow(connection, query, parameters)
     names = [column.name for column in columns if column.type_code in spatial]
-    return Selection(rows, {name: Shapes.parse(connection, name, rows[name]) for name in names})
+    return QueryResult(rows, {name: Shapes.parse(connection, name, rows[name]) for name in names})
