@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from conflictgis.db.bulk import copy_in
 from conflictgis.db.connection import Connection
-from conflictgis.etl.reading.batch import as_array
+from conflictgis.reading.batch import as_array
 
 HEADER, TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
 NULL = b"\xff" * 4

@@ -13,11 +13,11 @@ from conflictgis.errors import UsageError
 from conflictgis.etl.binary_rows import BinaryRows
 from conflictgis.etl.editions import SUMMARY_COLUMNS, Contents
 from conflictgis.etl.h3_cells import CellIndex
-from conflictgis.etl.reading import TextBatch
 from conflictgis.etl.rows import Rows
 from conflictgis.etl.source import Source
 from conflictgis.etl.sources import PUBLISHERS
-from conflictgis.etl.values import Spelling, as_label
+from conflictgis.reading import TextBatch
+from conflictgis.reading.values import Spelling, as_label
 
 NEEDED = ("event_id", "longitude", "latitude", "date_start", "date_end", "geo_precision")
 LABELS = ("region", "country", "event_type", "actor_1", "actor_2")

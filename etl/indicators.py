@@ -17,7 +17,7 @@ from conflictgis.db.query import scalar
 from conflictgis.earth import N_CELLS
 from conflictgis.errors import UsageError
 from conflictgis.etl.indicator_layouts import IndicatorOptions, country_system, to_long, unit_column
-from conflictgis.etl.reading import read_batches
+from conflictgis.reading import read_batches
 from conflictgis.text import MISSING_WORDS
 
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?$"

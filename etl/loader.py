@@ -21,11 +21,11 @@ from conflictgis.etl.changes import Changes
 from conflictgis.etl.checking import CheckedBatch, Checker
 from conflictgis.etl.editions import Contents, Declared
 from conflictgis.etl.h3_cells import storing_cells
-from conflictgis.etl.reading import Hints, read_batches
-from conflictgis.etl.reading.packing import check_file
 from conflictgis.etl.report import LoadReport
 from conflictgis.etl.source import Source
-from conflictgis.etl.values import Spelling
+from conflictgis.reading import Hints, read_batches
+from conflictgis.reading.packing import check_file
+from conflictgis.reading.values import Spelling
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from conflictgis.etl.values import map_distinct
+from conflictgis.reading.values import map_distinct
 
 # GED's regions follow the blocks of Gleditsch-Ward codes.
 REGIONS = ("Americas", "Europe", "Africa", "Middle East", "Asia")

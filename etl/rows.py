@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conflictgis.etl.reading.batch import as_array
-from conflictgis.etl.values import DESCRIPTIONS, Spelling, keep_where
+from conflictgis.reading.batch import as_array
+from conflictgis.reading.values import DESCRIPTIONS, Spelling, keep_where
 
 
 class Rows:

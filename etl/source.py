@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from conflictgis.db.countries import Crosswalk
 from conflictgis.etl.editions import Contents, Edition
-from conflictgis.etl.reading.batch import name_key
 from conflictgis.etl.rows import Rows
+from conflictgis.reading.batch import name_key
 
 
 class Source(ABC):

@@ -7,12 +7,12 @@ import numpy as np
 
 from conflictgis.analytics.forecast.options import CellChoice
 from conflictgis.analytics.forecast.panel import Array
-from conflictgis.analytics.table_file import TableFile
 from conflictgis.db.connection import Connection
 from conflictgis.db.countries import Crosswalk
 from conflictgis.db.query import Parameters, scalar
 from conflictgis.earth import N_CELLS
 from conflictgis.errors import UsageError
+from conflictgis.reading.table_file import TableFile
 
 GID_COLUMNS = ("gid", "priogrid_gid", "pg_id")
 # These would look peaceful, and be forecast as such.
@@ -49,7 +49,7 @@ def _gids(connection: Connection, query: str, parameters: Parameters) -> Array:
 
 
 def _read_file(path: Path) -> Array:
-    file = TableFile(path)
+    file = TableFile(path, expected=GID_COLUMNS)
     gids = file.numbers(*GID_COLUMNS, required=True)
     is_valid = gids.between(1, N_CELLS) & (gids % 1 == 0)
     file.refuse(~is_valid, file.text(*GID_COLUMNS), f"not a gid from 1 to {N_CELLS}")

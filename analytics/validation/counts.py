@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from conflictgis.analytics.table_file import TableFile
 from conflictgis.analytics.validation.settings import CountsFile, Period, Settings
 from conflictgis.db.bulk import read_frame
 from conflictgis.db.connection import Connection
 from conflictgis.errors import UsageError
+from conflictgis.reading.table_file import TableFile
 
 PRESENCE = """
     SELECT code, events FROM conflict.presence(

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from conflictgis.analytics.table_file import TableFile
 from conflictgis.analytics.validation.banded import Floats, Integers
 from conflictgis.errors import UsageError
+from conflictgis.reading.table_file import TableFile
 
 
 def read_mesh(vertices: Path, triangles: Path) -> tuple[Floats, Integers]:

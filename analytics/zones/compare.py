@@ -13,7 +13,6 @@ import shapely
 from numpy.typing import NDArray
 
 from conflictgis.analytics.results import write_scores
-from conflictgis.analytics.table_file import TableFile
 from conflictgis.analytics.zones import trials
 from conflictgis.analytics.zones.areas import areas_holding, read_areas
 from conflictgis.analytics.zones.events import Events
@@ -24,6 +23,7 @@ from conflictgis.db.connection import Connection
 from conflictgis.db.jobs import job
 from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
+from conflictgis.reading.table_file import TableFile
 
 PAPER_TERRITORIES = ("Nigeria", "Somalia")
 MIN_HELD_OUT_EVENTS = 100

@@ -113,7 +113,7 @@ def _load(files: list[Path], new_source: Callable[[], "Source"], given: dict[str
     from conflictgis.cli._progress import progress
     from conflictgis.db.connection import connect
     from conflictgis.etl.loader import LoadOptions, load_events
-    from conflictgis.etl.reading.packing import check_file
+    from conflictgis.reading.packing import check_file
 
     options = LoadOptions(**declaring.as_fields(given, LoadOptions))
     sources = [new_source() for _ in files]

@@ -8,7 +8,7 @@ from conflictgis.etl.keys import hashed_key
 from conflictgis.etl.places import gw_codes
 from conflictgis.etl.rows import Rows
 from conflictgis.etl.source import Source
-from conflictgis.etl.values import as_label, map_distinct
+from conflictgis.reading.values import as_label, map_distinct
 
 # The named place; a town that stands for a small area; the capital or a landmark of a larger one.
 GEO_PRECISIONS = {1: 1, 2: 3, 3: 4}

@@ -15,7 +15,7 @@ from conflictgis.etl.keys import BLOCK
 from conflictgis.etl.places import REGIONS, gw_codes, region
 from conflictgis.etl.rows import Rows
 from conflictgis.etl.source import Source
-from conflictgis.etl.values import map_distinct
+from conflictgis.reading.values import map_distinct
 
 FIRST_YEAR = 1989
 EVENT_TYPES = {1: "state-based conflict", 2: "non-state conflict", 3: "one-sided violence"}

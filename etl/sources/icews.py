@@ -15,7 +15,7 @@ from conflictgis.etl.keys import BLOCK
 from conflictgis.etl.places import gw_codes, regions
 from conflictgis.etl.rows import Rows
 from conflictgis.etl.source import Source
-from conflictgis.etl.values import keep_where, map_distinct
+from conflictgis.reading.values import keep_where, map_distinct
 
 VIOLENT_ROOTS = ("18", "19", "20")
 CITATION = (

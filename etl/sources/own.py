@@ -13,10 +13,10 @@ from conflictgis.errors import UsageError
 from conflictgis.etl.editions import Contents, Edition
 from conflictgis.etl.keys import hashed_key
 from conflictgis.etl.places import gw_codes, regions
-from conflictgis.etl.reading.batch import name_key
 from conflictgis.etl.rows import Rows
 from conflictgis.etl.source import Source
-from conflictgis.etl.values import as_label, map_distinct
+from conflictgis.reading.batch import name_key
+from conflictgis.reading.values import as_label, map_distinct
 
 # Each role's type, and the names under which it is found unless the user gives one. Its option is --ROLE.
 ROLES = {

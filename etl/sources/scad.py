@@ -14,7 +14,7 @@ from conflictgis.etl.editions import Contents, Coverage, Edition
 from conflictgis.etl.keys import BLOCK, hashed_key
 from conflictgis.etl.rows import Rows
 from conflictgis.etl.source import Source
-from conflictgis.etl.values import keep_where, map_distinct
+from conflictgis.reading.values import keep_where, map_distinct
 
 FIRST_YEAR = 1990
 LAST_YEARS = {"3.2": 2015, "3.3": 2017}

@@ -8,9 +8,9 @@ import pytest
 from conflictgis.db.connection import connect
 from conflictgis.errors import UsageError
 from conflictgis.etl.loader import load_events
-from conflictgis.etl.reading import delimited
 from conflictgis.etl.sources.ged import Ged
 from conflictgis.etl.sources.scad import Scad
+from conflictgis.reading import delimited
 from tests.samples import ged_row, load_ged, load_scad, rows_of, scad_row, write_csv
 
 TOTALS = "SELECT count(*), sum(deaths) FROM conflict.event"

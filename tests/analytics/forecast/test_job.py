@@ -154,7 +154,7 @@ def test_ways_to_choose_cells(db, tmp_path):
     assert chosen(file=path) == [5, 7]
     for content, message in (
         (b"gid\n0\n", "not a gid from 1 to 259200: '0'"),
-        (b"gid;x\n1;2\n", "It has: gid;x"),
+        (b"cell;x\n1;2\n", "It has: cell, x"),
     ):
         path.write_bytes(content)
         with pytest.raises(UsageError, match=message):

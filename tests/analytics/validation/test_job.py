@@ -144,11 +144,10 @@ def test_tables_as_users_save_them(db, tmp_path):
         == [[0, 1, 0, 1]]
     )
     for text, changes, message in [
-        (TABLE.replace(",", ";"), {}, "needs commas between its columns, and one named code"),
         (TABLE.replace("pop", "a"), {}, "needs one column named a"),
         (TABLE.replace("01,2001,1", "01,2001,-99"), {}, "Record 1 .* negative"),
         (TABLE.replace("02,2001,0", "02,2001,few"), {}, "Record 2 .* not a number: 'few'"),
-        (TABLE.replace("02,2001,0", "02,2001,1,000"), {}, "Expected 5 fields"),
+        (TABLE.replace("02,2001,0", "02,2001,1,000"), {}, "Record 2 .* too many fields"),
         (TABLE + "01,2001,1,1,5\n", {}, "Record 7 .* twice"),
         (TABLE, {"encoding": "utf-16"}, "--encoding"),
         (TABLE, {"periods": ["2001-2003"]}, "no row for 2003"),
@@ -157,7 +156,7 @@ def test_tables_as_users_save_them(db, tmp_path):
         (TABLE, {"remote": ["1"]}, "No unit has the code '1'"),
         (TABLE, {"actors": ["x"]}, "do not go with --counts"),
         (TABLE, {"actors": ["b=x"]}, "names none of a, truth"),
-        ("", {}, "cannot be read"),
+        ("", {}, "is empty"),
     ]:
         with pytest.raises(UsageError, match=message):
             cells(text, **changes)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -39,6 +39,7 @@ class TextBatch:
     record_numbers: NDArray[np.int64]
     share_read: float
     ragged: dict[int, str] = field(default_factory=dict)
+    separator: str = ","
 
 
 def as_array(column: pa.ChunkedArray) -> pa.Array:
@@ -69,7 +70,7 @@ def tidy(file_name: str, batch: TextBatch) -> TextBatch:
     if len(unwanted := _rows_without_data(table, numbers)):
         is_kept = np.isin(np.arange(len(table)), unwanted, invert=True)
         table, numbers = table.filter(is_kept), numbers[is_kept]
-    return TextBatch(table, numbers, batch.share_read, batch.ragged)
+    return replace(batch, table=table, record_numbers=numbers)
 
 
 def field_too_long(file_name: str) -> UsageError:

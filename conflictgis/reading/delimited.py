@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from conflictgis.errors import UsageError
-from conflictgis.etl.reading.batch import (
+from conflictgis.reading.batch import (
     MAX_FIELD_BYTES,
     Hints,
     TextBatch,
@@ -24,8 +24,8 @@ from conflictgis.etl.reading.batch import (
     rows_holding,
     tidy,
 )
-from conflictgis.etl.reading.header import Header, find_header
-from conflictgis.etl.reading.packing import InputFile
+from conflictgis.reading.header import Header, find_header
+from conflictgis.reading.packing import InputFile
 
 BATCH_BYTES = 8 << 20
 SAMPLE_BYTES = 1 << 18
@@ -77,7 +77,7 @@ def _read(file: InputFile, header: Header, encoding: str) -> Iterator[TextBatch]
     def batch(table: pa.Table, numbers: np.ndarray, share_read: float, skipped: list[int]) -> TextBatch:
         lines = {number: ragged.pop(number).replace("\0", "") for number in skipped}
         filled = {number: line for number, line in lines.items() if line.strip(f' \t"`{header.separator}')}
-        return TextBatch(table.rename_columns(header.names), numbers, share_read, filled)
+        return TextBatch(table.rename_columns(header.names), numbers, share_read, filled, header.separator)
 
     positions = list(map(str, range(len(header.names))))
     with file.open() as stream:

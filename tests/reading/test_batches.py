@@ -13,11 +13,11 @@ import pytest
 import rdata
 
 from conflictgis.errors import UsageError
-from conflictgis.etl.dates import DateReader
-from conflictgis.etl.reading import Hints, packing, read_batches
 from conflictgis.etl.rows import Rows
 from conflictgis.etl.sources import Ged
-from conflictgis.etl.values import Spelling
+from conflictgis.reading import Hints, packing, read_batches
+from conflictgis.reading.dates import DateReader
+from conflictgis.reading.values import Spelling
 from tests.samples import ged_row
 
 ROWS = [

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from conflictgis.etl.reading.batch import Hints
+from conflictgis.reading.batch import Hints
 
 SEPARATORS = ",;\t|"
 ROWS_EXAMINED = 100
@@ -49,7 +49,7 @@ def _read(sample: str, separator: str, hints: Hints) -> tuple[tuple[int, ...], H
     n_known, earliest = max((hints.count_known(row), -index) for index, row in enumerate(rows))
     width = _usual_width(rows[1:] or rows)
     spanning = (i for i, row in enumerate(rows) if len(row) >= width - 1 and 2 * _n_filled(row) > width)
-    index = -earliest if n_known > 1 else next(spanning, 0)
+    index = -earliest if n_known >= min(2, width) else next(spanning, 0)
     names = _fitted(rows[index], rows[index + 1 :])
     line = io.StringIO(sample, newline="").readlines()[last_lines[index] - 1]
     is_padded = line.count(separator + " ") >= max(len(rows[index]) - 1, 1)

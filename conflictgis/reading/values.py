@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conflictgis.etl.dates import DateReader
+from conflictgis.reading.dates import DateReader
 from conflictgis.text import MISSING_WORDS
 
 MISSING = pa.array(MISSING_WORDS)
@@ -16,7 +16,7 @@ BOOLEANS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "t", "yes", "wahr", "vrai", "verdadero", "sant"), True),
     **dict.fromkeys(("0", "0.0", "0,0", "false", "f", "no", "falsch", "faux", "falso", "falskt"), False),
 }
-# What a reason calls each type of db.layouts.
+# What a reason calls each type of column.
 DESCRIPTIONS = {
     "bigint": "a whole number",
     "integer": "a whole number",
@@ -24,6 +24,7 @@ DESCRIPTIONS = {
     "date": "a date",
     "boolean": "true or false",
 }
+NUMBER_WITH_MARK = r"^[+-]?(\d+|\d{1,3}(,\d{3})+)\.\d+$|^[+-]?(\d+|\d{1,3}(\.\d{3})+),\d+$"
 THOUSANDS_OR_DECIMAL = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
@@ -58,6 +59,18 @@ class Spelling:
         if self.decimal_mark is None:
             sample = "".join(value or "" for text in coordinates for value in text[:1000].to_pylist())
             self.decimal_mark = max(".,", key=sample.count) if re.search("[.,]", sample) else None
+
+    def learn_from_numbers(self, columns: Iterable[pa.Array], separator: str) -> None:
+        """For a table without coordinates. "1,234" and "1.234" say nothing, so other numbers must."""
+        if self.decimal_mark is None:
+            cells = pa.chunked_array(map(pc.utf8_trim_whitespace, columns), pa.string())
+            cells = cells.filter(pc.match_substring_regex(cells, NUMBER_WITH_MARK))
+            telling = cells.filter(pc.invert(pc.match_substring_regex(cells, THOUSANDS_OR_DECIMAL)))
+            n_commas = pc.sum(pc.match_substring_regex(telling, r"^[^,]*,\d+$"), min_count=0).as_py()
+            if n_commas != (n_points := len(telling) - n_commas):
+                self.decimal_mark = "," if n_commas > n_points else "."
+            elif separator != ";":
+                self.decimal_mark = "."
 
     def parse(self, text: pa.Array, kind: str) -> tuple[pa.Array, pa.Array | None]:
         """The values, and which of the NULLs among them stand for text that could not be read."""

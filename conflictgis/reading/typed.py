@@ -16,8 +16,8 @@ import numpy as np
 import pyarrow as pa
 
 from conflictgis.errors import UsageError
-from conflictgis.etl.reading.batch import Hints, TextBatch, name_key, tidy
-from conflictgis.etl.reading.packing import InputFile, Unpacked, check_size
+from conflictgis.reading.batch import Hints, TextBatch, name_key, tidy
+from conflictgis.reading.packing import InputFile, Unpacked, check_size
 
 BATCH_ROWS = 20_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")

@@ -6,10 +6,10 @@ from collections.abc import Callable, Generator
 from pathlib import Path
 
 from conflictgis.errors import UsageError
-from conflictgis.etl.reading import typed
-from conflictgis.etl.reading.batch import Hints, TextBatch
-from conflictgis.etl.reading.delimited import read_delimited
-from conflictgis.etl.reading.packing import InputFile
+from conflictgis.reading import typed
+from conflictgis.reading.batch import Hints, TextBatch
+from conflictgis.reading.delimited import read_delimited
+from conflictgis.reading.packing import InputFile
 
 __all__ = ["Hints", "TextBatch", "read_batches"]
 
