@@ -10,7 +10,7 @@ from typing import NamedTuple
 import psycopg
 from psycopg import sql
 
-from conflictgis.db import jobs
+from conflictgis.db import jobs, layouts
 from conflictgis.db.connection import Connection
 from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
@@ -49,7 +49,7 @@ def sql_files() -> list[str]:
 def expected_stamp() -> Stamp:
     styles = sorted(files("conflictgis.db.styles").iterdir(), key=lambda entry: entry.name)
     sources = sql_files() + [entry.read_text("utf-8") for entry in styles if entry.name.endswith(".py")]
-    sql_hash = hashlib.sha256("".join(sources).encode()).hexdigest()[:16]
+    sql_hash = hashlib.sha256("".join([*sources, layouts.fingerprint()]).encode()).hexdigest()[:16]
     return Stamp(revisions()[-1], sql_hash, version("conflictgis"))
 
 
@@ -95,6 +95,7 @@ def _apply(connection: Connection, owner: str, stamp: Stamp) -> None:
 
     with sqlalchemy_connection(connection) as wrapped:
         connection.execute("SELECT set_config('role', %s, true)", [owner])
+        layouts.offer(connection)
         # Functions keep this path, so they find PostGIS wherever it is and whatever the caller's path.
         connection.execute(
             "SELECT set_config('search_path', extnamespace::regnamespace || ', pg_temp', true) "

@@ -8,14 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conflictgis.db.layouts import LAYOUTS
 from conflictgis.errors import UsageError
 from conflictgis.etl.binary_rows import BinaryRows
 from conflictgis.etl.editions import SUMMARY_COLUMNS, Contents
 from conflictgis.etl.h3_cells import CellIndex
 from conflictgis.etl.rows import Rows
 from conflictgis.etl.source import Source
-from conflictgis.etl.sources import PUBLISHERS
+from conflictgis.etl.sources import publishers
 from conflictgis.reading import TextBatch
 from conflictgis.reading.values import Spelling, as_label
 
@@ -59,7 +58,7 @@ class Checker:
             batch = replace(batch, table=batch.table.filter(is_wanted), record_numbers=numbers)
             text = text.filter(is_wanted)
         rows = Rows(text, self.source.layout, self.spelling)
-        mapped = self.source.locations(rows)
+        mapped = self.source.staged(rows)
         mapped |= {name: as_label(mapped[name]) for name in LABELS if name in mapped}
         _reject_impossible(rows, mapped)
         self._reject_repeats(rows, mapped["location_id"])
@@ -78,7 +77,7 @@ class Checker:
         cells = self.cells.locate(locations["longitude"].to_numpy(), locations["latitude"].to_numpy())
 
         records = None
-        if self.source.name in LAYOUTS:
+        if self.source.summary:
             table = self._records(rows, batch)
             records = BinaryRows(table.filter(is_accepted) if rows.reasons else table)
         return CheckedBatch(
@@ -120,7 +119,7 @@ class Checker:
     def _by_known_names(self, text: pa.Table) -> pa.Table:
         self.columns = self.source.column_names(self.file_name, text.column_names)
         if missing := [name for name in self.source.required if name not in self.columns]:
-            for name, other in PUBLISHERS.items():
+            for name, other in publishers().items():
                 if set(other.required) <= set(other().column_names(self.file_name, text.column_names)):
                     raise UsageError(
                         f"{self.file_name} does not look like {self.source.title}, but like {other.title}. "

@@ -13,7 +13,6 @@ from conflictgis.db.bulk import write_rows
 from conflictgis.db.connection import Connection
 from conflictgis.db.countries import Crosswalk
 from conflictgis.db.jobs import job
-from conflictgis.db.layouts import LAYOUTS
 from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
 from conflictgis.etl import guards, releases
@@ -23,6 +22,7 @@ from conflictgis.etl.editions import Contents, Declared
 from conflictgis.etl.h3_cells import storing_cells
 from conflictgis.etl.report import LoadReport
 from conflictgis.etl.source import Source
+from conflictgis.etl.sources import publishers
 from conflictgis.reading import Hints, read_batches
 from conflictgis.reading.packing import check_file
 from conflictgis.reading.values import Spelling
@@ -100,7 +100,7 @@ def load_events(
             guards.refuse_large_retirement(connection, release_id)
             if source.id_column not in contents.columns:
                 guards.refuse_unmatched_overlap(connection, release_id)
-            elif source.name not in LAYOUTS:
+            elif source.name not in publishers():
                 guards.refuse_reused_ids(connection, release_id)
         return LoadReport.of(connection, release_id, changes, checker)
 

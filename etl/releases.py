@@ -17,8 +17,7 @@ from conflictgis.etl import guards
 from conflictgis.etl.changes import Changes
 from conflictgis.etl.editions import DAY, SUMMARY_COLUMNS, Contents, Declared, Edition
 from conflictgis.etl.source import Source
-from conflictgis.etl.sources import PUBLISHERS
-from conflictgis.etl.sources.own import OwnEvents
+from conflictgis.etl.sources import source_named
 
 
 @dataclass(frozen=True)
@@ -122,7 +121,7 @@ def amend(connection: Connection, release_id: int, declared: Declared) -> tuple[
     """Take a release for what it would have been if loaded with these options as well."""
     with job(connection, "release amend", {"release_id": release_id, **asdict(declared)}):
         release = Release.fetch(connection, release_id)
-        source = PUBLISHERS[release.source]() if release.source in PUBLISHERS else OwnEvents(release.source)
+        source = source_named(release.source)
         source.crosswalk = Crosswalk(connection)
         locations = read_arrow(
             connection,

@@ -1,15 +1,37 @@
 """What a source of events tells the shared loader."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from conflictgis.db.countries import Crosswalk
+from conflictgis.db.layouts import Column, Derived
 from conflictgis.etl.editions import Contents, Edition
+from conflictgis.etl.keys import hashed_key
+from conflictgis.etl.places import gw_codes, regions
 from conflictgis.etl.rows import Rows
 from conflictgis.reading.batch import name_key
+from conflictgis.reading.values import as_label, map_distinct
+
+
+class Option(NamedTuple):
+    """An argument of a source's constructor, and so an option of its command and a key of its config entry."""
+
+    name: str
+    help: str
+    metavar: str
+    is_list: bool = False
+    is_required: bool = False
+
+    def parse(self, value: Any) -> str | list[str]:
+        if not self.is_list:
+            return str(value)
+        items = value if isinstance(value, list | tuple) else [value]
+        return [word.strip() for item in items for word in str(item).split(",") if word.strip()]
 
 
 class Source(ABC):
@@ -17,7 +39,13 @@ class Source(ABC):
 
     name: str
     title: str
-    layout: Mapping[str, str]
+    # Of the command `load NAME`.
+    help: str
+    options: tuple[Option, ...] = ()
+    columns: Sequence[Column | Derived]
+    # The comment of the view conflict.NAME. A source that has one keeps its columns, and so needs a migration.
+    summary: str | None = None
+    citation: str | None = None
     required: tuple[str, ...]
     id_column: str
     aliases: Mapping[str, str] = {}
@@ -26,6 +54,11 @@ class Source(ABC):
     crosswalk: Crosswalk
     # Set while reading, if rows say that they are still to be checked.
     is_provisional = False
+
+    @cached_property
+    def layout(self) -> dict[str, str]:
+        """The kind of each column that a file may have."""
+        return {column.name: column.kind for column in self.columns if isinstance(column, Column)}
 
     def settings(self) -> dict[str, Any]:
         """The user's choices that change what the same bytes give."""
@@ -64,10 +97,33 @@ class Source(ABC):
     def locations(self, rows: Rows) -> dict[str, pa.Array]:
         """Map rows to the columns of conflict_store.open_stage, rejecting those that are not events.
 
-        With one location per event, location_id is event_id. `dyad_name`, `conflict_name` and
-        `is_placeholder` go with `dyad_id`.
+        Needed are source_event_id, longitude, latitude, geo_precision and date_start; see `staged` for the rest.
+        `dyad_name`, `conflict_name` and `is_placeholder` go with `dyad_id`.
         """
 
-    @abstractmethod
+    def staged(self, rows: Rows) -> dict[str, pa.Array]:
+        """`locations`, completed with what follows from the columns that it gives."""
+        given = self.locations(rows)
+        if "event_id" not in given:
+            ids = given["source_event_id"] = as_label(given["source_event_id"])
+            given["event_id"] = map_distinct(ids, lambda text: hashed_key(self.name, text), pa.int64())
+        given.setdefault("location_id", given["event_id"])
+        given.setdefault("is_centroid", pc.greater_equal(given["geo_precision"], 6))
+        given.setdefault("date_end", given["date_start"])
+        given.setdefault("country", pa.nulls(len(rows), pa.string()))
+        if "date_precision" not in given:
+            n_days = pc.days_between(given["date_start"], given["date_end"])
+            given["date_precision"] = map_distinct(n_days, _date_precision, pa.int64())
+        if "gw_code" not in given:
+            given["gw_code"] = gw_codes(self.crosswalk.find, given["country"], given["date_start"])
+        if "region" not in given:
+            given["region"] = regions(given["gw_code"])
+        return given
+
     def edition(self, contents: Contents, version: str | None) -> Edition:
         """Say what the file is. `version` is the user's, if given."""
+        return Edition(contents.years_or_days(), version, citation=self.citation)
+
+
+def _date_precision(days_between: int) -> int:
+    return 1 + sum(days_between >= limit for limit in (1, 6, 7, 31))

@@ -8,7 +8,6 @@ import typer
 
 from conflictgis.cli import _declaring as declaring
 from conflictgis.cli._shared import Database, input_file
-from conflictgis.errors import UsageError
 
 if TYPE_CHECKING:
     from conflictgis.etl.source import Source
@@ -56,13 +55,9 @@ def load_published(
     sheet: Sheet = None,
     db: Database = None,
 ) -> None:
-    from conflictgis.etl.sources import PUBLISHERS
-    from conflictgis.etl.sources.icews import Icews
+    from conflictgis.etl.sources import new_source
 
-    codes = declaring.words(cameo)
-    if codes and context.info_name != "icews":
-        raise UsageError("Only ICEWS has CAMEO codes. Leave out --cameo.")
-    _load(files, lambda: Icews(codes) if codes else PUBLISHERS[str(context.info_name)](), context.params)
+    _load(files, lambda: new_source(str(context.info_name), cameo=cameo or None), context.params)
 
 
 @load.command("events")

@@ -2,13 +2,11 @@
 
 import pyarrow as pa
 
-from conflictgis.db.layouts import LAYOUTS
-from conflictgis.etl.editions import Contents, Edition
-from conflictgis.etl.keys import hashed_key
+from conflictgis.db.layouts import Column
 from conflictgis.etl.places import gw_codes
 from conflictgis.etl.rows import Rows
 from conflictgis.etl.source import Source
-from conflictgis.reading.values import as_label, map_distinct
+from conflictgis.reading.values import map_distinct
 
 # The named place; a town that stands for a small area; the capital or a landmark of a larger one.
 GEO_PRECISIONS = {1: 1, 2: 3, 3: 4}
@@ -19,18 +17,56 @@ CITATION = (
     "by conflict dataset scope conditions, sources, and coding choices. Humanities and Social Sciences "
     "Communications 10: 74."
 )
+COLUMNS = (
+    Column("event_id_cnty", "text", "ACLED's id of the event."),
+    Column("event_date", "date", "The day."),
+    Column("year", "integer", "Year of the event."),
+    Column("time_precision", "integer", "1 the day, 2 the week, 3 the month."),
+    Column("disorder_type", "text", "Political violence, demonstrations or strategic developments."),
+    Column("event_type", "text"),
+    Column("sub_event_type", "text", "The finer kind of event."),
+    Column("actor1", "text", "First actor."),
+    Column("assoc_actor_1", "text", "Those with the first actor."),
+    Column("inter1", "code", "Type of the first actor, as a number or in words."),
+    Column("actor2", "text", "Second actor."),
+    Column("assoc_actor_2", "text", "Those with the second actor."),
+    Column("inter2", "code", "Type of the second actor."),
+    Column("interaction", "code", "The two types together."),
+    Column("civilian_targeting", "text", "Filled where civilians were the target."),
+    Column("iso", "integer", "ISO 3166 number of the country."),
+    Column("iso3", "text", "Its ISO 3166 letters."),
+    Column("region", "text"),
+    Column("country", "text"),
+    Column("admin1", "text", "First-level administrative unit."),
+    Column("admin2", "text", "Second-level administrative unit."),
+    Column("admin3", "text", "Third-level administrative unit."),
+    Column("location", "text", "Name of the place."),
+    Column("latitude", "float"),
+    Column("longitude", "float"),
+    Column(
+        "geo_precision", "integer", "ACLED's own scale of 1 to 3, which event_location has as 1, 3 and 4."
+    ),
+    Column("source", "text", "The reports used."),
+    Column("source_scale", "text", "Whether they are local, national or international."),
+    Column("notes", "text", "The event in a few sentences."),
+    Column("fatalities", "integer", "Reported deaths. ACLED has 0 where none are reported."),
+    Column("tags", "text", "Further attributes."),
+    Column("timestamp", "bigint", "When ACLED last changed the row, in seconds since 1970."),
+    Column("data_id", "bigint", "A row number of the older layout, which does not persist."),
+)
 
 
 class Acled(Source):
     name = "acled"
     title = "ACLED"
-    layout = LAYOUTS["acled"]
+    help = "Load an ACLED export."
+    summary = "Current ACLED events in the publisher's columns, for both layouts. Columns that a file lacked are NULL."
+    columns = COLUMNS
+    citation = f"ACLED, acleddata.com. {CITATION}"
     required = ("event_id_cnty", "event_date", "latitude", "longitude", "geo_precision", "fatalities")
     id_column = "event_id_cnty"
 
     def locations(self, rows: Rows) -> dict[str, pa.Array]:
-        ids = as_label(rows["event_id_cnty"])
-        keys = map_distinct(ids, lambda text: hashed_key(self.name, text), pa.int64())
         system, countries = ("iso", rows["iso"]) if rows.has("iso") else ("name", rows["country"])
         codes = gw_codes(
             # Kosovo has no ISO number, and ACLED gives it 0.
@@ -39,15 +75,11 @@ class Acled(Source):
             rows["event_date"],
         )
         return {
-            "location_id": keys,
-            "event_id": keys,
-            "source_event_id": ids,
+            "source_event_id": rows["event_id_cnty"],
             "longitude": rows["longitude"],
             "latitude": rows["latitude"],
             "geo_precision": map_distinct(rows["geo_precision"], GEO_PRECISIONS.get, pa.int64()),
-            "is_centroid": pa.repeat(False, len(rows)),
             "date_start": rows["event_date"],
-            "date_end": rows["event_date"],
             "date_precision": map_distinct(rows["time_precision"], DATE_PRECISIONS.get, pa.int64()),
             "deaths": rows["fatalities"],
             "region": rows["region"],
@@ -59,6 +91,3 @@ class Acled(Source):
             "partners_1": rows["assoc_actor_1"],
             "partners_2": rows["assoc_actor_2"],
         }
-
-    def edition(self, contents: Contents, version: str | None) -> Edition:
-        return Edition(contents.years_or_days(), version, citation=f"ACLED, acleddata.com. {CITATION}")

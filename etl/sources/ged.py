@@ -8,7 +8,7 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conflictgis.db.layouts import LAYOUTS
+from conflictgis.db.layouts import Column, Derived
 from conflictgis.errors import UsageError
 from conflictgis.etl.editions import DAY, Contents, Coverage, Edition
 from conflictgis.etl.keys import BLOCK
@@ -27,12 +27,77 @@ CANDIDATE_CITATION = (
     "Hegre, Håvard, Mihai Croicu, Kristine Eck, and Stina Högbladh (2020). Introducing the UCDP Candidate "
     "Events Dataset. Research & Politics 7(3)."
 )
+COLUMNS = (
+    Column("id", "bigint", "UCDP's id of the event, which persists across versions."),
+    Column("relid", "text", "UCDP's legacy id, which does not persist."),
+    Column("year", "integer", "Year of the event."),
+    Column("active_year", "boolean", "Whether the dyad or actor reached 25 deaths in that year."),
+    Column("code_status", "text", "Clear, or what is still to be checked in a candidate event."),
+    Column("type_of_violence", "integer"),
+    Column("conflict_dset_id", "code", "The conflict's id in its UCDP data set."),
+    Column("conflict_new_id", "bigint", "UCDP's id of the conflict."),
+    Column("conflict_name", "text", "Name of the conflict."),
+    Column("dyad_dset_id", "code", "The dyad's id in its UCDP data set."),
+    Column("dyad_new_id", "bigint", "UCDP's id of the dyad."),
+    Column("dyad_name", "text", "Name of the dyad."),
+    Column("side_a_dset_id", "code", "Side A's id in its UCDP data set."),
+    Column("side_a_new_id", "integer", "UCDP's id of side A."),
+    Column("side_a", "text", "Name of side A."),
+    Column("side_b_dset_id", "code", "Side B's id in its UCDP data set."),
+    Column("side_b_new_id", "integer", "UCDP's id of side B."),
+    Column("side_b", "text", "Name of side B."),
+    Column(
+        "number_of_sources",
+        "integer",
+        "Number of reports used. NULL where UCDP has -1, not recorded.",
+        shown="nullif(r.number_of_sources, -1)",
+    ),
+    Column("source_article", "text", "The reports used."),
+    Column("source_office", "text", "Their publishers."),
+    Column("source_date", "text", "Their dates."),
+    Column("source_headline", "text", "Their headlines."),
+    Column("source_original", "text", "Who the reports cite."),
+    Column("where_prec", "integer", "Precision of the place; the same as geo_precision."),
+    Column("where_coordinates", "text", "Name of the place that the point stands for."),
+    Column("where_description", "text", "The place as reported."),
+    Column("adm_1", "text", "First-level administrative unit."),
+    Column("adm_2", "text", "Second-level administrative unit."),
+    Column("latitude", "float"),
+    Column("longitude", "float"),
+    Derived("geom_wkt", "ST_AsText(l.geom)", "The point as text."),
+    Column("priogrid_gid", "integer", shown="coalesce(r.priogrid_gid, l.priogrid_gid)"),
+    Column("country", "text"),
+    Column("country_id", "integer", "Gleditsch-Ward code of the country."),
+    Column("region", "text"),
+    Column("event_clarity", "integer", "1 a single incident, 2 an aggregate report."),
+    Column("date_prec", "integer", "Precision of the date; the same as date_precision."),
+    Column("date_start", "date", shown="l.date_start"),
+    Column("date_end", "date", shown="l.date_end"),
+    Column("deaths_a", "integer", "Deaths on side A."),
+    Column("deaths_b", "integer", "Deaths on side B."),
+    Column("deaths_civilians", "integer", "Civilian deaths."),
+    Column("deaths_unknown", "integer", "Deaths of unknown status."),
+    Column("best", "integer", "Best estimate of deaths."),
+    Column("high", "integer", "High estimate of deaths."),
+    Column("low", "integer", "Low estimate of deaths."),
+    Column(
+        "gwnoa", "code", "Gleditsch-Ward codes of side A, if it is a state; several are joined by semicolons."
+    ),
+    Column("gwnob", "code", "The same for side B."),
+    Derived(
+        "is_bounds_disordered",
+        "NOT (r.low <= r.best AND r.best <= r.high)",
+        "Whether low <= best <= high fails, as it does in about 1% of GED.",
+    ),
+)
 
 
 class Ged(Source):
     name = "ged"
     title = "UCDP GED"
-    layout = LAYOUTS["ged"]
+    help = "Load UCDP GED: final, candidate or an extract."
+    summary = "Current GED events in UCDP's columns, for every version. Columns that a file lacked are NULL."
+    columns = COLUMNS
     required = ("id", "date_start", "date_end", "latitude", "longitude", "where_prec", "best")
     id_column = "id"
     aliases: Mapping[str, str] = {"best_est": "best", "high_est": "high", "low_est": "low"}
@@ -46,13 +111,11 @@ class Ged(Source):
         self.is_provisional |= any("check" in status.lower() for status in statuses)
         rows.reject(pc.or_(pc.less(ids, 0), pc.greater_equal(ids, BLOCK)), "id {} is out of range", ids)
         return {
-            "location_id": ids,
             "event_id": ids,
             "source_event_id": ids.cast(pa.string()),
             "longitude": rows["longitude"],
             "latitude": rows["latitude"],
             "geo_precision": rows["where_prec"],
-            "is_centroid": pc.greater_equal(rows["where_prec"], 6),
             "date_start": rows["date_start"],
             "date_end": rows["date_end"],
             "date_precision": rows["date_prec"],

@@ -8,13 +8,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conflictgis.db.layouts import LAYOUTS
+from conflictgis.db.layouts import Column, Derived
 from conflictgis.errors import UsageError
-from conflictgis.etl.editions import Contents, Edition
 from conflictgis.etl.keys import BLOCK
-from conflictgis.etl.places import gw_codes, regions
+from conflictgis.etl.places import gw_codes
 from conflictgis.etl.rows import Rows
-from conflictgis.etl.source import Source
+from conflictgis.etl.source import Option, Source
 from conflictgis.reading.values import keep_where, map_distinct
 
 VIOLENT_ROOTS = ("18", "19", "20")
@@ -22,12 +21,41 @@ CITATION = (
     "Boschee, Elizabeth, Jennifer Lautenschlager, Sean O'Brien, Steve Shellman, James Starz, and Michael Ward "
     "(2015). ICEWS Coded Event Data. Harvard Dataverse, doi:10.7910/DVN/28075."
 )
+COLUMNS = (
+    Column("event_id", "bigint", shown="l.event_id"),
+    Derived("icews_event_id", "r.event_id", "The publisher's Event ID."),
+    Column("event_date", "date", "The day."),
+    Column("source_name", "text", "Who acted."),
+    Column("source_sectors", "text", "The actor's sectors, joined by commas."),
+    Column("source_country", "text", "The actor's country."),
+    Column("event_text", "text", "The CAMEO code in words."),
+    Column(
+        "cameo_code", "code", "The kind of event, with its leading zero. The first two digits are the root."
+    ),
+    Column("intensity", "float", "From -10, most hostile, to 10, most cooperative."),
+    Column("target_name", "text", "Who was acted on."),
+    Column("target_sectors", "text", "The target's sectors."),
+    Column("target_country", "text", "The target's country."),
+    Column("story_id", "bigint", "The news story."),
+    Column("sentence_number", "integer", "The sentence that the event was coded from."),
+    Column("publisher", "text", "The story's publisher."),
+    Column("city", "text", "The city, where known."),
+    Column("district", "text", "The district, where known."),
+    Column("province", "text", "The province, where known."),
+    Column("country", "text"),
+    Column("latitude", "float"),
+    Column("longitude", "float"),
+)
 
 
 class Icews(Source):
     name = "icews"
     title = "ICEWS"
-    layout = LAYOUTS["icews"]
+    help = "Load ICEWS events: the violent types, unless --cameo names others."
+    summary = "Current ICEWS events in the publisher's columns."
+    columns = COLUMNS
+    options = (Option("cameo", 'CAMEO codes like 14,18, or "all".', "LIST", is_list=True),)
+    citation = CITATION
     required = ("event_id", "event_date", "cameo_code", "city", "province", "latitude", "longitude")
     id_column = "event_id"
     has_bare_quotes = True
@@ -57,26 +85,18 @@ class Icews(Source):
         precisions = pc.case_when(is_named, 1, 3, 4, 6)
         codes = gw_codes(partial(self.crosswalk.gw_code, "name"), rows["country"], rows["event_date"])
         return {
-            "location_id": keys,
             "event_id": keys,
             "source_event_id": ids.cast(pa.string()),
             "longitude": rows["longitude"],
             "latitude": rows["latitude"],
             "geo_precision": precisions,
-            "is_centroid": pc.equal(precisions, 6),
             "date_start": rows["event_date"],
-            "date_end": rows["event_date"],
-            "date_precision": pa.repeat(1, len(rows)),
-            "region": regions(codes),
             "country": rows["country"],
             "gw_code": codes,
             "event_type": rows["event_text"],
             "actor_1": rows["source_name"],
             "actor_2": rows["target_name"],
         }
-
-    def edition(self, contents: Contents, version: str | None) -> Edition:
-        return Edition(contents.years_or_days(), version, citation=CITATION)
 
 
 def _cameo_code(text: str) -> str:

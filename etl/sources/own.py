@@ -2,58 +2,66 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conflictgis.db.layouts import LAYOUTS
+from conflictgis.db.layouts import Column, Kind
 from conflictgis.errors import UsageError
-from conflictgis.etl.editions import Contents, Edition
 from conflictgis.etl.keys import hashed_key
-from conflictgis.etl.places import gw_codes, regions
 from conflictgis.etl.rows import Rows
-from conflictgis.etl.source import Source
+from conflictgis.etl.source import Option, Source
+from conflictgis.etl.sources import OWN_KIND, publishers
 from conflictgis.reading.batch import name_key
 from conflictgis.reading.values import as_label, map_distinct
 
-# Each role's type, and the names under which it is found unless the user gives one. Its option is --ROLE.
+
+class Role(NamedTuple):
+    """What a column can stand for. It is found under its `usual_names`, unless the user gives --ROLE."""
+
+    kind: Kind
+    usual_names: str
+    help: str
+
+
 ROLES = {
-    "id": ("code", "source_event_id event_id id"),
-    "date": ("date", "date_start start_date event_date date"),
-    "end_date": ("date", "date_end end_date"),
-    "longitude": ("float", "longitude lon lng long"),
-    "latitude": ("float", "latitude lat"),
-    "deaths": ("integer", "deaths fatalities"),
-    "precision": ("integer", "geo_precision where_prec"),
-    "country": ("text", "gw_code iso3 country"),
-    "type": ("text", "event_type type"),
-    "actor_1": ("text", "actor_1 actor"),
-    "actor_2": ("text", "actor_2 target"),
-    "dyad": ("text", "dyad"),
+    "id": Role("code", "source_event_id event_id id", "Unique ids, by which later files update events."),
+    "date": Role("date", "date_start start_date event_date date", "The day, or the first day."),
+    "end_date": Role("date", "date_end end_date", "The last day, inclusive."),
+    "longitude": Role("float", "longitude lon lng long", "Degrees east. A point layer needs none."),
+    "latitude": Role("float", "latitude lat", "Degrees north."),
+    "deaths": Role("integer", "deaths fatalities", "Deaths. An empty cell means unknown."),
+    "precision": Role(
+        "integer", "geo_precision where_prec", "GED's 1 to 7 scale. Without it, places count as exact."
+    ),
+    "country": Role("text", "gw_code iso3 country", "Names, ISO letters or Gleditsch-Ward numbers."),
+    "type": Role("text", "event_type type", "The kind of event."),
+    "actor_1": Role("text", "actor_1 actor", "The first side, or the actor."),
+    "actor_2": Role("text", "actor_2 target", "The second side, or the target."),
+    "dyad": Role("text", "dyad", "Names of the pairs of actors, or of other groups."),
 }
 
 
 class OwnEvents(Source):
+    name = OWN_KIND
     title = "a table of events"
-    layout: Mapping[str, str] = {role: kind for role, (kind, _) in ROLES.items()}
+    help = "Load any table of dated points. Columns with usual names are found without options."
+    options = (
+        Option("source", "Your name for the data, in lower case.", "NAME", is_required=True),
+        *(Option(name, role.help, "COLUMN") for name, role in ROLES.items()),
+        Option("in_country", "The country of the rows that name none.", "COUNTRY"),
+    )
+    columns = tuple(Column(name, role.kind) for name, role in ROLES.items())
     required = ("date", "longitude", "latitude")
     id_column = "id"
 
-    def __init__(self, name: str, in_country: str | None = None, **columns: str | None) -> None:
+    def __init__(self, source: str, in_country: str | None = None, **columns: str | None) -> None:
         """`columns` names the file's column for each of the ROLES. An empty name turns a role off."""
-        # The name becomes part of the names of a table and its indexes, which PostgreSQL cuts at 63 bytes.
-        if not re.fullmatch(r"[a-z][a-z0-9_]{0,23}", name) or re.search(r"_(pkey|idx|record)\d*$", name):
-            raise UsageError(
-                f'"{name}" cannot name a source. Use up to 24 lower-case letters, digits and underscores, '
-                "starting with a letter and not ending in _idx, _pkey or _record."
-            )
-        if name in LAYOUTS:
-            raise UsageError(f'"{name}" is a publisher\'s name. Use `load {name}`, or pick another --source.')
+        _check_name(source)
         if unknown := columns.keys() - ROLES.keys():
             raise TypeError(f"Not a role of a column: {', '.join(unknown)}")
-        self.name = name
+        self.name = source
         self.in_country = in_country
         self.given = {role: column for role, column in columns.items() if column is not None}
         self.found: dict[str, str] = {}
@@ -96,29 +104,21 @@ class OwnEvents(Source):
             if rows.has("id")
             else self._ids_from_content(rows)
         )
-        keys = map_distinct(ids, lambda text: hashed_key(self.name, text), pa.int64())
         precisions = rows["precision"] if rows.has("precision") else pa.repeat(1, len(rows))
         countries = as_label(rows["country"])
         if self.in_country:
             self.crosswalk.require(self.in_country)
             countries = countries.fill_null(self.in_country)
-        codes = gw_codes(self.crosswalk.find, countries, rows["date"])
-        ends, dyads = pc.coalesce(rows["end_date"], rows["date"]), as_label(rows["dyad"])
+        dyads = as_label(rows["dyad"])
         return {
-            "location_id": keys,
-            "event_id": keys,
             "source_event_id": ids,
             "longitude": rows["longitude"],
             "latitude": rows["latitude"],
             "geo_precision": precisions,
-            "is_centroid": pc.greater_equal(precisions, 6),
             "date_start": rows["date"],
-            "date_end": ends,
-            "date_precision": map_distinct(pc.days_between(rows["date"], ends), _date_precision, pa.int64()),
+            "date_end": pc.coalesce(rows["end_date"], rows["date"]),
             "deaths": rows["deaths"],
-            "region": regions(codes),
             "country": countries,
-            "gw_code": codes,
             "event_type": rows["type"],
             "actor_1": rows["actor_1"],
             "actor_2": rows["actor_2"],
@@ -126,14 +126,11 @@ class OwnEvents(Source):
             "dyad_name": dyads,
         }
 
-    def edition(self, contents: Contents, version: str | None) -> Edition:
-        return Edition(contents.years_or_days(), version)
-
     def _dyad_key(self, name: str) -> int:
         return hashed_key(self.name, "dyad", *re.findall(r"[\w+&]+", name.casefold()))
 
     def _spellings(self, role: str) -> list[str]:
-        return [self.given[role]] if role in self.given else ROLES[role][1].split()
+        return [self.given[role]] if role in self.given else ROLES[role].usual_names.split()
 
     def _ids_from_content(self, rows: Rows) -> pa.Array:
         """Equal rows are separate events, told apart by their count, so that the order of rows cannot matter."""
@@ -153,5 +150,12 @@ def _plain_id(text: str) -> str:
     return f"{float(text):.0f}" if re.fullmatch(r"[1-9](\.\d+)?e\+(0[5-9]|1[0-4])", text) else text
 
 
-def _date_precision(days_between: int) -> int:
-    return 1 + sum(days_between >= limit for limit in (1, 6, 7, 31))
+def _check_name(name: str) -> None:
+    # The name becomes part of the names of a table and its indexes, which PostgreSQL cuts at 63 bytes.
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,23}", name) or re.search(r"_(pkey|idx|record)\d*$", name):
+        raise UsageError(
+            f'"{name}" cannot name a source. Use up to 24 lower-case letters, digits and underscores, '
+            "starting with a letter and not ending in _idx, _pkey or _record."
+        )
+    if name in publishers():
+        raise UsageError(f'"{name}" is a publisher\'s name. Use `load {name}`, or pick another --source.')

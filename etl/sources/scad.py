@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conflictgis.db.layouts import LAYOUTS
+from conflictgis.db.layouts import Column, Derived
 from conflictgis.etl.editions import Contents, Coverage, Edition
 from conflictgis.etl.keys import BLOCK, hashed_key
 from conflictgis.etl.rows import Rows
@@ -40,12 +40,102 @@ CITATION = (
 )
 NO_PLACE = re.compile(r"(?i)nation.?wide|country.?wide|unknown|unspecified|^\s*$")
 PROVINCE = re.compile(r"(?i)\b(province|state|region|department|governorate)s?\b")
+COLUMNS = (
+    Derived("event_id", "l.event_id"),
+    Derived("release_id", "l.release_id"),
+    Column("eventid", "float", "SCAD's id of the event."),
+    Column("id", "float", "The event's number within its country."),
+    Column("ccode", "integer", "Correlates of War code of the country."),
+    Column("countryname", "text", "Name of the country."),
+    Derived("region", "l.region"),
+    Column("startdate", "text", "First day, from stday, stmo and styr.", shown="l.date_start"),
+    Column(
+        "enddate",
+        "text",
+        "Last day, from eday, emo and eyr; from duration where those fall before the start.",
+        shown="l.date_end",
+    ),
+    Column("duration", "integer", "Length of the event in days."),
+    Column("stday", "integer", "Day of the start."),
+    Column("stmo", "integer", "Month of the start."),
+    Column("styr", "integer", "Year of the start."),
+    Column("eday", "integer", "Day of the end."),
+    Column("emo", "integer", "Month of the end."),
+    Column("eyr", "integer", "Year of the end."),
+    Column("etype", "integer", "1-2 demonstrations, 3-4 riots, 5-6 strikes, 7-10 violence; see event_type."),
+    Column("escalation", "integer", "The type that the event turned into, or 0."),
+    Column("actor1", "text", "First actor."),
+    Column("actor2", "text", "Second actor."),
+    Column("actor3", "text", "Third actor."),
+    Column("target1", "text", "First target."),
+    Column("target2", "text", "Second target."),
+    Column("cgovtarget", "integer", "1 if the central government was the target."),
+    Column("rgovtarget", "integer", "1 if a regional or local government was the target."),
+    Column(
+        "npart",
+        "integer",
+        "Class of participants, from 1 (under 10) to 7 (over a million). Not a count.",
+        shown="CASE WHEN r.npart >= 0 THEN r.npart END",
+    ),
+    Derived(
+        "npart_code", "CASE WHEN r.npart < 0 THEN r.npart END", "SCAD's negative code where npart is NULL."
+    ),
+    Derived("deaths_share", "l.deaths_share"),
+    Derived(
+        "event_deaths", "l.event_deaths", "The whole event's deaths, on each of its rows. Do not sum it."
+    ),
+    Derived(
+        "ndeath_code",
+        "CASE WHEN r.ndeath < 0 THEN r.ndeath END",
+        "-99 unknown, -88 probably under 10, -77 probably 10 or more; NULL where the row has a count.",
+    ),
+    Derived(
+        "is_deaths_disputed",
+        "CASE WHEN r.ndeath >= 0 THEN r.ndeath END IS DISTINCT FROM l.event_deaths",
+        "Whether this row's deaths differ from the event's, which is the largest of its rows.",
+    ),
+    Column("repress", "integer", "0 none, 1 non-lethal, 2 lethal repression."),
+    Column("elocal", "text", "All places of the event."),
+    Column("ilocal", "text", "The place of this row."),
+    Column("sublocal", "integer", "Number of this place within the event. Not unique."),
+    Column(
+        "locnum",
+        "integer",
+        "1 capital, 2 city, 3 rural, 4 several cities, 5 several rural places, 6 province, 7 nationwide, -99 unknown.",
+    ),
+    Column(
+        "gislocnum",
+        "integer",
+        "locnum for this row's place. Africa and Latin America use 7 and 8 in opposite senses.",
+    ),
+    Column("issue1", "integer", "First issue, as a code."),
+    Column("issue2", "integer", "Second issue."),
+    Column("issue3", "integer", "Third issue."),
+    Column("issuenote", "text", "The event in a sentence."),
+    Column("nsource", "text", "The news source."),
+    Column("notes", "text", "The coder's notes."),
+    Column("female_event", "integer", "1 if women or women's issues were central."),
+    Column("lgbtq_issue", "integer", "1 if LGBTQ issues were central."),
+    Column("coder", "text", "The coder's initials."),
+    Column("acd_questionable", "integer", "1 if the event may belong to an armed conflict."),
+    Column("latitude", "float"),
+    Column("longitude", "float"),
+    Column("geo_comments", "text", "Notes on the place."),
+    Column("location_precision", "text", '"no" where the point is estimated.'),
+    Derived("is_centroid", "l.is_centroid"),
+    Column("ndeath", "integer", shown=None),
+)
 
 
 class Scad(Source):
     name = "scad"
     title = "SCAD"
-    layout = LAYOUTS["scad"]
+    help = "Load SCAD event-location pairs."
+    summary = (
+        "Current SCAD event-location pairs in the publisher's columns. ndeath is left out, because it repeats on "
+        "each location of an event: sum deaths_share instead."
+    )
+    columns = COLUMNS
     required = (
         *("eventid", "ccode", "etype", "ndeath", "locnum", "latitude", "longitude"),
         *("styr", "stmo", "stday", "eyr", "emo", "eday"),

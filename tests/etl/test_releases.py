@@ -9,7 +9,7 @@ from conflictgis.errors import UsageError
 from conflictgis.etl import releases
 from conflictgis.etl.editions import Declared
 from conflictgis.etl.loader import LoadOptions, load_events
-from conflictgis.etl.sources import Ged
+from conflictgis.etl.sources.ged import Ged
 from tests.samples import ged_row, load_ged, rows_of, write_csv
 
 

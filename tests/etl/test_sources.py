@@ -5,8 +5,11 @@ import pytest
 
 from conflictgis.errors import UsageError
 from conflictgis.etl.loader import LoadOptions, load_events
-from conflictgis.etl.sources import Acled, Ged, Icews, Scad
+from conflictgis.etl.sources.acled import Acled
+from conflictgis.etl.sources.ged import Ged
+from conflictgis.etl.sources.icews import Icews
 from conflictgis.etl.sources.own import OwnEvents
+from conflictgis.etl.sources.scad import Scad
 from tests.samples import ged_row, load_ged, load_rows, load_scad, rows_of, scad_row, write_csv
 
 ACLED = {

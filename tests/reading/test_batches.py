@@ -14,7 +14,7 @@ import rdata
 
 from conflictgis.errors import UsageError
 from conflictgis.etl.rows import Rows
-from conflictgis.etl.sources import Ged
+from conflictgis.etl.sources.ged import Ged
 from conflictgis.reading import Hints, packing, read_batches
 from conflictgis.reading.dates import DateReader
 from conflictgis.reading.values import Spelling
