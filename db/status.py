@@ -7,14 +7,6 @@ from conflictgis.db.connection import Connection
 from conflictgis.db.query import scalar
 
 
-def mark_refreshed(connection: Connection) -> None:
-    connection.execute("""
-        INSERT INTO conflict_store.refreshed (step, source, revision)
-        SELECT 'all', source, revision FROM conflict_store.source
-        ON CONFLICT (step, source) DO UPDATE SET revision = excluded.revision
-    """)
-
-
 def stale(connection: Connection) -> list[str]:
     """Each derived layer that a refresh would change, with the reason."""
     rows = connection.execute(
@@ -41,13 +33,14 @@ def stale(connection: Connection) -> list[str]:
 def last_job(connection: Connection, name_pattern: str = "%") -> tuple[str, str] | None:
     """The outcome of the latest job whose name is LIKE the pattern, and a line about it."""
     row = connection.execute(
-        "SELECT job, outcome, started_at, message FROM conflict.run WHERE job LIKE %s ORDER BY run_id DESC LIMIT 1",
+        """SELECT run_id, job, outcome, started_at, message FROM conflict.run WHERE job LIKE %s
+           ORDER BY run_id DESC LIMIT 1""",
         [name_pattern],
     ).fetchone()
     if row is None:
         return None
-    name, outcome, started_at, message = row
-    if outcome == "running" and not jobs.is_busy(connection):
+    run_id, name, outcome, started_at, message = row
+    if outcome == "running" and not jobs.is_alive(connection, run_id):
         outcome = "interrupted"
     line = f"{name}, started {started_at:%Y-%m-%d %H:%M %Z}, {outcome}"
     return outcome, f"{line}: {message.splitlines()[0]}" if message else line

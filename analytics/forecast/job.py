@@ -1,6 +1,7 @@
 """The forecast job: read panels, run the experiment, write the results."""
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 import pandas as pd
 
@@ -11,25 +12,16 @@ from conflictgis.analytics.forecast.months import label
 from conflictgis.analytics.forecast.options import ForecastOptions
 from conflictgis.analytics.forecast.panel import Panel
 from conflictgis.analytics.forecast.prediction import Model
+from conflictgis.analytics.forecast.report import build_report
+from conflictgis.analytics.forecast.result import ForecastResult
 from conflictgis.analytics.forecast.store import write_forecasts
 from conflictgis.analytics.results import write_estimates, write_scores
+from conflictgis.analytics.runner import Method, Snapshot, run_method
 from conflictgis.db.connection import Connection
 from conflictgis.db.embedded.cluster import default_home
-from conflictgis.db.jobs import ACTIVE_RELEASES, job, turn
 from conflictgis.errors import UsageError
 
 TRACK_RECORD_MONTHS = 12
-
-
-@dataclass(frozen=True)
-class ForecastResult:
-    run_id: int
-    options: ForecastOptions
-    forecasts: Forecasts  # those stored
-    tested: Forecasts | None  # those scored: the same in a back-test, else the last year's
-    scores: pd.DataFrame
-    explanations: pd.DataFrame
-    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -39,17 +31,43 @@ class Task:
     months: range
 
 
+@dataclass(frozen=True)
+class _Work:
+    run_id: int
+    options: ForecastOptions
+    test: Task | None
+    future: Task | None
+
+
 def run_forecast(
-    connection: Connection, options: ForecastOptions, say: Say = lambda line: None
+    connection: Connection,
+    options: ForecastOptions,
+    say: Say = lambda line: None,
+    report_path: Path | None = None,
 ) -> ForecastResult:
     options = options.settled()
     model = experiment.new_model(options, default_home() / "checkpoints", say)
-    # Training may take hours, so loads wait only while the inputs are read.
-    with turn(connection):
-        [(started_at, releases)] = connection.execute(f"SELECT now(), {ACTIVE_RELEASES}")
-        test, future = _read_tasks(connection, options)
-        main = future or test
-        assert main is not None
+    method = Method(
+        "forecast",
+        lambda snapshot: _read(snapshot, options),
+        lambda work: _fit(model, work, say),
+        _store,
+        build_report,
+    )
+    return run_method(connection, method, asdict(options), report_path)[1]
+
+
+def _read(snapshot: Snapshot, options: ForecastOptions) -> _Work:
+    snapshot.use(options.source)
+    test, future = _read_tasks(snapshot.connection, options)
+    snapshot.parameters["origin"] = label(future.origins[0]) if future else None
+    return _Work(snapshot.run_id, options, test, future)
+
+
+def _fit(model: Model, work: _Work, say: Say) -> ForecastResult:
+    options, test, future = work.options, work.test, work.future
+    main = future or test
+    assert main is not None
     blocks = choose_blocks(main.panel.until(main.origins[-1]), options.blocks) if options.occlusion else {}
 
     tested, scores = None, pd.DataFrame()
@@ -61,30 +79,18 @@ def run_forecast(
         reusable = tested if options.model == "convlstm" else None
         forecasts = _forecast(model, future, options, say, reusable.trained_to if reusable else None)
     explanations = experiment.explain(model, forecasts, blocks)
+    notes = _notes(options, tested or forecasts)
+    return ForecastResult(work.run_id, options, forecasts, tested, scores, explanations, notes)
 
-    parameters = {**asdict(options), "origin": label(future.origins[0]) if future else None}
-    with job(connection, "forecast", parameters) as run_id:
-        connection.execute(
-            "UPDATE conflict.run SET started_at = %s, release_ids = %s WHERE run_id = %s",
-            [started_at, releases, run_id],
-        )
-        write_forecasts(connection, run_id, forecasts, options)
-        write_scores(connection, run_id, scores)
-        write_estimates(connection, run_id, explanations, model=options.model)
-    return ForecastResult(
-        run_id,
-        options,
-        forecasts,
-        tested,
-        scores,
-        explanations,
-        _notes(options, tested or forecasts),
-    )
+
+def _store(connection: Connection, run_id: int, result: ForecastResult) -> None:
+    write_forecasts(connection, run_id, result.forecasts, result.options)
+    write_scores(connection, run_id, result.scores)
+    write_estimates(connection, run_id, result.explanations, model=result.options.model)
 
 
 def _read_tasks(connection: Connection, options: ForecastOptions) -> tuple[Task | None, Task | None]:
     """The months to score, and the months to forecast from one origin."""
-    connection.execute("SELECT conflict_store.require_source(%s)", [options.source])
     steps = options.step_range
 
     def test_of(months: range) -> Task:

@@ -4,6 +4,7 @@ Each gives one value per case. `draws` is (case, draw).
 """
 
 import numpy as np
+from sklearn.metrics import average_precision_score
 
 from conflictgis.analytics.forecast.panel import Array
 
@@ -63,9 +64,9 @@ def ignorance(observed: Array, draws: Array, as_if_draws: int | None = 1000) -> 
 
 
 def average_precision(happened: Array, score: Array) -> float:
-    """The mean, over the cases that happened, of the precision among all that score at least as high."""
-    hits = np.sort(score[happened])
-    if not len(hits):
+    """NaN where nothing happened."""
+    if not happened.any():
         return float("nan")
-    rivals = np.sort(score[score >= hits[0]])
-    return float(np.mean((len(hits) - hits.searchsorted(hits)) / (len(rivals) - rivals.searchsorted(hits))))
+    # Cases that score under every hit cannot change it, and they are nearly all.
+    is_rival = score >= score[happened].min()
+    return float(average_precision_score(happened[is_rival], score[is_rival]))

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from conflictgis.analytics.forecast.experiment import Forecasts
-from conflictgis.analytics.forecast.job import ForecastResult
 from conflictgis.analytics.forecast.months import first_day, label
 from conflictgis.analytics.forecast.panel import Array
+from conflictgis.analytics.forecast.result import ForecastResult
 from conflictgis.analytics.report import COLORS, GREY, Report, text_table
 
 TITLES = {

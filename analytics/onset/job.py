@@ -5,31 +5,32 @@ from pathlib import Path
 
 import pandas as pd
 
-from conflictgis.analytics.onset.designs import OnsetOptions, default_design, paper_design
+from conflictgis.analytics.onset.designs import Design, OnsetOptions, default_design, paper_design
 from conflictgis.analytics.onset.report import build_report
 from conflictgis.analytics.onset.study import OnsetStudy, study_onset
-from conflictgis.analytics.report import check_writable
 from conflictgis.analytics.results import write_estimates, write_scores
+from conflictgis.analytics.runner import Method, Snapshot, run_method
 from conflictgis.db.bulk import write_rows
 from conflictgis.db.connection import Connection
-from conflictgis.db.jobs import job
+from conflictgis.db.query import scalar
 
 
 def run_onset(
     connection: Connection, options: OnsetOptions, report_path: Path | None = None
 ) -> tuple[int, OnsetStudy]:
     """Returns the run_id and the results."""
-    if report_path:
-        check_writable(report_path)
-    with job(connection, "onset", asdict(options)) as run_id:
+
+    def read(snapshot: Snapshot) -> Design:
         design = (paper_design if options.preset == "paper" else default_design)(connection, options)
-        study = study_onset(design, options)
-        _store(connection, run_id, study)
-    if report_path:
-        report = build_report(study)
-        report.describe_run(connection, run_id, [study.design.wars])
-        report.write(report_path)
-    return run_id, study
+        is_variable = (
+            "SELECT count(*) FROM conflict.indicator_variable WHERE (layer, variable) = ('country', %s)"
+        )
+        if not scalar(connection, is_variable, [design.wars]):
+            snapshot.use(design.wars)
+        return design
+
+    method = Method("onset", read, lambda design: study_onset(design, options), _store, build_report)
+    return run_method(connection, method, asdict(options), report_path)
 
 
 def _store(connection: Connection, run_id: int, study: OnsetStudy) -> None:

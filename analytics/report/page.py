@@ -1,7 +1,7 @@
 """The HTML report."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -63,19 +63,11 @@ class Report:
     def cite(self, *citations: str) -> None:
         self._citations += citations
 
-    def describe_run(
-        self, connection: Connection, run_id: int, sources: Collection[str] | None = None
-    ) -> None:
-        """End the page with the run's parameters, and the releases of `sources` (default: all) that it read."""
+    def describe_run(self, connection: Connection, run_id: int, releases: list[dict[str, Any]]) -> None:
+        """End the page with the run's parameters, and the releases that it read."""
         cursor = connection.cursor(row_factory=dict_row)
         self._run = cursor.execute("SELECT * FROM conflict.run WHERE run_id = %s", [run_id]).fetchone()
-        releases = cursor.execute(
-            """SELECT source, version, file_name, sha256, citation FROM conflict.release
-               WHERE release_id IN (SELECT unnest(release_ids) FROM conflict.run WHERE run_id = %s)
-               ORDER BY release_id""",
-            [run_id],
-        )
-        self._releases = [row for row in releases if sources is None or row["source"] in sources]
+        self._releases = releases
         self.cite(*(row["citation"] for row in self._releases if row["citation"]))
 
     def html(self) -> str:

@@ -35,7 +35,7 @@ class CountFit:
     @property
     def problem(self) -> str | None:
         """What kept the fit from converging, to follow the model's name in a sentence."""
-        if not self.maximum.is_level:
+        if not self.maximum.converged:
             return "did not converge: its likelihood was still rising, so its figures are left out."
         if unbounded := [
             term for term, flag in zip(self.terms, self.maximum.is_unbounded, strict=True) if flag
@@ -56,7 +56,7 @@ class CountFit:
         """Coefficients with sandwich errors and 95% intervals. Those that did not converge are NaN."""
         scores = pd.DataFrame(self.maximum.row_scores).groupby(np.asarray(clusters)).sum().to_numpy()
         influence = scores @ self.maximum.inverse_information
-        is_known = self.maximum.is_level & ~self.maximum.is_unbounded
+        is_known = self.maximum.converged & ~self.maximum.is_unbounded
         value = np.where(is_known, self.maximum.parameters, np.nan)
         error = np.where(
             is_known, np.sqrt((influence**2).sum(axis=0) * len(scores) / (len(scores) - 1)), np.nan

@@ -3,38 +3,47 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from conflictgis.analytics.report import check_writable
 from conflictgis.analytics.results import write_estimates, write_scores
+from conflictgis.analytics.runner import Method, run_method
 from conflictgis.analytics.severity.attrition import Attrition
 from conflictgis.analytics.severity.regressions import Regressions
 from conflictgis.analytics.severity.report import build_report
-from conflictgis.analytics.severity.study import SeverityOptions, SeverityStudy, TestedForest, study_severity
+from conflictgis.analytics.severity.study import (
+    SeverityOptions,
+    SeverityStudy,
+    TestedForest,
+    read_inputs,
+    study_severity,
+)
 from conflictgis.db.bulk import write_rows
 from conflictgis.db.connection import Connection
-from conflictgis.db.jobs import job
 
 
 def run_severity(
     connection: Connection, options: SeverityOptions, report_path: Path | None = None
 ) -> tuple[int, SeverityStudy]:
     """Returns the run_id and the results."""
-    if report_path:
-        check_writable(report_path)
-    with job(connection, "severity", asdict(options)) as run_id:
-        study = study_severity(connection, options)
-        _store_regressions(connection, run_id, study.regressions)
-        for preset, dropped in study.attrition.items():
-            _store_attrition(connection, run_id, f"attrition_{preset}", dropped)
-        for preset, forest in study.forests.items():
-            _store_forest(connection, run_id, f"forest_{preset}", forest)
-        predictions = study.forests[options.preset].classification.predictions.astype({"is_high": "boolean"})
-        predictions = predictions.assign(run_id=run_id, fitted_deaths=study.regressions.fitted_deaths)
-        write_rows(connection, "conflict.severity_prediction", predictions)
-    if report_path:
-        report = build_report(study)
-        report.describe_run(connection, run_id, ["scad"])
-        report.write(report_path)
-    return run_id, study
+    method = Method(
+        "severity",
+        lambda snapshot: read_inputs(snapshot, options),
+        lambda inputs: study_severity(inputs, options),
+        _store,
+        build_report,
+    )
+    return run_method(connection, method, asdict(options), report_path)
+
+
+def _store(connection: Connection, run_id: int, study: SeverityStudy) -> None:
+    _store_regressions(connection, run_id, study.regressions)
+    for preset, dropped in study.attrition.items():
+        _store_attrition(connection, run_id, f"attrition_{preset}", dropped)
+    for preset, forest in study.forests.items():
+        _store_forest(connection, run_id, f"forest_{preset}", forest)
+    predictions = study.forests[study.options.preset].classification.predictions.astype(
+        {"is_high": "boolean"}
+    )
+    predictions = predictions.assign(run_id=run_id, fitted_deaths=study.regressions.fitted_deaths)
+    write_rows(connection, "conflict.severity_prediction", predictions)
 
 
 def _store_regressions(connection: Connection, run_id: int, regressions: Regressions) -> None:
@@ -46,7 +55,7 @@ def _store_regressions(connection: Connection, run_id: int, regressions: Regress
     ]
     for model, fit in regressions.fits.items():
         scores.append((model, "is_converged", float(fit.problem is None)))
-        if fit.maximum.is_level:
+        if fit.maximum.converged:
             scores += [(model, "log_likelihood", fit.log_likelihood), (model, "aic", fit.aic)]
     rows = [{"model": model, "metric": metric, "value": value} for model, metric, value in scores]
     write_scores(connection, run_id, rows, n=len(regressions.deaths))

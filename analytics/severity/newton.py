@@ -19,7 +19,7 @@ class Maximum:
     log_likelihood: float
     row_scores: Array
     inverse_information: Array
-    is_level: bool
+    converged: bool
     """Whether the likelihood had stopped rising."""
     is_unbounded: NDArray[np.bool_]
     """The parameters that would run on for ever at no gain, as that of a group without deaths does."""
@@ -49,14 +49,14 @@ def maximise(likelihood: Likelihood, y: Array, designs: Sequence[Array], start: 
         else:
             break
     # At a true maximum the last step is tiny. Along an endless ridge it stays near 1, or the curvature is gone.
-    is_level = bool(gain < 1e-5)
+    converged = bool(gain < 1e-5)
     return Maximum(
         parameters,
         float(terms.value.sum()),
         np.hstack([x * slope[:, None] for slope, x in zip(terms.slope, designs, strict=True)]),
         inverse,
-        is_level,
-        is_level & ((np.abs(step) > 0.05) | (np.diag(inverse) > 1e5)),
+        converged,
+        converged & ((np.abs(step) > 0.05) | (np.diag(inverse) > 1e5)),
     )
 
 

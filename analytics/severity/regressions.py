@@ -72,7 +72,7 @@ def fit_regressions(design: Design, flagged: Mapping[tuple[float, int], "pd.Seri
     for (km, days), ids in flagged.items():
         cell_x = counts.independent_columns(regressors.assign(**{SPILLOVER: rows["location_id"].isin(ids)}))
         fit = counts.fit_negative_binomial(cell_x, deaths, near=main)
-        if SPILLOVER in cell_x and fit.maximum.is_level:
+        if SPILLOVER in cell_x and fit.maximum.converged:
             term = fit.estimates(events).set_index("term").loc[[SPILLOVER]]
             cells.append(
                 term.assign(km=km, days=days, mcfadden_r2=1 - fit.log_likelihood / null, aic=fit.aic)
@@ -87,9 +87,11 @@ def fit_regressions(design: Design, flagged: Mapping[tuple[float, int], "pd.Seri
         pd.concat([table.assign(model=name) for name, table in estimates.items()], ignore_index=True),
         deaths,
         [term for term in regressors.columns if term not in x],
-        counts.pearson_dispersion(fits["poisson"], x, deaths) if fits["poisson"].maximum.is_level else np.nan,
-        1 - main.log_likelihood / null if main.maximum.is_level else np.nan,
+        counts.pearson_dispersion(fits["poisson"], x, deaths)
+        if fits["poisson"].maximum.converged
+        else np.nan,
+        1 - main.log_likelihood / null if main.maximum.converged else np.nan,
         float(unflagged_total / main.mean(x).sum() - 1),
         pd.concat(cells).reset_index() if cells else pd.DataFrame(),
-        fitted if main.maximum.is_level else fitted * np.nan,
+        fitted if main.maximum.converged else fitted * np.nan,
     )

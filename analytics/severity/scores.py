@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import roc_auc_score
 
 from conflictgis.analytics.severity.likelihoods import Array
 
@@ -12,10 +13,8 @@ THRESHOLDS = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7)
 
 
 def auc(is_high: Array, probability: Array) -> float:
-    """The chance that a high row outranks another, with ties counted half."""
-    levels, level = np.unique(probability, return_inverse=True)
-    high, low = (np.bincount(level, weights, len(levels)) for weights in (is_high, 1 - is_high))
-    return _ratio(high @ (low.cumsum() - low / 2), high.sum() * low.sum())
+    """NaN where all rows are alike."""
+    return float(roc_auc_score(is_high, probability)) if np.ptp(is_high) else math.nan
 
 
 def threshold_for_recall(is_high: Array, probability: Array, recall: float) -> float:

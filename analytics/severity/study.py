@@ -5,6 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
+from conflictgis.analytics.runner import Snapshot
 from conflictgis.analytics.severity import designs, forest
 from conflictgis.analytics.severity.attrition import Attrition, attrition
 from conflictgis.analytics.severity.designs import Design
@@ -35,6 +36,14 @@ class SeverityOptions:
     test_from: int | None = None
     recall: float = 0.75
     seed: int = 0
+    source: str = "scad"
+
+
+@dataclass(frozen=True)
+class SeverityInputs:
+    designs: dict[str, Design]
+    flagged: dict[tuple[float, int], "pd.Series[int]"]
+    """The chosen design's flagged locations, by km and days."""
 
 
 @dataclass(frozen=True)
@@ -67,13 +76,19 @@ def read_design(
     return (designs.paper if is_paper else designs.early_warning)(rows), locations
 
 
-def study_severity(connection: Connection, options: SeverityOptions) -> SeverityStudy:
+def read_inputs(snapshot: Snapshot, options: SeverityOptions) -> SeverityInputs:
+    connection = snapshot.connection
     if not scalar(connection, "SELECT EXISTS (SELECT FROM conflict.scad)"):
         raise UsageError("The severity models need SCAD. Load it with `conflictgis load scad FILE`.")
+    snapshot.use(options.source)
     read = {preset: read_design(connection, preset, options.km, options.days) for preset in PRESETS}
-    both = {preset: design for preset, (design, _) in read.items()}
-    chosen, locations = read[options.preset]
-    regressions = fit_regressions(chosen, locations.flagged_by_cell(list(GRID_KM), list(GRID_DAYS)))
+    flagged = read[options.preset][1].flagged_by_cell(list(GRID_KM), list(GRID_DAYS))
+    return SeverityInputs({preset: design for preset, (design, _) in read.items()}, flagged)
+
+
+def study_severity(inputs: SeverityInputs, options: SeverityOptions) -> SeverityStudy:
+    both, chosen = inputs.designs, inputs.designs[options.preset]
+    regressions = fit_regressions(chosen, inputs.flagged)
     forests, notes = {}, []
     for preset, design in both.items():
         try:

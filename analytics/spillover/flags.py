@@ -1,10 +1,10 @@
-"""Keeping conflict.spillover up to date. The work is in db/sql/40_spillover.sql."""
+"""Keeping conflict.spillover up to date. The work is in db/sql/spillover/flags.sql."""
 
 from conflictgis.db.connection import Connection
 from conflictgis.db.query import scalar
 
 
-def refresh_spillover(connection: Connection, run_id: int, rebuild: bool) -> list[str]:
+def refresh_spillover(connection: Connection, rebuild: bool) -> list[str]:
     stale = connection.execute(
         """SELECT s.source FROM conflict_store.source AS s
            LEFT JOIN conflict_store.refreshed AS r ON r.step = 'spillover' AND r.source = s.source

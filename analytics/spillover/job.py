@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from conflictgis.analytics.report import check_writable
 from conflictgis.analytics.results import write_scores
+from conflictgis.analytics.runner import Method, Snapshot, run_method
 from conflictgis.analytics.spillover.report import build_report
 from conflictgis.analytics.spillover.study import (
     SpilloverOptions,
@@ -16,26 +16,23 @@ from conflictgis.analytics.spillover.study import (
     study_spillover,
 )
 from conflictgis.db.connection import Connection
-from conflictgis.db.jobs import job
 
 
 def report_spillover(
     connection: Connection, options: SpilloverOptions, report_path: Path | None = None
 ) -> tuple[int, SpilloverStudy]:
     """Returns the run_id and the figures."""
-    if report_path:
-        check_writable(report_path)
-    within = options.within or ("region" if options.preset == "paper" else "world")
-    source = choose_source(connection, options)
-    options = replace(options, source=source, within=within)
-    with job(connection, "spillover report", asdict(options)) as run_id:
-        study = study_spillover(connection, options)
-        _store(connection, run_id, study)
-    if report_path:
-        report = build_report(study)
-        report.describe_run(connection, run_id, [source])
-        report.write(report_path)
-    return run_id, study
+
+    def read(snapshot: Snapshot) -> SpilloverStudy:
+        within = options.within or ("region" if options.preset == "paper" else "world")
+        source = choose_source(connection, options)
+        snapshot.use(source)
+        snapshot.parameters |= {"source": source, "within": within}
+        return study_spillover(connection, replace(options, source=source, within=within))
+
+    # SQL does all the counting, so there is nothing to fit.
+    method = Method("spillover report", read, lambda study: study, _store, build_report)
+    return run_method(connection, method, asdict(options), report_path)
 
 
 def _store(connection: Connection, run_id: int, study: SpilloverStudy) -> None:

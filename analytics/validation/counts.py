@@ -50,8 +50,6 @@ def count_events(connection: Connection, settings: Settings) -> list[Counts]:
         }
         return pd.DataFrame({source: frame.set_index("code")["events"] for source, frame in frames.items()})
 
-    for source in settings.all_sources:
-        connection.execute("SELECT conflict_store.require_source(%s)", [source])
     counts = []
     for period in [*map(Period.parse, settings.periods)] or [_shared_period(connection, settings)]:
         events = events_in(period)

@@ -70,7 +70,7 @@ def choose_mesh(samples: list[Sample], settings: Settings, notes: list[str]) -> 
 class Fitter:
     settings: Settings
     field: MaternField | None
-    neighbours: Callable[[pd.DataFrame], Integers]
+    touching: pd.DataFrame
     notes: list[str]
 
     def fit_all(self, samples: list[Sample], progress: Callable[[float], None]) -> list[Fitted]:
@@ -82,6 +82,14 @@ class Fitter:
                 progress(done / len(tasks))
                 fits += self._fit_outcome(*task)
         return fits
+
+    def _neighbours(self, units: pd.DataFrame) -> Integers:
+        """The positions in `units` of each pair that touches."""
+        if self.touching.empty:
+            return np.empty((0, 2), dtype=np.intp)
+        areas = pd.Index(units["area_id"])
+        pairs = np.column_stack([areas.get_indexer(pd.Index(ids)) for _, ids in self.touching.items()])
+        return np.asarray(pairs[(pairs >= 0).all(axis=1)])
 
     def _outcomes(self, sample: Sample) -> Iterator[tuple[str, str, "pd.Series[bool]"]]:
         is_present = sample.events[sample.covariates.notna().all(axis=1)] > 0
@@ -121,7 +129,7 @@ class Fitter:
                 if model == "probit":
                     fit = plain
                 elif model == "neighbourhood":
-                    fit = fit_neighbourhood(y, design, _points(units), self.neighbours(units))
+                    fit = fit_neighbourhood(y, design, _points(units), self._neighbours(units))
                 elif self.field:
                     fit = fit_geostatistical(
                         y, design, _points(units), self.field, self.settings.preset == "paper"

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import shapely
 
 from conflictgis.analytics.report import COLORS, GREY, Report
 from conflictgis.analytics.validation import tables
@@ -12,7 +11,6 @@ from conflictgis.analytics.validation.fitting import PRESENCE, UNDER_REPORTING, 
 from conflictgis.analytics.validation.maps import UnitMap
 from conflictgis.analytics.validation.results import Validation
 from conflictgis.analytics.validation.samples import Sample
-from conflictgis.db.connection import Connection
 
 CITATION = (
     "Stundal, Bagozzi, Freeman and Holmes. Human Rights Violations in Space: Assessing the External Validity of "
@@ -23,10 +21,9 @@ MODEL_CAPTIONS = {
     "neighbourhood": "Neighbourhood spatial error probit: posterior medians",
     "probit": "Plain probit: maximum likelihood",
 }
-OUTLINES = "SELECT area_id, ST_AsBinary(geom) FROM conflict.area WHERE layer = %s"
 
 
-def build_report(connection: Connection, validation: Validation) -> Report:
+def build_report(validation: Validation) -> Report:
     settings = validation.settings
     report = Report(
         f"Validation of {', '.join(settings.sources)} against {settings.reference}",
@@ -48,17 +45,15 @@ def build_report(connection: Connection, validation: Validation) -> Report:
     report.paragraph(
         "The intervals above treat units as independent, so they are too narrow where errors cluster."
     )
-    outlines = {key: shapely.from_wkb(wkb) for key, wkb in connection.execute(OUTLINES, [settings.layer])}
     for sample in validation.samples:
         report.heading(f"Period: {sample.label}")
         fits = [fitted for fitted in validation.fits if fitted.period == sample.label]
         if sample.units["longitude"].notna().all():
-            _draw_maps(report, validation, sample, UnitMap(sample.units, outlines), fits)
+            _draw_maps(report, validation, sample, UnitMap(sample.units, validation.outlines), fits)
         _list_models(report, validation, fits)
     if validation.mesh:
         report.paragraph(f"The mesh has {len(validation.mesh.vertices):,} vertices.")
     report.cite(CITATION)
-    report.describe_run(connection, validation.run_id, [] if settings.counts else settings.all_sources)
     return report
 
 

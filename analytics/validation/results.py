@@ -37,6 +37,7 @@ class Validation:
     aucs: pd.DataFrame
     curves: pd.DataFrame
     notes: list[str]
+    outlines: dict[int, Any]
 
     def estimates(self) -> Iterator[Row]:
         for fitted in self.fits:

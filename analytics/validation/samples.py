@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import shapely
 
-from conflictgis.analytics.validation.banded import Integers
 from conflictgis.analytics.validation.counts import Counts, count_events, read_counts
 from conflictgis.analytics.validation.settings import Period, Settings
 from conflictgis.db.bulk import read_frame
@@ -61,18 +60,17 @@ class Sampler:
             raise UsageError(f"No unit has the code {code!r}, which was given as remote or near.")
         return [self._sample(counts) for counts in counted]
 
-    def neighbours(self, units: pd.DataFrame) -> Integers:
-        """The positions in `units` of each pair that touches."""
-        if not self._settings.layer:
-            return np.empty((0, 2), dtype=np.intp)
-        areas = pd.Index(units["area_id"])
-        pairs = np.column_stack([areas.get_indexer(pd.Index(ids)) for _, ids in self._touching.items()])
-        return np.asarray(pairs[(pairs >= 0).all(axis=1)])
-
-    @cached_property
-    def _touching(self) -> pd.DataFrame:
+    def touching(self) -> pd.DataFrame:
+        """Each pair of areas that touch, if a model needs them."""
+        if not (self._settings.layer and "neighbourhood" in self._settings.models):
+            return pd.DataFrame(columns=["area_id", "neighbour_id"])
         query = "SELECT unit_id AS area_id, neighbour_id FROM conflict.neighbours(%s) WHERE ring = 1"
         return read_frame(self._connection, query, [self._settings.layer])
+
+    def outlines(self) -> dict[int, Any]:
+        query = "SELECT area_id, ST_AsBinary(geom) FROM conflict.area WHERE layer = %s"
+        rows = self._connection.execute(query, [self._settings.layer])
+        return {area_id: shapely.from_wkb(wkb) for area_id, wkb in rows}
 
     def _sample(self, counts: Counts) -> Sample:
         events = counts.events.dropna().sort_index()

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,88 +13,75 @@ import shapely
 from numpy.typing import NDArray
 
 from conflictgis.analytics.results import write_scores
+from conflictgis.analytics.runner import Method, Snapshot, run_method
 from conflictgis.analytics.zones import trials
 from conflictgis.analytics.zones.areas import areas_holding, read_areas
+from conflictgis.analytics.zones.comparison import ACCURACIES, MIN_HELD_OUT_EVENTS, CompareOptions, Comparison
 from conflictgis.analytics.zones.events import Events
 from conflictgis.analytics.zones.groups import read_groups, require_grouping
+from conflictgis.analytics.zones.report import build_report
 from conflictgis.analytics.zones.rivals import Shape
 from conflictgis.analytics.zones.settings import ZoneSettings
 from conflictgis.db.connection import Connection
-from conflictgis.db.jobs import job
 from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
 from conflictgis.reading.table_file import TableFile
 
+__all__ = ["CompareOptions", "Comparison", "compare_zonings"]
+
 PAPER_TERRITORIES = ("Nigeria", "Somalia")
-MIN_HELD_OUT_EVENTS = 100
-ACCURACIES = ["accuracy", "balanced_accuracy", "iou"]
 
 
 @dataclass(frozen=True)
-class CompareOptions:
-    """With no `territories`, the paper's two are used where a loaded layer has them."""
-
-    territories: Sequence[str] = ()
-    presence_file: Path | None = None
-    column: str = "status"
-    present: Sequence[str] = ()
-    source: str = "ged"
-    grouping: str = "dyad"
-    layer: str | None = None
-    zonings: Sequence[str] = ()
-    repeats: int = 10
-    seed: int = 0
-
-
-@dataclass
-class Comparison:
-    """A row per trial and zoning in each frame, and one trial of each kind to draw."""
-
+class _Work:
     run_id: int
-    options: CompareOptions
-    zonings: list[str]
-    simulation: pd.DataFrame
-    validation: pd.DataFrame
-    held_out: pd.DataFrame
+    # Simulations, validations and held-out events.
+    kinds: list[list[trials.Trial]]
+    areas: Any
     notes: list[str]
-    examples: dict[str, tuple[trials.Trial, dict[str, Shape]]] = field(default_factory=dict)
-
-    def simulation_means(self) -> pd.DataFrame:
-        return self.simulation.groupby(["territory", "noise", "zoning"], sort=False)[ACCURACIES].mean()
-
-    def validation_means(self) -> pd.DataFrame:
-        return self.validation.groupby("zoning", sort=False)[ACCURACIES].mean()
-
-    def held_out_totals(self) -> pd.DataFrame:
-        return self.held_out.groupby("zoning", sort=False).agg(
-            mean_coverage=("coverage", "mean"), total_area_km2=("area_km2", "sum")
-        )
 
 
 def compare_zonings(
-    connection: Connection, options: CompareOptions, workers: int | None = None
+    connection: Connection,
+    options: CompareOptions,
+    workers: int | None = None,
+    report_path: Path | None = None,
 ) -> Comparison:
     zonings = _choose_zonings(options)
-    areas = read_areas(connection, options.layer)[0] if options.layer else None
+    method = Method(
+        "zones compare",
+        lambda snapshot: _read(snapshot, options),
+        lambda work: _fit(work, options, zonings, workers),
+        _store,
+        build_report,
+    )
+    return run_method(connection, method, asdict(options), report_path)[1]
+
+
+def _read(snapshot: Snapshot, options: CompareOptions) -> _Work:
+    areas = read_areas(snapshot.connection, options.layer)[0] if options.layer else None
     notes = (
         [] if options.layer or options.zonings else ["Admin units are left out: name a layer with --layer."]
     )
-    with job(connection, "zones compare", asdict(options)) as run_id:
-        kinds = [
-            _simulations(connection, options, notes),
-            _validations(options, notes),
-            _held_out(connection, options, notes),
-        ]
-        if not any(kinds):
-            raise UsageError(f"There is nothing to compare on. {' '.join(notes[-3:])}")
-        with joblib.Parallel(workers or -1, max_nbytes=None) as parallel:
-            simulation, validation, held_out = (_run(parallel, kind, zonings, areas) for kind in kinds)
-        comparison = Comparison(run_id, options, zonings, simulation, validation, held_out, notes)
-        shown = [trial for trial in kinds[0] if trial.labels["noise"] == 0.5 and trial.seed[-1] == 0]
-        for trial in (*shown, *kinds[1][:1]):
-            shapes = {zoning: trials.zone_of(zoning, trial, areas)[0] for zoning in zonings}
-            comparison.examples[trial.labels.get("territory", "")] = trial, shapes
-        _store(connection, comparison)
+    kinds = [
+        _simulations(snapshot.connection, options, notes),
+        _validations(options, notes),
+        _held_out(snapshot, options, notes),
+    ]
+    if not any(kinds):
+        raise UsageError(f"There is nothing to compare on. {' '.join(notes[-3:])}")
+    return _Work(snapshot.run_id, kinds, areas, notes)
+
+
+def _fit(work: _Work, options: CompareOptions, zonings: list[str], workers: int | None) -> Comparison:
+    kinds, areas = work.kinds, work.areas
+    with joblib.Parallel(workers or -1, max_nbytes=None) as parallel:
+        simulation, validation, held_out = (_run(parallel, kind, zonings, areas) for kind in kinds)
+    comparison = Comparison(work.run_id, options, zonings, simulation, validation, held_out, work.notes)
+    shown = [trial for trial in kinds[0] if trial.labels["noise"] == 0.5 and trial.seed[-1] == 0]
+    for trial in (*shown, *kinds[1][:1]):
+        shapes = {zoning: trials.zone_of(zoning, trial, areas)[0] for zoning in zonings}
+        comparison.examples[trial.labels.get("territory", "")] = trial, shapes
     return comparison
 
 
@@ -170,16 +157,19 @@ def read_presences(path: Path, column: str, present: Sequence[str]) -> tuple[Eve
     return Events.at(places["longitude"], places["latitude"]), is_present
 
 
-def _held_out(connection: Connection, options: CompareOptions, notes: list[str]) -> list[trials.Trial]:
+def _held_out(snapshot: Snapshot, options: CompareOptions, notes: list[str]) -> list[trials.Trial]:
+    connection = snapshot.connection
     settings = ZoneSettings(source=options.source, grouping=options.grouping)
     found = []
     if options.source != "ged" or scalar(
         connection, "SELECT true FROM conflict.event WHERE source = 'ged' LIMIT 1"
     ):
-        require_grouping(connection, settings)
+        snapshot.use(options.source)
+        groups = read_groups(connection, settings)
+        require_grouping(len(groups), settings)
         found = [
             trials.held_out_trial(group.key, group.events, [options.seed, zlib.crc32(group.key.encode())])
-            for group in read_groups(connection, settings)
+            for group in groups
             if group.n_events >= MIN_HELD_OUT_EVENTS and not group.is_placeholder
         ]
     if not found:
@@ -189,7 +179,7 @@ def _held_out(connection: Connection, options: CompareOptions, notes: list[str])
     return found
 
 
-def _store(connection: Connection, comparison: Comparison) -> None:
+def _store(connection: Connection, run_id: int, comparison: Comparison) -> None:
     parts = []
     if not (frame := comparison.simulation).empty:
         subset = "simulation: " + frame["territory"] + ", noise " + frame["noise"].map("{:g}".format)
@@ -205,4 +195,4 @@ def _store(connection: Connection, comparison: Comparison) -> None:
     ).reset_index()
     # Folds share their places, so their spread is no standard error.
     scores.loc[scores["subset"] == "validation", "std_error"] = np.nan
-    write_scores(connection, comparison.run_id, scores)
+    write_scores(connection, run_id, scores)

@@ -67,11 +67,8 @@ def read_groups(connection: Connection, settings: ZoneSettings) -> list[Group]:
     return [_unpack(*row, settings.max_precision) for row in rows]  # type: ignore[call-arg]
 
 
-def require_grouping(connection: Connection, settings: ZoneSettings) -> None:
-    connection.execute("SELECT conflict_store.require_source(%s)", [settings.source])
-    query = sql.SQL("SELECT FROM conflict.event_location WHERE source = %s AND {} IS NOT NULL LIMIT 1")
-    key = sql.Identifier(_GROUPINGS[settings.grouping][0])
-    if not connection.execute(query.format(key), [settings.source]).rowcount:
+def require_grouping(n_groups: int, settings: ZoneSettings) -> None:
+    if not n_groups:
         raise UsageError(
             f"No {settings.source} event has a {settings.grouping}. "
             "Pick a grouping with --by: country, event_type, actor_1, actor_2 or all."

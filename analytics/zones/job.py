@@ -1,22 +1,26 @@
 """Fitting a named set of zones, and keeping the default one and its overlays up to date."""
 
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
-from typing import Any
 
-from conflictgis.analytics.zones import store
-from conflictgis.analytics.zones.areas import areas_holding, read_areas
-from conflictgis.analytics.zones.groups import Group, read_groups, require_grouping
+import psycopg
+
+from conflictgis.analytics.runner import Method, Snapshot, run_method
+from conflictgis.analytics.zones import staging, store
+from conflictgis.analytics.zones.groups import require_grouping
+from conflictgis.analytics.zones.plan import Plan, plan_fit
 from conflictgis.analytics.zones.settings import DEFAULT_FIT, ZoneSettings
-from conflictgis.analytics.zones.task import Task
-from conflictgis.analytics.zones.workers import import_solver, run_tasks
+from conflictgis.analytics.zones.workers import run_tasks
 from conflictgis.db.connection import Connection
-from conflictgis.db.jobs import job
+from conflictgis.db.jobs import job, turn
 from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
 
-_STEP = f"zones {store.METHOD_VERSION}"
+REFRESH_STEP = f"zones {store.METHOD_VERSION}"
+_FIT_LOCKS = 0x636F6E67 << 32
 _IS_STALE = """
     SELECT %(rebuild)s OR r.revision IS DISTINCT FROM s.revision OR f.fit_id IS NULL
            OR EXISTS (SELECT FROM conflict.zone_group AS g WHERE g.fit_id = f.fit_id AND g.outcome = 'failed')
@@ -56,6 +60,32 @@ class FitSummary:
         return [text, *(f"The zone of {group} failed: {error}" for group, error in self.failures.items())]
 
 
+@dataclass(frozen=True)
+class Fitted:
+    """A plan whose polygons and models are staged. `errors` is by group key."""
+
+    plan: Plan
+    errors: dict[str, str]
+    n_polygons: int
+
+    @property
+    def summary(self) -> FitSummary:
+        plan = self.plan
+        n_zoned = sum(row.outcome == "fitted" for row in plan.rows)
+        names = {row.group_key: row.group_name or row.group_key for row in plan.changed}
+        return FitSummary(
+            plan.name,
+            plan.settings,
+            n_changed=len(plan.changed) + len(plan.gone),
+            n_fitted=len(plan.tasks) - len(self.errors),
+            n_unchanged=n_zoned - len(plan.tasks),
+            n_skipped=len(plan.rows) - n_zoned,
+            n_imprecise=sum(row.n_imprecise for row in plan.rows),
+            n_polygons=self.n_polygons,
+            failures={names[key]: error for key, error in self.errors.items()},
+        )
+
+
 def fit_zones(
     connection: Connection,
     settings: ZoneSettings | None = None,
@@ -72,110 +102,84 @@ def fit_zones(
     is_usual = (settings.source, settings.grouping, settings.method) == ("ged", "dyad", "ocsvm")
     if name == DEFAULT_FIT and not is_usual:
         raise UsageError("The default fit is the one-class SVM of GED dyads. Give this one another --name.")
-    require_grouping(connection, settings)
-    with job(connection, "zones fit", {"name": name, **asdict(settings)}) as run_id:
-        summary = _update(connection, run_id, name, settings, rebuild, workers, scheduler, progress)
+
+    def read(snapshot: Snapshot) -> Plan:
+        plan = plan_fit(snapshot, name, settings, rebuild)
+        require_grouping(len(plan.rows), settings)
+        return plan
+
+    def write(connection: Connection, run_id: int, fitted: Fitted) -> None:
+        write_fit(connection, run_id, fitted)
         if name == DEFAULT_FIT:
-            refresh_overlays(connection, run_id, rebuild)
-        return summary
+            refresh_overlays(connection, rebuild)
+
+    method = Method(
+        "zones fit", read, lambda plan: fit_plan(connection, plan, workers, scheduler, progress), write
+    )
+    with claim_fit(connection, name):
+        return run_method(connection, method, {"name": name, **asdict(settings)})[1].summary
 
 
 def drop_fit(connection: Connection, name: str) -> None:
-    with job(connection, "zones drop", {"name": name}) as run_id:
+    with claim_fit(connection, name), job(connection, "zones drop", {"name": name}):
         connection.execute("SELECT conflict_store.require_fit(%s)", [name])
         connection.execute("DELETE FROM conflict.zone_fit WHERE name = %s", [name])
-        refresh_overlays(connection, run_id, rebuild=False)
+        refresh_overlays(connection, rebuild=False)
 
 
-def refresh_zones(connection: Connection, run_id: int, rebuild: bool) -> list[str]:
-    """The default fit, under the settings that it was last given."""
-    if not scalar(connection, _IS_STALE, {"rebuild": rebuild, "step": _STEP}):
-        return []
-    settings = store.read_settings(connection, DEFAULT_FIT) or ZoneSettings()
-    summary = _update(connection, run_id, DEFAULT_FIT, settings, rebuild)
-    connection.execute(
-        """INSERT INTO conflict_store.refreshed (step, source, revision)
-           SELECT %s, source, revision FROM conflict_store.source WHERE source = 'ged'
-           ON CONFLICT (step, source) DO UPDATE SET revision = excluded.revision""",
-        [_STEP],
-    )
-    return summary.lines() if summary.n_changed else []
+@contextmanager
+def claim_fit(connection: Connection, name: str) -> Iterator[None]:
+    """Jobs on one fit take turns, since each keeps the groups that it found unchanged. Loads do not wait."""
+    with turn(connection, _FIT_LOCKS + zlib.crc32(name.encode())):
+        try:
+            yield
+        finally:
+            with suppress(psycopg.Error):
+                staging.drop(connection)
 
 
-def refresh_overlays(connection: Connection, run_id: int, rebuild: bool) -> list[str]:
-    count = scalar(connection, "SELECT conflict_store.refresh_overlays(%s)", [rebuild])
-    return [f"Overlays: {count:,} zones laid over the grid or the polygon layers."] if count else []
+def plan_refresh(snapshot: Snapshot, rebuild: bool) -> Plan | None:
+    """For the default fit, under the settings that it was last given. None if it is up to date."""
+    if not scalar(snapshot.connection, _IS_STALE, {"rebuild": rebuild, "step": REFRESH_STEP}):
+        return None
+    settings = store.read_settings(snapshot.connection, DEFAULT_FIT) or ZoneSettings()
+    return plan_fit(snapshot, DEFAULT_FIT, settings, rebuild)
 
 
-def _update(
+def fit_plan(
     connection: Connection,
-    run_id: int,
-    name: str,
-    settings: ZoneSettings,
-    rebuild: bool,
+    plan: Plan,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[float], None] = lambda share: None,
-) -> FitSummary:
-    with ThreadPoolExecutor(1) as reader:
-        reading = reader.submit(read_groups, connection, settings)
-        import_solver()
-    groups = reading.result()
-    areas, layer_sha256 = read_areas(connection, settings.layer) if settings.layer else (None, None)
-    tasks = _plan(groups, settings, areas)
-    rows = [store.describe_group(group, settings, tasks.get(group.key), layer_sha256) for group in groups]
-    stored, stored_ids = store.read_group_rows(connection, name)
-    changed = [row for row in rows if rebuild or row != stored.get(row.group_key)]
-    kept = {row.group_key for row in rows} - {row.group_key for row in changed}
-    old_ids = [group_id for key, group_id in stored_ids.items() if key not in kept]
-    todo = [task for key, task in tasks.items() if key not in kept]
-    names = {group.key: group.name or group.key for group in groups}
-    failures: dict[str, str] = {}
+) -> Fitted:
+    errors: dict[str, str] = {}
     n_done = n_polygons = 0
-
-    fit_id = store.save_fit(connection, name, settings, run_id)
-    if changed or old_ids:
-        ids = store.number_groups(connection, name, changed, stored_ids)
-        store.replace_groups(connection, fit_id, old_ids, changed, ids)
-        # One wave is written while the next is fitted.
-        with ThreadPoolExecutor(1) as writer:
-            writing: Future[None] | None = None
-            for results in run_tasks(todo, workers, scheduler):
-                if writing:
-                    writing.result()
-                writing = writer.submit(store.write_results, connection, fit_id, results, ids, tasks)
-                failures |= {names[result.group_key]: result.error for result in results if result.error}
-                n_polygons += sum(len(result.zones) for result in results)
-                n_done += len(results)
-                progress(n_done / len(todo))
-            if writing:
-                writing.result()
-        connection.execute(
-            """ANALYZE conflict.zone_fit, conflict.zone_group (group_id, fit_id, group_key, dyad_id),
-                       conflict_store.zone_polygon (fit_id, group_id, bound, valid_from, geom)"""
-        )
-    return FitSummary(
-        name,
-        settings,
-        n_changed=len(changed) + len(old_ids),
-        n_fitted=len(todo) - len(failures),
-        n_unchanged=len(tasks) - len(todo),
-        n_skipped=len(groups) - len(tasks),
-        n_imprecise=sum(group.n_imprecise for group in groups),
-        n_polygons=n_polygons,
-        failures=failures,
-    )
+    staging.create(connection)
+    # One wave is staged while the next is fitted.
+    with ThreadPoolExecutor(1) as sender:
+        sending: Future[None] | None = None
+        for results in run_tasks(list(plan.tasks.values()), workers, scheduler):
+            if sending:
+                sending.result()
+            n_done += len(results)
+            progress(n_done / len(plan.tasks))
+            sending = sender.submit(staging.add, connection, results, plan.tasks)
+            errors |= {result.group_key: result.error for result in results if result.error}
+            n_polygons += sum(len(result.zones) for result in results)
+        if sending:
+            sending.result()
+    return Fitted(plan, errors, n_polygons)
 
 
-def _plan(groups: list[Group], settings: ZoneSettings, areas: Any) -> dict[str, Task]:
-    data_end = max((int(group.events.last_day.max()) + 1 for group in groups if group.n_events), default=0)
-    tasks = {}
-    for group in groups:
-        if group.n_events >= settings.min_events and not group.is_placeholder:
-            start, end = int(group.events.first_day.min()), int(group.events.last_day.max()) + 1
-            if settings.trailing_days:
-                # Up to the first day after the data: a later window would be partly unobserved.
-                end = min(end + settings.trailing_days, data_end + 1)
-            held = areas_holding(areas, group.events) if settings.layer else None
-            tasks[group.key] = Task(group.key, group.events, group.event_ids, settings, (start, end), held)
-    return tasks
+def write_fit(connection: Connection, run_id: int, fitted: Fitted) -> None:
+    plan = fitted.plan
+    fit_id = store.save_fit(connection, plan.name, plan.settings, run_id)
+    if plan.changed or plan.gone:
+        group_ids = store.save_groups(connection, fit_id, plan.name, plan.changed, plan.gone, fitted.errors)
+        store.save_staged(connection, fit_id, group_ids)
+
+
+def refresh_overlays(connection: Connection, rebuild: bool) -> list[str]:
+    count = scalar(connection, "SELECT conflict_store.refresh_overlays(%s)", [rebuild])
+    return [f"Overlays: {count:,} zones laid over the grid or the polygon layers."] if count else []

@@ -1,7 +1,6 @@
 """The comparison of zonings, for the terminal and as a page."""
 
 import math
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,10 @@ import pandas as pd
 import shapely
 
 from conflictgis.analytics.report import COLORS, GREY, Report, text_table
-from conflictgis.analytics.zones.compare import ACCURACIES, MIN_HELD_OUT_EVENTS, Comparison
+from conflictgis.analytics.zones.comparison import ACCURACIES, MIN_HELD_OUT_EVENTS, Comparison
 from conflictgis.analytics.zones.rivals import Shape
 from conflictgis.analytics.zones.settings import METHOD_NAMES
 from conflictgis.analytics.zones.trials import PADDING_DEGREES, SIMULATED_EVENTS, ZONINGS, Trial
-from conflictgis.db.connection import Connection
 
 NAMES = {**METHOD_NAMES, "paper": "One-class SVM, paper"}
 METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "iou": "Intersection over union"}
@@ -33,7 +31,7 @@ def summary(comparison: Comparison) -> str:
     return "\n\n".join(parts)
 
 
-def write_report(connection: Connection, comparison: Comparison, path: Path) -> None:
+def build_report(comparison: Comparison) -> Report:
     report = Report(
         "Ways of drawing conflict zones, compared",
         "Each zoning sees the same points and is scored against an answer that it did not see. "
@@ -51,8 +49,7 @@ def write_report(connection: Connection, comparison: Comparison, path: Path) -> 
         "Kikuta, Kyosuke (2022). A new geography of civil war: a machine learning approach to measuring the "
         "zones of armed conflicts. Political Science Research and Methods."
     )
-    report.describe_run(connection, comparison.run_id, [comparison.options.source])
-    report.write(path)
+    return report
 
 
 def _by_zoning(comparison: Comparison, metric: str) -> pd.DataFrame:

@@ -1,16 +1,17 @@
 """Writing fits, groups, models and polygons."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
-from datetime import date, timedelta
+from itertools import count
 from typing import NamedTuple
 
 from psycopg import sql
+from psycopg.types.json import Jsonb
 
 from conflictgis.analytics.zones.groups import Group
 from conflictgis.analytics.zones.settings import DEFAULT_FIT, ZoneSettings
-from conflictgis.analytics.zones.task import Result, Task
+from conflictgis.analytics.zones.task import Task
 from conflictgis.db.connection import Connection
 from conflictgis.db.query import scalar
 
@@ -19,8 +20,6 @@ METHOD_VERSION = 1
 # Ids below this are the default fit's dyad ids.
 FIRST_NUMBERED_GROUP = 10**8
 _COLUMNS = [field.name for field in fields(ZoneSettings)]
-_LENGTHS = ("km", "longitude", "latitude", "days")
-EPOCH = date(1970, 1, 1)
 
 
 class GroupRow(NamedTuple):
@@ -64,103 +63,60 @@ def save_fit(connection: Connection, name: str, settings: ZoneSettings, run_id: 
     return fit_id
 
 
-def read_group_rows(connection: Connection, name: str) -> tuple[dict[str, GroupRow], dict[str, int]]:
-    """A fit's stored groups and their ids, by key."""
+def read_group_rows(connection: Connection, name: str) -> dict[str, GroupRow]:
     rows = connection.execute(
-        """SELECT group_id, group_key, group_name, dyad_id, n_events, n_imprecise, outcome, fingerprint
+        """SELECT group_key, group_name, dyad_id, n_events, n_imprecise, outcome, fingerprint
            FROM conflict.zone_group JOIN conflict.zone_fit USING (fit_id) WHERE name = %s""",
         [name],
-    ).fetchall()
-    return {row[1]: GroupRow(*row[1:]) for row in rows}, {row[1]: row[0] for row in rows}
+    )
+    return {row[0]: GroupRow(*row) for row in rows}
 
 
-def number_groups(
-    connection: Connection, name: str, rows: Iterable[GroupRow], known: Mapping[str, int]
-) -> dict[str, int]:
-    highest = scalar(connection, "SELECT max(group_id) FROM conflict.zone_group")
-    last = max(highest or 0, FIRST_NUMBERED_GROUP)
-    ids = {}
-    for row in rows:
-        if row.group_key in known:
-            ids[row.group_key] = known[row.group_key]
-        elif name == DEFAULT_FIT and row.dyad_id is not None and 0 <= row.dyad_id < FIRST_NUMBERED_GROUP:
-            ids[row.group_key] = row.dyad_id
-        else:
-            ids[row.group_key] = last = last + 1
+def save_groups(
+    connection: Connection,
+    fit_id: int,
+    name: str,
+    rows: Sequence[GroupRow],
+    gone: Sequence[str],
+    errors: Mapping[str, str],
+) -> list[int]:
+    """Returns the rows' ids. Deleting a group takes its models and polygons with it."""
+    ids = _number_groups(connection, fit_id, name, rows)
+    connection.execute(
+        "DELETE FROM conflict.zone_group WHERE fit_id = %s AND group_key = ANY (%s)", [fit_id, gone]
+    )
+    records = [
+        {**row._asdict(), "group_id": group_id, "fit_id": fit_id}
+        | ({"outcome": "failed", "message": errors[row.group_key]} if row.group_key in errors else {})
+        for row, group_id in zip(rows, ids, strict=True)
+    ]
+    connection.execute(
+        """INSERT INTO conflict.zone_group SELECT * FROM jsonb_populate_recordset(NULL::conflict.zone_group, %s)
+           ON CONFLICT (group_id) DO UPDATE
+           SET group_name = excluded.group_name, dyad_id = excluded.dyad_id, n_events = excluded.n_events,
+               n_imprecise = excluded.n_imprecise, outcome = excluded.outcome, message = excluded.message,
+               fingerprint = excluded.fingerprint""",
+        [Jsonb(records)],
+    )
     return ids
 
 
-def replace_groups(
-    connection: Connection,
-    fit_id: int,
-    old_ids: Sequence[int],
-    rows: Sequence[GroupRow],
-    ids: Mapping[str, int],
-) -> None:
-    """Deleting a group takes its models and polygons with it."""
-    connection.execute("DELETE FROM conflict.zone_group WHERE group_id = ANY(%s::integer[])", [old_ids])
-    statement = """COPY conflict.zone_group (group_id, fit_id, group_key, group_name, dyad_id, n_events,
-                                             n_imprecise, outcome, fingerprint) FROM STDIN"""
-    with connection.cursor().copy(statement) as copy:
-        for row in rows:
-            copy.write_row((ids[row.group_key], fit_id, *row))
+def _number_groups(connection: Connection, fit_id: int, name: str, rows: Sequence[GroupRow]) -> list[int]:
+    query = "SELECT group_key, group_id FROM conflict.zone_group WHERE fit_id = %s"
+    known = dict(connection.execute(query, [fit_id]).fetchall())
+    highest = scalar(connection, "SELECT max(group_id) FROM conflict.zone_group")
+    free = count(max(highest or 0, FIRST_NUMBERED_GROUP) + 1)
+    ids = []
+    for row in rows:
+        if row.group_key in known:
+            ids.append(known[row.group_key])
+        elif name == DEFAULT_FIT and row.dyad_id is not None and 0 <= row.dyad_id < FIRST_NUMBERED_GROUP:
+            ids.append(row.dyad_id)
+        else:
+            ids.append(next(free))
+    return ids
 
 
-def write_results(
-    connection: Connection,
-    fit_id: int,
-    results: Sequence[Result],
-    ids: Mapping[str, int],
-    tasks: Mapping[str, Task],
-) -> None:
-    connection.cursor().executemany(
-        "UPDATE conflict.zone_group SET outcome = 'failed', message = %s WHERE group_id = %s",
-        [(result.error, ids[result.group_key]) for result in results if result.error],
-    )
-    _write_polygons(connection, fit_id, results, ids)
-    _write_models(connection, results, ids, tasks)
-
-
-def _write_polygons(
-    connection: Connection, fit_id: int, results: Sequence[Result], ids: Mapping[str, int]
-) -> None:
-    connection.execute("""
-        CREATE TEMP TABLE IF NOT EXISTS staged_zone (
-            group_id int4, first_day int4, end_day int4, bound text, wkb bytea, n_events int4, gamma float8, nu float8
-        ) ON COMMIT DROP;
-        ALTER TABLE pg_temp.staged_zone ALTER wkb SET STORAGE EXTERNAL
-    """)
-    with connection.cursor().copy("COPY pg_temp.staged_zone FROM STDIN (FORMAT binary)") as copy:
-        copy.set_types(["int4", "int4", "int4", "text", "bytea", "int4", "float8", "float8"])
-        for result in results:
-            for period, *rest in result.zones:
-                copy.write_row((ids[result.group_key], *(period or (None, None)), *rest))
-    # The id holds the bound, the first day since year 1 and the group. A static estimate's is its group's.
-    connection.execute(
-        """INSERT INTO conflict_store.zone_polygon
-               (fitted_zone_id, fit_id, group_id, bound, valid_from, valid_to, n_events, gamma, nu, area_km2, geom)
-           SELECT ((array_position('{estimate,lower,upper}', bound) - 1) * 1000000 + coalesce(first_day + 719163, 0))
-                      * 300000000::bigint + group_id,
-                  %s, group_id, bound, DATE '1970-01-01' + first_day, DATE '1970-01-01' + end_day,
-                  n_events, gamma, nu, conflict.area_km2(geom), geom
-           FROM (SELECT *, ST_Multi(ST_GeomFromWKB(wkb, 4326)) AS geom FROM pg_temp.staged_zone OFFSET 0) AS z""",
-        [fit_id],
-    )
-    connection.execute("TRUNCATE pg_temp.staged_zone")
-
-
-def _write_models(
-    connection: Connection, results: Sequence[Result], ids: Mapping[str, int], tasks: Mapping[str, Task]
-) -> None:
-    statement = """COPY conflict_store.zone_model (group_id, is_dated, first_date, last_date, length_km,
-                       length_longitude, length_latitude, length_days, x, y, z, t, coefficient)
-                   FROM STDIN (FORMAT binary)"""
-    with connection.cursor().copy(statement) as copy:
-        copy.set_types(["int4", "bool", "date", "date", *["float8"] * 4, *["float8[]"] * 5])
-        for result in results:
-            first, end = tasks[result.group_key].span
-            dates = [EPOCH + timedelta(day) for day in (first, end - 1)]
-            for number, model in enumerate(result.models):
-                lengths = [getattr(model.kernel, f"length_{name}", None) for name in _LENGTHS]
-                vectors = *model.features.T.tolist(), model.coefficient.tolist()
-                copy.write_row((ids[result.group_key], number > 0, *dates, *lengths, *vectors))
+def save_staged(connection: Connection, fit_id: int, group_ids: list[int]) -> None:
+    """Make the groups' polygons and models those that are staged."""
+    connection.execute("CALL conflict_store.store_staged_zones(%s, %s::integer[])", [fit_id, group_ids])

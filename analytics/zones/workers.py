@@ -2,9 +2,13 @@
 
 import gc
 import multiprocessing
+import os
+import signal
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from conflictgis.analytics.zones.task import Result, Task, run_task
@@ -31,29 +35,56 @@ def run_tasks(tasks: Sequence[Task], workers: int | None, scheduler: str | None)
     if not tasks:
         return
     import_solver()
-    import joblib
     from threadpoolctl import threadpool_limits
 
-    settings = tasks[0].settings
+    with threadpool_limits(1), _pool(tasks, workers, scheduler) as run:
+        for wave in _waves(sorted(tasks, key=lambda task: -len(task.events))):
+            try:
+                results = [result for batch in run(_batches(wave)) for result in batch]
+            except BrokenExecutor:
+                raise UsageError(
+                    "A process that was fitting zones was killed, perhaps for lack of memory. The stored zones are "
+                    "as they were. Run it again, or use `conflictgis zones fit --workers 1`."
+                ) from None
+            yield results
+
+
+@contextmanager
+def _pool(
+    tasks: Sequence[Task], workers: int | None, scheduler: str | None
+) -> Iterator[Callable[[Iterable[list[Task]]], Iterable[list[Result]]]]:
+    """Gives a function that runs batches of tasks."""
+    import joblib
+
+    count = min(workers or joblib.cpu_count(), len(list(_batches(tasks))))
     with ExitStack() as stack:
-        stack.enter_context(threadpool_limits(1))
-        count = min(workers or joblib.cpu_count(), len(list(_batches(tasks))))
-        is_light = (
-            settings.step in ("none", "year") and not settings.replicates and settings.method == "ocsvm"
-        )
+        if not scheduler and count > 1 and multiprocessing.get_all_start_methods()[0] == "fork":
+            # A fresh interpreter takes as long to start as most fits take to run.
+            pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _end_with_parent)
+            stack.callback(pool.shutdown, cancel_futures=True)
+            yield lambda batches: pool.map(_run_batch, batches)
+            return
         if scheduler:
             stack.enter_context(_connect_dask(scheduler))
-            backend, count = "dask", -1
-        elif is_light and multiprocessing.get_all_start_methods()[0] == "fork":
-            # A fresh interpreter takes as long to start as these tasks take to run.
-            backend = "multiprocessing"
-        else:
-            backend = "loky"
-        stack.enter_context(joblib.parallel_config(backend))
-        parallel = stack.enter_context(joblib.Parallel(count, batch_size=1, max_nbytes=None))
-        for wave in _waves(sorted(tasks, key=lambda task: -len(task.events))):
-            batches = parallel(joblib.delayed(_run_batch)(batch) for batch in _batches(wave))
-            yield [result for batch in batches for result in batch]
+        stack.enter_context(joblib.parallel_config("dask" if scheduler else "loky"))
+        parallel = stack.enter_context(
+            joblib.Parallel(-1 if scheduler else count, batch_size=1, max_nbytes=None)
+        )
+        yield lambda batches: parallel(map(joblib.delayed(_run_batch), batches))
+
+
+def _end_with_parent() -> None:
+    """A forked worker shares its parent's connection, so an orphan would keep the job's locks."""
+
+    def watch() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    # Ctrl-C reaches the workers too, and they have nothing to say about it.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _run_batch(tasks: list[Task]) -> list[Result]:

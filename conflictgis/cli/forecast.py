@@ -69,9 +69,8 @@ def forecast_command(
     """Forecast deaths per PRIO-GRID cell and month, or back-test such forecasts."""
     from conflictgis.analytics.forecast.job import run_forecast
     from conflictgis.analytics.forecast.options import CellChoice, ForecastOptions
-    from conflictgis.analytics.forecast.report import build_report, summary
+    from conflictgis.analytics.forecast.report import summary
     from conflictgis.analytics.forecast.views_export import write_submission
-    from conflictgis.analytics.report import check_writable
     from conflictgis.db.connection import connect
 
     options = ForecastOptions(
@@ -94,7 +93,6 @@ def forecast_command(
         forest=forest,
         seed=seed,
     ).settled()
-    check_writable(report)
     if views:
         if backtest or options.model != "trees":
             raise UsageError(
@@ -103,10 +101,7 @@ def forecast_command(
         views.mkdir(parents=True, exist_ok=True)
 
     with connect(db) as connection:
-        result = run_forecast(connection, options, lambda line: print(line, file=sys.stderr))
-        page = build_report(result)
-        page.describe_run(connection, result.run_id, [source])
-    page.write(report)
+        result = run_forecast(connection, options, lambda line: print(line, file=sys.stderr), report)
     print(summary(result))
     for path in [report, *(write_submission(views, result.forecasts, seed) if views else [])]:
         print(f"Wrote {path}")

@@ -115,24 +115,13 @@ def _point(text: str) -> tuple[float, float]:
 
 
 def _run(settings: Settings, report: Path, db: str | None) -> None:
-    from conflictgis.analytics.report import check_writable
     from conflictgis.analytics.validation.job import validate
-    from conflictgis.analytics.validation.report import build_report
     from conflictgis.analytics.validation.tables import summary
     from conflictgis.cli._progress import progress
     from conflictgis.db.connection import connect
 
-    check_writable(report)
-    inputs = (
-        settings.counts.path if settings.counts else None,
-        settings.mesh_vertices,
-        settings.mesh_triangles,
-    )
-    if any(path and path.resolve() == report.resolve() for path in inputs):
-        raise UsageError(f"The report would overwrite {report}. Give --report another name.")
     with connect(db) as connection, progress("Validating") as advance:
-        validation = validate(connection, settings, advance)
-        build_report(connection, validation).write(report)
+        validation = validate(connection, settings, advance, report)
     print(summary(validation))
     for note in validation.notes:
         print(f"Note: {note}", file=sys.stderr)

@@ -136,13 +136,11 @@ def compare(
     db: Database = None,
 ) -> None:
     """Score the one-class SVM and its rivals: in simulations, on known absences and on held-out events."""
-    from conflictgis.analytics.report import check_writable
     from conflictgis.analytics.zones.compare import CompareOptions, compare_zonings
-    from conflictgis.analytics.zones.report import summary, write_report
+    from conflictgis.analytics.zones.report import summary
     from conflictgis.cli._progress import progress
     from conflictgis.db.connection import connect
 
-    check_writable(report)
     options = CompareOptions(
         territories=territory or (),
         presence_file=presence,
@@ -156,8 +154,7 @@ def compare(
         seed=seed,
     )
     with connect(db) as connection, progress("Comparing zonings"):
-        comparison = compare_zonings(connection, options, workers)
-        write_report(connection, comparison, report)
+        comparison = compare_zonings(connection, options, workers, report)
     print(summary(comparison))
     print(
         *comparison.notes,

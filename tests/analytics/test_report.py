@@ -20,7 +20,7 @@ def test_text_stays_text_everywhere_on_the_page(db):
         report.table(pd.DataFrame({MARKUP: [MARKUP]}), MARKUP)
         with report.figure(MARKUP) as axes:
             axes.set_title(MARKUP)
-        report.describe_run(db, run_id)
+        report.describe_run(db, run_id, [])
     html = report.html()
     assert "<script" not in html
     assert html.count("&lt;script&gt;") == 15

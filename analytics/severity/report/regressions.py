@@ -44,12 +44,12 @@ def comparison(regressions: Regressions) -> pd.DataFrame:
     rows = {
         name.replace("_", " "): {
             "Parameters": len(fit.terms),
-            "Log likelihood": fit.log_likelihood if fit.maximum.is_level else np.nan,
-            "AIC": fit.aic if fit.maximum.is_level else np.nan,
+            "Log likelihood": fit.log_likelihood if fit.maximum.converged else np.nan,
+            "AIC": fit.aic if fit.maximum.converged else np.nan,
             "Converged": "yes"
             if fit.problem is None
             else "not in all terms"
-            if fit.maximum.is_level
+            if fit.maximum.converged
             else "no",
         }
         for name, fit in regressions.fits.items()

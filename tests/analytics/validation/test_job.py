@@ -120,7 +120,7 @@ def test_a_table_without_a_layer(db, board, tmp_path):
     expected = sm.Probit(1 - known.ged, sm.add_constant(known["pop"])).fit(disp=False).params
     stored = "SELECT value FROM conflict.estimate WHERE model = '<b> under_reporting probit' ORDER BY term"
     assert [value for (value,) in rows_of(db, stored)] == pytest.approx(list(expected))
-    assert "<b>" not in build_report(db, result).html()
+    assert "<b>" not in build_report(result).html()
 
 
 def test_tables_as_users_save_them(db, tmp_path):
@@ -130,7 +130,7 @@ def test_tables_as_users_save_them(db, tmp_path):
             ["a"], "truth", counts=CountsFile(tmp_path / "counts.csv", year="year"), **changes
         )
         result = validate(db, settings)
-        build_report(db, result)
+        build_report(result)
         return result.agreement[CELLS].to_numpy().tolist()
 
     assert cells(TABLE) == [[0, 1, 1, 1]]

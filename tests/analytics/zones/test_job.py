@@ -1,5 +1,7 @@
 """Stored zones: what gets one, in_zone, and refreshing."""
 
+import os
+import sys
 from datetime import date
 
 import numpy as np
@@ -11,6 +13,7 @@ from conflictgis.analytics.zones import ocsvm
 from conflictgis.analytics.zones.events import Events
 from conflictgis.analytics.zones.job import fit_zones
 from conflictgis.analytics.zones.settings import ZoneSettings
+from conflictgis.db import status
 from conflictgis.db.connection import connect
 from conflictgis.errors import UsageError
 from conflictgis.refresh import refresh
@@ -194,3 +197,34 @@ def test_commands(db, cli, war):
     assert rows_of(db, "SELECT name, weights FROM conflict.zone_fit") == [("raw", "raw")]
     cli("zones", "drop", "raw")
     assert rows_of(db, "SELECT FROM conflict_store.zone_polygon") == []
+
+
+def test_a_load_during_a_refresh_leaves_the_zones_stale(db, database_url, war, monkeypatch):
+    load_ged(db, war(1))
+    tune = ocsvm.tune
+
+    def load_and_tune(*arguments, **options):
+        with connect(database_url) as other:
+            other.execute("SET lock_timeout = '2s'")
+            load_ged(other, war(2), file_name="later.csv")
+        return tune(*arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ocsvm, "tune", load_and_tune)
+        refresh(db)
+    assert rows_of(db, "SELECT dyad_id FROM conflict.zone") == [(1,)] and status.stale(db)
+    assert "1 fitted" in " ".join(refresh(db)) and not status.stale(db)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the patch reaches forked workers only")
+def test_a_killed_worker_ends_the_job_and_changes_nothing(db, war, monkeypatch):
+    load_ged(db, [*war(1), *war(2)])
+    refresh(db)
+    before, parent = snapshot(db), os.getpid()
+    monkeypatch.setattr(
+        "conflictgis.analytics.zones.workers._batches", lambda tasks: [[task] for task in tasks]
+    )
+    monkeypatch.setattr(ocsvm, "tune", lambda *a, **k: os.getpid() == parent or os.kill(os.getpid(), 9))
+    with pytest.raises(UsageError, match="was killed"):
+        fit_zones(db, rebuild=True, workers=2)
+    assert snapshot(db) == before and status.last_job(db)[0] == "failed"
