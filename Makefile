@@ -15,6 +15,7 @@ lint: $(VENV)/.installed-$(EXTRAS)
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	VENV=$(abspath $(VENV)) scripts/typecheck
+	VENV=$(abspath $(VENV)) scripts/check-imports
 
 install: $(VENV)/.installed-$(EXTRAS)
 

@@ -3,14 +3,12 @@
 import os
 import re
 import time
-from typing import Any, TypeAlias
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
+from conflictgis.db.query import Connection as Connection
 from conflictgis.errors import UsageError
-
-Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
 
 _CONNECT_TIMEOUT_S = 30
 # How long to wait for a server that says it is starting up or recovering from a crash.

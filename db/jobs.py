@@ -9,8 +9,7 @@ from typing import Any
 
 import psycopg
 
-from conflictgis.db.connection import Connection
-from conflictgis.db.query import scalar
+from conflictgis.db.query import Connection, scalar
 from conflictgis.errors import UsageError
 
 WRITER_LOCK = 0x636F6E66_02

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
-    from conflictgis.db.connection import Connection
+    from conflictgis.db.query import Connection
 
 # A "code" is text that mostly holds a number.
 Kind = Literal["bigint", "boolean", "code", "date", "float", "integer", "text"]

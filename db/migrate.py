@@ -10,7 +10,7 @@ from alembic import command
 from alembic.config import Config
 from sqlalchemy.pool import StaticPool
 
-from conflictgis.db.connection import Connection
+from conflictgis.db.query import Connection
 
 
 def _is_ours(name: str | None, kind: str, parents: Any) -> bool:

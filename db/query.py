@@ -1,12 +1,12 @@
-"""Small helpers for queries."""
+"""The type of a connection, and small helpers for queries."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
+import psycopg
 from psycopg.abc import QueryNoTemplate
 
-from conflictgis.db.connection import Connection
-
+Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
 Parameters: TypeAlias = Sequence[Any] | Mapping[str, Any] | None
 
 

@@ -11,8 +11,7 @@ import psycopg
 from psycopg import sql
 
 from conflictgis.db import jobs, layouts
-from conflictgis.db.connection import Connection
-from conflictgis.db.query import scalar
+from conflictgis.db.query import Connection, scalar
 from conflictgis.errors import UsageError
 
 
@@ -92,6 +91,7 @@ def upgrade(connection: Connection, reapply: bool = False) -> None:
 def _apply(connection: Connection, owner: str, stamp: Stamp) -> None:
     from conflictgis.db.migrate import sqlalchemy_connection, upgrade_tables
     from conflictgis.db.styles.install import install_styles
+    from conflictgis.db.upgrading import redefine
 
     with sqlalchemy_connection(connection) as wrapped:
         connection.execute("SELECT set_config('role', %s, true)", [owner])
@@ -105,10 +105,8 @@ def _apply(connection: Connection, owner: str, stamp: Stamp) -> None:
             # IF NOT EXISTS would demand the right to create schemas even where they exist.
             if not scalar(connection, "SELECT to_regnamespace(%s)", [name]):
                 connection.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(name)))
-        upgrade_tables(wrapped)
-        for script in sql_files():
-            connection.execute(script.encode())
-        if note := install_styles(connection):
+        notes = redefine(connection, lambda: upgrade_tables(wrapped), sql_files())
+        for note in filter(None, [*notes, install_styles(connection)]):
             print(note, file=sys.stderr)
         comment = " ".join(["conflictgis", *stamp])
         connection.execute(sql.SQL("COMMENT ON SCHEMA conflict_store IS {}").format(comment))

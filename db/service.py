@@ -1,6 +1,5 @@
 """Entries in libpq's service file, which let a QGIS project name a database without its address or password."""
 
-import os
 import re
 from configparser import ConfigParser, Error
 from itertools import count
@@ -9,18 +8,12 @@ from pathlib import Path
 from conflictgis.db import embedded
 from conflictgis.db.connection import Connection
 from conflictgis.db.embedded.cluster import HOST, READER, Cluster
+from conflictgis.db.service_file import read_services
+from conflictgis.db.service_file import service_file as service_file
 from conflictgis.errors import UsageError
 
 _IDENTITY = ("host", "port", "dbname", "user")
 _CARRIED_OVER = ("sslmode", "sslrootcert", "sslcrl", "channel_binding")
-
-
-def service_file() -> Path:
-    if chosen := os.environ.get("PGSERVICEFILE"):
-        return Path(chosen)
-    if os.name == "nt":
-        return Path(os.environ["APPDATA"], "postgresql", ".pg_service.conf")
-    return Path.home() / ".pg_service.conf"
 
 
 def service_settings(connection: Connection, url: str, user: str) -> dict[str, str]:
@@ -33,7 +26,7 @@ def service_settings(connection: Connection, url: str, user: str) -> dict[str, s
         settings["passfile"] = given["passfile"]
     if user == READER and embedded.serves(url):
         cluster = Cluster.at(None)
-        path = _password_file(cluster)
+        path = cluster.reader_password_file
         path.touch(0o600)
         path.write_text(f"{HOST}:*:*:{READER}:{cluster.read_state().passwords[READER]}\n")
         settings["passfile"] = str(path)
@@ -43,7 +36,7 @@ def service_settings(connection: Connection, url: str, user: str) -> dict[str, s
 def ensure_service(settings: dict[str, str], name: str | None = None) -> str:
     """The name of an entry with these settings, added if need be. No entry is pointed at another database."""
     path = service_file()
-    text = _read(path)
+    text = read_services()
     entries = ConfigParser(interpolation=None, strict=False, delimiters="=", allow_no_value=True)
     try:
         entries.read_string("\n".join(line.strip() for line in text.splitlines()))
@@ -66,25 +59,3 @@ def ensure_service(settings: dict[str, str], name: str | None = None) -> str:
         file.write("\n" * bool(text) + f"[{candidate}]\n")
         file.writelines(f"{key}={value}\n" for key, value in settings.items())
     return candidate
-
-
-def follow_port(cluster: Cluster, port: int) -> None:
-    """Keep the embedded server's entries right when it has to move to another port."""
-    path = service_file()
-    text = _read(path)
-    moved = "".join(
-        re.sub(r"(?m)^port=\d+", f"port={port}", entry)
-        if f"passfile={_password_file(cluster)}" in entry.splitlines()
-        else entry
-        for entry in re.split(r"(?m)^(?=\[)", text)
-    )
-    if moved != text:
-        path.write_text(moved, "utf-8", "surrogateescape")
-
-
-def _password_file(cluster: Cluster) -> Path:
-    return cluster.folder / "reader.pgpass"
-
-
-def _read(path: Path) -> str:
-    return path.read_text("utf-8", "surrogateescape") if path.exists() else ""

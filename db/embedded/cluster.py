@@ -52,6 +52,10 @@ class Cluster:
         return self.folder / "credentials.json"
 
     @property
+    def reader_password_file(self) -> Path:
+        return self.folder / "reader.pgpass"
+
+    @property
     def setup_lock(self) -> Path:
         """Held by whoever is starting, stopping or preparing the server."""
         return self.folder / "setup.lock"

@@ -3,9 +3,9 @@
 import psycopg
 from psycopg import sql
 
-from conflictgis.db.connection import Connection
 from conflictgis.db.embedded import locks
 from conflictgis.db.embedded.cluster import LOADER, OWNER, READER, SUPERUSER, Cluster
+from conflictgis.db.query import Connection
 
 
 def _as_superuser(cluster: Cluster, database: str) -> Connection:

@@ -67,7 +67,7 @@ def _settle(cluster: Cluster) -> bool:
 
 
 def _start(cluster: Cluster) -> None:
-    from conflictgis.db import service
+    from conflictgis.db import service_file
     from conflictgis.db.embedded import programs
 
     state = cluster.read_state()
@@ -79,7 +79,7 @@ def _start(cluster: Cluster) -> None:
                 state.port += 1
             cluster.write_state(state)
             with suppress(OSError):
-                service.follow_port(cluster, state.port)
+                service_file.follow_port(cluster.reader_password_file, state.port)
         with locks.holding(cluster.alive_lock) as alive:
             # No server process holds the lock, so this file is stale even if its number is in use again.
             (cluster.data / "postmaster.pid").unlink(missing_ok=True)

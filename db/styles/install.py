@@ -2,8 +2,7 @@
 
 import psycopg
 
-from conflictgis.db.connection import Connection
-from conflictgis.db.query import scalar
+from conflictgis.db.query import Connection, scalar
 from conflictgis.db.styles.catalogue import STYLES
 
 

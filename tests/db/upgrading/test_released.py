@@ -1,0 +1,203 @@
+"""A database and a backup that 0.1.0 made open whole, with users' objects on every public function and view."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+import pytest
+
+from conflictgis.db import backup, roles, schema
+from conflictgis.db.connection import connect, connect_bare
+from conflictgis.refresh import refresh
+from tests.db.upgrading.released import Release
+from tests.samples import ged_row, load_ged, rows_of
+
+POINT, BOX = "ST_Point(45.8, 5.5, 4326)", "ST_MakeEnvelope(45.2, 5.2, 46.2, 5.7, 4326)"
+ARGUMENTS = {
+    "acled_as_of": "5",
+    "area_distance": "'admin1', 45, 2",
+    "area_exposure": "'admin1'",
+    "area_km2": BOX,
+    "citation": "'ged'",
+    "compare_releases": "1, 2",
+    "count_events_near": f"'ged', {POINT}, '2020-09-01'",
+    "country_year": "variables => '{gdp}'",
+    "event_as_of": "1",
+    "event_location_as_of": "2, alone => true",
+    "events_near": f"'ged', {POINT}, '2020-09-01', km => 80",
+    "find_prior_events": "'ged'",
+    "find_spillover": "'ged', 100, 60",
+    "ged_as_of": "1",
+    "haversine_km": "0, 0, 1, 1",
+    "icews_as_of": "6",
+    "in_group_zone": f"'1', {POINT}",
+    "in_zone": f"1, {POINT}",
+    "latest_run": "'load ged'",
+    "link_events": "'ged', 'acled'",
+    "max_precision": "1",
+    "mean_area_exposure": "'admin1', 2019, 2020",
+    "mean_priogrid_exposure": "2019, 2020",
+    "month_id": "'1990-01-01'",
+    "neighbours": "'admin1'",
+    "overlay_area": f"{BOX}, 'admin1'",
+    "overlay_layers": "'admin0', 'admin1'",
+    "overlay_priogrid": BOX,
+    "panel": "'ged', 'admin1', 'year', zero_fill => true",
+    "panel_distance": "'ged', 'admin1'",
+    "panel_features": "'ged', 'admin1'",
+    "panel_left_out": "'ged', max_precision => 1",
+    "presence": "'ged', 'admin1', '2019-01-01', '2020-12-31'",
+    "priogrid_exposure": "",
+    "priogrid_gid": "45, 5",
+    "priogrid_month": "'ged', event_ids => '{2, 3, 4}'",
+    "scad_as_of": "4",
+    "spillover_grid": "'ged'",
+    "spillover_rates": "'ged'",
+    "transfer": "'people', 'admin1', 'admin0', 'sum'",
+}
+CALLS = {name: f"SELECT * FROM conflict.{name}({arguments})" for name, arguments in ARGUMENTS.items()}
+CALLS["agreement"] = "SELECT (conflict.agreement(deaths > 3, deaths > 5)).* FROM conflict.event"
+
+# The columns whose values a later version changes on purpose, as the changelog says. None stands for all rows.
+CHANGED = {}
+
+RELATIONS = """
+    SELECT oid::regclass::text, ARRAY(SELECT attname::text FROM pg_attribute
+                                      WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)
+    FROM pg_class AS c WHERE relnamespace::regnamespace::text = ANY (%s) AND relkind IN ('r', 'p', 'v', 'm')
+"""
+CATALOGUE = """
+    SELECT oid::regprocedure::text, CASE WHEN prokind <> 'a' THEN pg_get_functiondef(oid) END, obj_description(oid)
+    FROM pg_proc WHERE pronamespace::regnamespace::text LIKE 'conflict%' AND proname !~ '^former_'
+    UNION ALL
+    SELECT oid::regclass::text, pg_get_viewdef(oid),
+           (SELECT string_agg(attname || ' ' || format_type(atttypid, atttypmod), ', ' ORDER BY attnum)
+            FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped)
+    FROM pg_class AS c WHERE relnamespace::regnamespace::text LIKE 'conflict%' AND relkind IN ('r', 'p', 'v', 'c')
+                         AND NOT relispartition
+    UNION ALL
+    SELECT tgname, pg_get_triggerdef(oid), NULL FROM pg_trigger WHERE NOT tgisinternal AND tgparentid = 0
+"""
+
+
+class Old(NamedTuple):
+    url: str
+    backup_file: object
+    columns: dict
+    rows: dict
+
+
+def build_on_everything(db, url):
+    functions = rows_of(db, "SELECT proname FROM pg_proc WHERE pronamespace = 'conflict'::regnamespace")
+    assert {name for (name,) in functions} == set(CALLS)
+    db.execute("""CREATE SCHEMA mine; CREATE SCHEMA kept; CREATE SCHEMA theirs;
+                  GRANT USAGE ON SCHEMA mine TO conflictgis_reader; GRANT ALL ON SCHEMA theirs TO conflictgis_loader""")
+    for name, _ in rows_of(db, RELATIONS, ["conflict"]):
+        db.execute(f"CREATE VIEW {name.replace('conflict.', 'mine.of_')} AS SELECT * FROM {name}")
+    with connect_bare(roles_url(url, "loader")) as colleague:
+        for name, call in CALLS.items():
+            db.execute(f"""CREATE VIEW mine.{name} AS {call};
+                           CREATE VIEW mine.over_{name} AS SELECT * FROM mine.{name};
+                           CREATE MATERIALIZED VIEW kept.{name} AS {call};
+                           GRANT SELECT ON mine.over_{name} TO conflictgis_reader""")
+            colleague.execute(
+                f"CREATE VIEW theirs.{name} AS {call}; GRANT SELECT ON theirs.{name} TO conflictgis"
+            )
+    db.execute("CREATE TABLE mine.notes AS SELECT area_id, 'seen' AS note FROM conflict.area")
+    db.execute("ALTER TABLE mine.notes ADD FOREIGN KEY (area_id) REFERENCES conflict.area")
+
+
+def roles_url(url, kind):
+    """Without the upgrade that opening the database would start."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(schema, "upgrade", lambda connection: None)
+        return roles.role_url(kind, url)
+
+
+def read(db, columns):
+    """Each relation's rows in 0.1.0's columns, as text, with numbers rounded."""
+    rows = {}
+    for relation, names in columns.items():
+        subject = re.sub(r"^\w+\.(over_|of_)?", "", relation)
+        if (changed := CHANGED.get(subject, ())) is None:
+            db.execute(f"SELECT * FROM {relation}")
+            continue
+        listed = ", ".join(f'"{name}"' for name in names if name not in changed)
+        where = {"priogrid": "WHERE gid % 997 = 0", "run": "WHERE job <> 'restore'"}.get(subject, "")
+        found = db.execute(f"SELECT {listed} FROM {relation} {where}")
+        rows[relation] = Counter(
+            str([f"{v:.9g}" if isinstance(v, float) else v for v in row]) for row in found
+        )
+    return rows
+
+
+def assert_same_rows(db, old, schemas=("conflict", "mine", "kept", "theirs")):
+    now = read(db, {name: columns for name, columns in old.columns.items() if name.startswith(schemas)})
+    differences = {
+        name: (list(old.rows[name] - rows)[:1], list(rows - old.rows[name])[:1])
+        for name, rows in now.items()
+        if rows != old.rows[name]
+    }
+    assert differences == {}
+
+
+@pytest.fixture(scope="module")
+def old(new_database, tmp_path_factory):
+    release = Release("0.1.0", tmp_path_factory.mktemp("released"))
+    with new_database(has_schema=False) as url:
+        release.fill(url)
+        with connect_bare(url) as db:
+            assert schema.stored_stamp(db)[::2] == ("0002", "0.1.0")
+            build_on_everything(db, url)
+            columns = dict(rows_of(db, RELATIONS, ["conflict", "mine", "kept", "theirs"]))
+            rows = read(db, columns)
+        assert [name for name in CALLS if not rows.get(f"mine.{name}", True)] == []
+        release.run(url, "db backup old.dump")
+        yield Old(url, release.folder / "old.dump", columns, rows)
+
+
+@pytest.fixture(scope="module")
+def fresh_catalogue(new_database):
+    with new_database() as url, connect(url) as db:
+        return set(db.execute(CATALOGUE))
+
+
+@pytest.fixture(scope="module")
+def upgraded(old, new_database):
+    with new_database(like=old.url) as url, connect(url) as db:
+        yield url, db
+
+
+def test_every_table_view_and_function_gives_the_rows_that_it_gave(old, upgraded):
+    assert_same_rows(upgraded[1], old)
+
+
+def test_it_equals_a_new_database_and_a_second_upgrade_changes_nothing(upgraded, fresh_catalogue):
+    _, db = upgraded
+    assert set(db.execute(CATALOGUE)) ^ fresh_catalogue == set()
+    schema.upgrade(db, reapply=True)
+    assert set(db.execute(CATALOGUE)) ^ fresh_catalogue == set()
+
+
+def test_grants_on_users_views_hold(upgraded):
+    with connect(roles.read_only_url(upgraded[0])) as reader:
+        for name in CALLS:
+            reader.execute(f"SELECT * FROM mine.over_{name}")
+
+
+def test_work_goes_on_afterwards(upgraded):
+    _, db = upgraded
+    [(before,)] = rows_of(db, "SELECT sum(deaths) FROM kept.panel")
+    load_ged(db, [ged_row(50, best=7)], version="24.1")
+    refresh(db)
+    for name in CALLS:
+        db.execute(f"REFRESH MATERIALIZED VIEW kept.{name}")
+    for relation in ("mine.over_panel", "kept.panel", "theirs.panel"):
+        assert rows_of(db, f"SELECT sum(deaths) FROM {relation}") == [(before + 7,)]
+
+
+def test_its_backup_restores_whole(old, new_database, fresh_catalogue):
+    with new_database(has_schema=False) as url, connect_bare(url) as db:
+        backup.restore(db, old.backup_file)
+        assert_same_rows(db, old)
+        assert set(db.execute(CATALOGUE)) ^ fresh_catalogue == set()
