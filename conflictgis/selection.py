@@ -18,9 +18,9 @@ def selection_text(source: Events | None = None, /, **keys: Any) -> str:
         return source
     inner = _as_source(source)
     if isinstance(inner, dict) and (not given or "source" not in inner):
-        whole = inner | _as_json(given)
+        whole = inner | as_json(given)
     else:
-        whole = ({} if source is None else {"source": inner}) | _as_json(given)
+        whole = ({} if source is None else {"source": inner}) | as_json(given)
     return json.dumps(whole, ensure_ascii=False)
 
 
@@ -42,14 +42,14 @@ def _as_source(source: Any) -> Any:
             ) from None
     if isinstance(source, Iterable) and not isinstance(source, str | Mapping):
         return [_as_source(part) for part in source]
-    return _as_json(source)
+    return as_json(source)
 
 
-def _as_json(value: Any) -> Any:
+def as_json(value: Any) -> Any:
     """Also takes dates, sets, and the values and columns of NumPy and pandas."""
     if isinstance(value, Mapping):
         return {
-            "from" if key == "from_" else key: (_as_source if key == "source" else _as_json)(item)
+            "from" if key == "from_" else key: (_as_source if key == "source" else as_json)(item)
             for key, item in value.items()
         }
     if hasattr(value, "tolist"):
@@ -63,4 +63,4 @@ def _as_json(value: Any) -> Any:
         return int(value)
     if value is None or isinstance(value, str | int | float):
         return value
-    return [_as_json(item) for item in value] if isinstance(value, Iterable) else str(value)
+    return [as_json(item) for item in value] if isinstance(value, Iterable) else str(value)

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 MISSING_WORDS = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", ".")
 # What a spreadsheet would run. A plain signed number is only a number.
 FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*$)")
+_WIDEST_CELL = 200
+_RULE_UNDER_HEADER = "\n".join(["    ", "    ", " -  ", *["    "] * 5])
 
 
 def spreadsheet_safe(text: str) -> str:
@@ -20,11 +22,22 @@ def printable(text: str) -> str:
 
 def aligned(names: Sequence[str], is_numeric: Sequence[bool], rows: Iterable[Iterable[str]]) -> str:
     """A table for the terminal, with numbers to the right."""
-    cells = [list(map(printable, row)) for row in (names, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    pads = [str.rjust if is_number else str.ljust for is_number in is_numeric]
-    return "\n".join(
-        "  ".join(pad(text, width) for pad, text, width in zip(pads, row, widths, strict=True)).rstrip()
-        for row in cells
+    from rich.box import Box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    columns = [
+        Column(
+            printable(name), justify="right" if is_number else "left", no_wrap=True, max_width=_WIDEST_CELL
+        )
+        for name, is_number in zip(names, is_numeric, strict=True)
+    ]
+    table = Table(
+        *columns, box=Box(_RULE_UNDER_HEADER), show_edge=False, padding=(0, 1, 0, 0), pad_edge=False
     )
+    for row in rows:
+        table.add_row(*map(printable, row))
+    console = Console(width=10**6, markup=False, emoji=False, highlight=False, color_system=None)
+    with console.capture() as capture:
+        console.print(table)
+    return "\n".join(line.rstrip() for line in capture.get().splitlines())

@@ -6,7 +6,8 @@ import sys
 
 import typer
 
-from conflictgis.cli._shared import Database, describe_failure
+from conflictgis.cli._shared import Database
+from conflictgis.errors import describe_failure
 
 
 def build_app() -> typer.Typer:

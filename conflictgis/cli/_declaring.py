@@ -1,7 +1,6 @@
 """The options that say what a file is, for `load` and `release amend`."""
 
-from dataclasses import fields
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -30,15 +29,3 @@ CoversCountries = Annotated[
     ),
 ]
 Citation = Annotated[str | None, typer.Option(help="How to cite the data.")]
-
-
-def words(lists: list[str] | None) -> list[str] | None:
-    """The items of an option that may be repeated or hold commas."""
-    return [word.strip() for text in lists or [] for word in text.split(",") if word.strip()] or None
-
-
-def as_fields(given: dict[str, Any], options: type) -> dict[str, Any]:
-    """A command's parameters as the fields of Declared or of a subclass."""
-    renamed = {"is_complete": given["replace"], "is_candidate": given["candidate"]}
-    values = given | renamed | {"covers_countries": words(given["covers_countries"])}
-    return {field.name: values[field.name] for field in fields(options)}

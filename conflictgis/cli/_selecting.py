@@ -1,12 +1,12 @@
 """The options that choose events, for every command that takes a source."""
 
 import functools
-import inspect
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 import typer
 
+from conflictgis.cli._shared import parameters_of, set_parameters
 from conflictgis.errors import UsageError
 from conflictgis.selection import selection_text, with_default_source
 
@@ -46,45 +46,32 @@ def selects(command: Command) -> Command:
 
     `source: str = "ged"` sets the default source. With `source: str | None = None` the command gets None, or
     limits without a source, and chooses one by `with_default_source`. A flag that it declares stays its own.
+    One that declares `limits` gets them there, and keeps its own --source.
     """
-    own = dict(inspect.signature(command).parameters)
-    default = own.pop("source").default
-    flags = {flag for parameter in own.values() for flag in _flags(parameter)}
-    keys = [key for key, (flag, _) in _OPTIONS.items() if flag not in flags]
+    own = parameters_of(command)
+    target = "limits" if "limits" in own else "source"
+    _, default = own.pop(target)
+    flags = {flag for name, (annotation, _) in own.items() for flag in _flags(name, annotation)}
+    added = {f"only_{key}": (kind, None) for key, (flag, kind) in _OPTIONS.items() if flag not in flags}
 
     @functools.wraps(command)
-    def selecting(source: list[str] | None, **given: Any) -> None:
-        limits = {key: given.pop(f"only_{key}") for key in keys}
-        text = _text(source or [], limits)
-        command(source=with_default_source(text, default) if isinstance(default, str) else text, **given)
+    def selecting(**given: Any) -> None:
+        limits = {name.removeprefix("only_"): given.pop(name) for name in added}
+        text = _text(given.pop(target, None) or [], limits)
+        command(**given, **{target: with_default_source(text, default) if default else text})
 
-    source_help = f"{_SOURCE_HELP} Default: {default}." if isinstance(default, str) else _SOURCE_HELP
-    _, source_annotation = _option(list[str], "--source", "NAME", source_help)
-    added = [
-        inspect.Parameter(
-            "source",
-            inspect.Parameter.KEYWORD_ONLY,
-            default=... if default is inspect.Parameter.empty else None,
-            annotation=source_annotation,
-        ),
-        *(
-            inspect.Parameter(
-                f"only_{key}", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_OPTIONS[key][1]
-            )
-            for key in keys
-        ),
-    ]
-    parameters = [*(p.replace(kind=inspect.Parameter.KEYWORD_ONLY) for p in own.values()), *added]
-    selecting.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    selecting.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    source_help = f"{_SOURCE_HELP} Default: {default}." if default else _SOURCE_HELP
+    _, sources = _option(list[str], "--source", "NAME", source_help)
+    first = {"source": (sources, None)} if target == "source" else {}
+    set_parameters(selecting, own | first | added)
     return selecting
 
 
-def _flags(parameter: inspect.Parameter) -> list[str]:
-    for info in getattr(parameter.annotation, "__metadata__", ()):
+def _flags(name: str, annotation: Any) -> list[str]:
+    for info in getattr(annotation, "__metadata__", ()):
         if isinstance(info.default, str):
             return [info.default, *(info.param_decls or ())]
-    return ["--" + parameter.name.replace("_", "-")]
+    return ["--" + name.replace("_", "-")]
 
 
 def _text(sources: list[str], limits: dict[str, Any]) -> str | None:

@@ -1,11 +1,17 @@
-"""What every command shares: the --db option and one-line failures."""
+"""What the commands share: the --db option, passing their options on, and printing a result."""
 
-from pathlib import Path
-from typing import Annotated
+import inspect
+import sys
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from conflictgis.errors import UsageError
+if TYPE_CHECKING:
+    from conflictgis.api.analyses import Result
+
+# Each parameter's annotation and default, by name.
+Parameters = dict[str, tuple[Any, Any]]
 
 
 def _choose_database(context: typer.Context, url: str | None) -> str | None:
@@ -26,20 +32,32 @@ Database = Annotated[
 ]
 
 
-def input_file(location: str) -> Path:
-    """The parser of every FILE_OR_URL argument."""
-    from conflictgis.etl.download import local_file
-
-    return local_file(location)
+def keywords(parameters: Mapping[str, Any], *but: str) -> dict[str, Any]:
+    """A command's `locals()`, taken in its first line, as the keywords of the API's method."""
+    return {name: value for name, value in parameters.items() if name not in ("db", *but)}
 
 
-def describe_failure(error: Exception) -> str | None:
-    """One line for a failure that the user can act on; None for a bug, which keeps its traceback."""
-    import psycopg
+def parameters_of(function: Callable[..., None]) -> Parameters:
+    return {
+        name: (parameter.annotation, parameter.default)
+        for name, parameter in inspect.signature(function).parameters.items()
+        if parameter.kind is not parameter.VAR_KEYWORD
+    }
 
-    if isinstance(error, psycopg.Error):
-        parts = (error.diag.message_primary or str(error), error.diag.message_hint)
-        return " ".join(". ".join(part for part in parts if part).split())
-    if isinstance(error, UsageError | OSError):
-        return str(error)
-    return None
+
+def set_parameters(function: Callable[..., None], parameters: Parameters) -> None:
+    """Makes typer see these parameters, on a function that takes them as keywords."""
+    function.__annotations__ = {name: annotation for name, (annotation, _) in parameters.items()}
+    function.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
+            for name, (annotation, default) in parameters.items()
+        ]
+    )
+
+
+def print_result(result: "Result", tables: str) -> None:
+    print(result.summary)
+    for note in result.notes:
+        print(f"Note: {note}", file=sys.stderr)
+    print(f"Wrote {', '.join(map(str, result.files))}, and run {result.run_id} to {tables}.", file=sys.stderr)

@@ -8,12 +8,18 @@ from typing import Any
 import psycopg
 from psycopg.types.string import TextLoader
 
+from conflictgis.db.connection import Connection
+from conflictgis.db.query import Parameters
 from conflictgis.text import aligned, spreadsheet_safe
 
 NUMERIC_TYPES = {
     psycopg.postgres.types[name].oid for name in ["int2", "int4", "int8", "float4", "float8", "numeric"]
 }
-MAX_CELL_WIDTH = 200
+MAX_ROWS_SHOWN = 1000
+
+
+def print_query(connection: Connection, query: str, parameters: Parameters = None) -> None:
+    print_results(connection.execute(query.encode(), parameters))
 
 
 def print_results(cursor: psycopg.Cursor[tuple[Any, ...]], as_table: bool = False) -> None:
@@ -46,9 +52,8 @@ def _print_csv(names: list[str], is_numeric: list[bool], rows: Iterable[Sequence
 
 
 def _print_table(names: list[str], is_numeric: list[bool], rows: Sequence[Sequence[Any]]) -> None:
-    print(aligned(names, is_numeric, ([_shortened(value or "") for value in row] for row in rows)))
-    print(f"({len(rows):,} {'row' if len(rows) == 1 else 'rows'})", file=sys.stderr)
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= MAX_CELL_WIDTH else text[: MAX_CELL_WIDTH - 3] + "..."
+    print(aligned(names, is_numeric, ([value or "" for value in row] for row in rows[:MAX_ROWS_SHOWN])))
+    rest = f"; the first {MAX_ROWS_SHOWN:,} are shown, and a pipe or file gets all" * (
+        len(rows) > MAX_ROWS_SHOWN
+    )
+    print(f"({len(rows):,} {'row' if len(rows) == 1 else 'rows'}{rest})", file=sys.stderr)

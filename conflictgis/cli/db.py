@@ -49,44 +49,34 @@ def stop() -> None:
 @group.command()
 def status(db: Database = None) -> None:
     """Show what is loaded, what is stale and how the last job ended."""
-    from conflictgis.db.connection import connect
-    from conflictgis.db.status import report
+    from conflictgis import connect
 
-    with connect(db) as connection:
-        for label, text in report(connection):
+    with connect(db) as database:
+        for label, text in database.status():
             print(f"{label:10}{text}")
 
 
 @group.command()
 def upgrade(db: Database = None) -> None:
     """Create or upgrade the schema, and put back its functions, views and grants."""
-    from conflictgis.db import schema
-    from conflictgis.db.connection import connect_bare
+    from conflictgis.api import upkeep
 
-    with connect_bare(db) as connection:
-        schema.upgrade(connection, reapply=True)
-    print(f"The schema is at {schema.expected_stamp().revision}.")
+    print(f"The schema is at {upkeep.upgrade(db)}.")
 
 
 @group.command()
 def backup(file: Path, db: Database = None) -> None:
     """Save the whole database, with your own tables and views, to FILE."""
-    from conflictgis.cli._progress import progress
-    from conflictgis.db import backup
-    from conflictgis.db.connection import connect_bare
+    from conflictgis.api import upkeep
 
-    with connect_bare(db) as connection, progress("Backing up"):
-        backup.backup(connection, file)
+    upkeep.backup(file, db)
     print(f"Saved {file} ({file.stat().st_size / 1e6:,.1f} MB).")
 
 
 @group.command()
 def restore(file: Path, db: Database = None) -> None:
     """Fill an unused database from a backup."""
-    from conflictgis.cli._progress import progress
-    from conflictgis.db import backup
-    from conflictgis.db.connection import connect_bare
+    from conflictgis.api import upkeep
 
-    with connect_bare(db) as connection, progress("Restoring"):
-        backup.restore(connection, file)
+    upkeep.restore(file, db)
     print(f"Restored {file}.")

@@ -30,29 +30,27 @@ RESULTS = {
 
 
 @commands.command()
-def demo(context: typer.Context) -> None:
+def demo() -> None:
     """Run the whole job on a synthetic sample, in a database of its own on the embedded server."""
-    from conflictgis.cli._invoke import invoke
+    from conflictgis import connect
     from conflictgis.cli._table import print_results
     from conflictgis.db import embedded
-    from conflictgis.db.connection import connect
     from conflictgis.demo.sample import write_sample
 
     folder = embedded.default_home().absolute() / "demo"
     db = embedded.ensure_running(database=DATABASE)
     typer.echo(f"Writing a synthetic sample to {folder}. Its events and actors are invented.", err=True)
     sample = write_sample(folder)
-    for layer, path, level in (("admin0", sample.countries, 0), ("admin1", sample.provinces, 1)):
-        options = [f"--layer={layer}", "--code=code", "--name=name", f"--level={level}"]
-        invoke(context, db, ["load", "areas", str(path), *options])
-    invoke(context, db, ["load", "ged", str(sample.ged), "--replace"])
-    invoke(context, db, ["load", "scad", str(sample.scad), "--replace"])
-    invoke(context, db, ["refresh"])
-
-    with connect(db) as connection:
+    with connect(db) as database:
+        for layer, path, level in (("admin0", sample.countries, 0), ("admin1", sample.provinces, 1)):
+            report = database.load("areas", path, layer=layer, code="code", name="name", level=level)
+            print(*report.lines(), sep="\n")
+        for kind, path in (("ged", sample.ged), ("scad", sample.scad)):
+            print(*database.load(kind, path, replace=True).lines(), sep="\n")
+        print(*database.refresh() or ["Everything is up to date."], sep="\n")
         for title, query in RESULTS.items():
             print(f"\n{title} (synthetic)")
-            print_results(connection.execute(query.encode()), as_table=True)
+            print_results(database.connection.execute(query.encode()), as_table=True)
     program = shlex.quote(sys.argv[0] if shutil.which("conflictgis") != sys.argv[0] else "conflictgis")
     print(
         "\nTo use this database in the commands that follow:\n"

@@ -1,13 +1,13 @@
 """`conflictgis forecast`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from conflictgis.cli._shared import Database
-from conflictgis.errors import UsageError
+from conflictgis import connect
+from conflictgis.cli._selecting import selects
+from conflictgis.cli._shared import Database, keywords, print_result
 
 commands = typer.Typer()
 
@@ -17,6 +17,7 @@ def _option(metavar: str, text: str) -> Any:
 
 
 @commands.command("forecast")
+@selects
 def forecast_command(
     backtest: Annotated[
         str | None, _option("PERIOD", "Score past months, such as 2017-2019 or 2017-07:2019-06.")
@@ -25,7 +26,6 @@ def forecast_command(
         str | None, _option("YYYY-MM", "Forecast from this month. Default: the last complete one.")
     ] = None,
     steps: Annotated[str | None, _option("FROM-TO", "Months ahead. Default: 1-7.")] = None,
-    source: Annotated[str, _option("NAME", "The source of events.")] = "ged",
     violence: Annotated[
         str | None, _option("KIND", "state-based (GED's default), non-state, one-sided or all.")
     ] = None,
@@ -64,44 +64,10 @@ def forecast_command(
     seed: Annotated[int, _option("N", "Seed of everything random.")] = 0,
     views: Annotated[Path | None, _option("FOLDER", "Write the draws as a VIEWS submission.")] = None,
     report: Annotated[Path, _option("FILE", "The HTML report.")] = Path("forecast.html"),
+    source: str = "ged",
     db: Database = None,
 ) -> None:
     """Forecast deaths per PRIO-GRID cell and month, or back-test such forecasts."""
-    from conflictgis.analytics.forecast.job import run_forecast
-    from conflictgis.analytics.forecast.options import CellChoice, ForecastOptions
-    from conflictgis.analytics.forecast.report import summary
-    from conflictgis.analytics.forecast.views_export import write_submission
-    from conflictgis.db.connection import connect
-
-    options = ForecastOptions(
-        source=source,
-        violence=violence,
-        cells=CellChoice(cells, box, country or [], layer, area or []),
-        places=places,
-        variables=variable or [],
-        backtest=backtest,
-        origin=origin,
-        steps=steps,
-        model=model,
-        preset=preset,
-        variant=variant,
-        updates=updates,
-        occlusion=occlusion,
-        blocks=block or [],
-        draws=draws,
-        track_record=track_record,
-        forest=forest,
-        seed=seed,
-    ).settled()
-    if views:
-        if backtest or options.model != "trees":
-            raise UsageError(
-                "--views needs the trees' draws from one origin. Use --origin and --model trees."
-            )
-        views.mkdir(parents=True, exist_ok=True)
-
-    with connect(db) as connection:
-        result = run_forecast(connection, options, lambda line: print(line, file=sys.stderr), report)
-    print(summary(result))
-    for path in [report, *(write_submission(views, result.forecasts, seed) if views else [])]:
-        print(f"Wrote {path}")
+    options = keywords(locals())
+    with connect(db) as database:
+        print_result(database.forecast(**options), "conflict.forecast and conflict.score")

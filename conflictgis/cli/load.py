@@ -1,22 +1,15 @@
-"""`conflictgis load`, for events."""
+"""`conflictgis load`, with a command for each source of events."""
 
-from collections.abc import Callable
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
+from typer.core import TyperGroup
 
+from conflictgis import connect
 from conflictgis.cli import _declaring as declaring
-from conflictgis.cli._shared import Database, input_file
+from conflictgis.cli._shared import Database, keywords, parameters_of, set_parameters
 
-if TYPE_CHECKING:
-    from conflictgis.etl.source import Source
-
-commands = typer.Typer()
-load = typer.Typer(no_args_is_help=True, help="Load events, polygons or variables from files.")
-commands.add_typer(load, name="load")
-
-Files = Annotated[list[Path], typer.Argument(metavar="FILE_OR_URL...", parser=input_file)]
+Files = Annotated[list[str], typer.Argument(metavar="FILE_OR_URL...")]
 Supersede = Annotated[
     bool, typer.Option("--supersede", help="The file is a corrected copy: disable the earlier ones.")
 ]
@@ -26,96 +19,75 @@ DecimalMark = Annotated[Literal[".", ","] | None, typer.Option(help="Default: th
 Sheet = Annotated[str | None, typer.Option(help="Which sheet, layer or R object, if the file has several.")]
 
 
-def _column(meaning: str) -> Any:
-    return typer.Option(metavar="COLUMN", help=meaning)
+class _WithSources(TyperGroup):
+    """Builds the sources' commands on demand, since finding the sources takes heavy imports."""
+
+    def list_commands(self, context: Any) -> list[str]:
+        from conflictgis.etl.sources import kinds
+
+        return [*kinds(), *super().list_commands(context)]
+
+    def get_command(self, context: Any, name: str) -> Any:
+        if command := super().get_command(context, name):
+            return command
+        return _source_command(name) if name in self.list_commands(context) else None
 
 
-@load.command("ged", help="Load UCDP GED: final, candidate or an extract.")
-@load.command("scad", help="Load SCAD event-location pairs.")
-@load.command("acled", help="Load an ACLED export.")
-@load.command("icews", help="Load ICEWS events: the violent types, unless --cameo names others.")
-def load_published(
-    context: typer.Context,
-    files: Files,
-    version: declaring.Version = None,
-    as_of: declaring.AsOf = None,
-    replace: declaring.Replace = None,
-    supersede: Supersede = False,
-    candidate: declaring.Candidate = None,
-    covers_from: declaring.CoversFrom = None,
-    covers_to: declaring.CoversTo = None,
-    covers_countries: declaring.CoversCountries = None,
-    citation: declaring.Citation = None,
-    cameo: Annotated[
-        list[str] | None, typer.Option(metavar="LIST", help='ICEWS only: CAMEO codes like 14,18, or "all".')
-    ] = None,
-    encoding: Encoding = None,
-    date_order: DateOrder = None,
-    decimal_mark: DecimalMark = None,
-    sheet: Sheet = None,
-    db: Database = None,
-) -> None:
-    from conflictgis.etl.sources import new_source
-
-    _load(files, lambda: new_source(str(context.info_name), cameo=cameo or None), context.params)
+commands = typer.Typer()
+load = typer.Typer(
+    cls=_WithSources, no_args_is_help=True, help="Load events, polygons or variables from files."
+)
+commands.add_typer(load, name="load")
 
 
-@load.command("events")
-def load_own_events(
-    context: typer.Context,
-    files: Files,
-    source: Annotated[str, typer.Option(metavar="NAME", help="Your name for the data, in lower case.")],
-    id: Annotated[str | None, _column("Unique ids, by which later files update events.")] = None,
-    date: Annotated[str | None, _column("The day, or the first day.")] = None,
-    end_date: Annotated[str | None, _column("The last day, inclusive.")] = None,
-    longitude: Annotated[str | None, _column("Degrees east. A point layer needs none.")] = None,
-    latitude: Annotated[str | None, _column("Degrees north.")] = None,
-    deaths: Annotated[str | None, _column("Deaths. An empty cell means unknown.")] = None,
-    precision: Annotated[
-        str | None, _column("GED's 1 to 7 scale. Without it, places count as exact.")
-    ] = None,
-    country: Annotated[str | None, _column("Names, ISO letters or Gleditsch-Ward numbers.")] = None,
-    type: Annotated[str | None, _column("The kind of event.")] = None,
-    actor_1: Annotated[str | None, _column("The first side, or the actor.")] = None,
-    actor_2: Annotated[str | None, _column("The second side, or the target.")] = None,
-    dyad: Annotated[str | None, _column("Names of the pairs of actors, or of other groups.")] = None,
-    in_country: Annotated[
-        str | None, typer.Option(metavar="COUNTRY", help="The country of the rows that name none.")
-    ] = None,
-    version: declaring.Version = None,
-    as_of: declaring.AsOf = None,
-    replace: declaring.Replace = None,
-    supersede: Supersede = False,
-    candidate: declaring.Candidate = None,
-    covers_from: declaring.CoversFrom = None,
-    covers_to: declaring.CoversTo = None,
-    covers_countries: declaring.CoversCountries = None,
-    citation: declaring.Citation = None,
-    encoding: Encoding = None,
-    date_order: DateOrder = None,
-    decimal_mark: DecimalMark = None,
-    sheet: Sheet = None,
-    db: Database = None,
-) -> None:
-    """Load any table of dated points. Columns with usual names are found without options."""
-    from conflictgis.etl.sources.own import ROLES, OwnEvents
+def load_files(kind: str, files: list[str], options: dict[str, Any], db: str | None) -> None:
+    """A mistake in an option or a file's name is found before the server starts or any file is loaded."""
+    from conflictgis.etl.download import local_file
+    from conflictgis.loading import loader
 
-    columns = {role: context.params[role] for role in ROLES}
-    _load(files, lambda: OwnEvents(source, in_country, **columns), context.params)
+    loader(kind, options)
+    paths = list(map(local_file, files))
+    with connect(db) as database:
+        for path in paths:
+            print(*database.load(kind, path, **options).lines(), sep="\n")
 
 
-def _load(files: list[Path], new_source: Callable[[], "Source"], given: dict[str, Any]) -> None:
-    from conflictgis.cli._progress import progress
-    from conflictgis.db.connection import connect
-    from conflictgis.etl.loader import LoadOptions, load_events
-    from conflictgis.reading.packing import check_file
+def _source_command(kind: str) -> Any:
+    from conflictgis.etl.sources import kinds
 
-    options = LoadOptions(**declaring.as_fields(given, LoadOptions))
-    sources = [new_source() for _ in files]
-    for path in files:
-        check_file(path)
-    with connect(given["db"]) as connection:
-        for source, path in zip(sources, files, strict=True):
-            with progress(f"Loading {path.name}") as on_progress:
-                report = load_events(connection, source, path, options, on_progress)
-            print(*report.lines(), sep="\n")
+    def load_events(
+        files: Files,
+        version: declaring.Version = None,
+        as_of: declaring.AsOf = None,
+        replace: declaring.Replace = None,
+        supersede: Supersede = False,
+        candidate: declaring.Candidate = None,
+        covers_from: declaring.CoversFrom = None,
+        covers_to: declaring.CoversTo = None,
+        covers_countries: declaring.CoversCountries = None,
+        citation: declaring.Citation = None,
+        encoding: Encoding = None,
+        date_order: DateOrder = None,
+        decimal_mark: DecimalMark = None,
+        sheet: Sheet = None,
+        db: Database = None,
+        **of_source: Any,
+    ) -> None:
+        options = keywords(locals(), "kind", "files", "of_source") | of_source
+        load_files(kind, files, options, db)
+
+    source = kinds()[kind]
+    of_source = {
+        option.name: (
+            Annotated[
+                list[str] | None if option.is_list else str | None,
+                typer.Option("--" + option.name.replace("_", "-"), metavar=option.metavar, help=option.help),
+            ],
+            ... if option.is_required else None,
+        )
+        for option in source.options
+    }
+    set_parameters(load_events, of_source | parameters_of(load_events))
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+    app.command(kind, help=source.help)(load_events)
+    return typer.main.get_command(app)

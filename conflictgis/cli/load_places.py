@@ -1,16 +1,15 @@
 """`conflictgis load areas`, `load priogrid` and `load indicators`."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from conflictgis.cli._shared import Database, input_file
-from conflictgis.cli.load import load
+from conflictgis.cli._shared import Database, keywords
+from conflictgis.cli.load import load, load_files
 
 commands = typer.Typer()
 
-File = Annotated[Path, typer.Argument(metavar="FILE_OR_URL", parser=input_file)]
+File = Annotated[str, typer.Argument(metavar="FILE_OR_URL")]
 Encoding = Annotated[str | None, typer.Option(help="The file's text encoding, if not UTF-8.")]
 
 
@@ -39,14 +38,7 @@ def load_polygon_layer(
     db: Database = None,
 ) -> None:
     """Load polygons from any file that GDAL reads, and link events to them."""
-    from conflictgis.cli._progress import progress
-    from conflictgis.db.connection import connect
-    from conflictgis.etl.areas import LayerOptions, load_areas
-
-    options = LayerOptions(code, name, level, first_day, last_day, file_layer, crs, encoding)
-    with connect(db) as connection, progress(f"Loading {file.name}"):
-        report = load_areas(connection, file, layer, options)
-    print(*report.lines(), sep="\n")
+    load_files("areas", [file], keywords(locals(), "file"), db)
 
 
 @load.command("indicators", help="Load variables of countries, or with --layer of a polygon layer's areas.")
@@ -74,13 +66,4 @@ def load_variables(
     encoding: Encoding = None,
     db: Database = None,
 ) -> None:
-    from conflictgis.cli._progress import progress
-    from conflictgis.db.connection import connect
-    from conflictgis.etl.indicator_layouts import IndicatorOptions
-    from conflictgis.etl.indicators import load_indicators
-
-    layer = layer or ("priogrid" if context.info_name == "priogrid" else "country")
-    options = IndicatorOptions(layer, code, system, year, variable or (), prefix, replace, encoding)
-    with connect(db) as connection, progress(f"Loading {file.name}"):
-        report = load_indicators(connection, file, options)
-    print(*report.lines(), sep="\n")
+    load_files(str(context.info_name), [file], keywords(locals(), "context", "file"), db)

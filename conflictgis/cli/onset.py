@@ -5,12 +5,16 @@ from typing import Annotated, Literal
 
 import typer
 
-from conflictgis.cli._shared import Database
+from conflictgis import connect
+from conflictgis.cli._selecting import selects
+from conflictgis.cli._shared import Database, keywords, print_result
+from conflictgis.selection import with_default_source
 
 commands = typer.Typer()
 
 
 @commands.command("onset")
+@selects
 def onset_command(
     preset: Annotated[
         Literal["default", "paper"],
@@ -39,23 +43,14 @@ def onset_command(
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=1000000)] = 0,
     report: Annotated[Path, typer.Option(metavar="FILE", help="The HTML report.")] = Path("onset.html"),
+    source: str | None = None,
     db: Database = None,
 ) -> None:
     """Predict civil war onset by country and year, and relate it to economic growth."""
-    from conflictgis.analytics.onset.designs import OnsetOptions
-    from conflictgis.analytics.onset.job import run_onset
-    from conflictgis.analytics.onset.report import summary
-    from conflictgis.cli._progress import progress
-    from conflictgis.db.connection import connect
-
-    if preset == "paper" and any((wars, onsets, threshold, growth, predictor, test_from)):
-        raise typer.BadParameter("The paper preset fixes its own outcome, predictors and folds.")
-    options = OnsetOptions(
-        preset, wars, onsets, threshold, peace_years, growth, predictor or (), test_from, caliper, seed
-    )
-    with connect(db) as connection, progress("Fitting onset models"):
-        run_id, study = run_onset(connection, options, report)
-    print(summary(study))
-    typer.echo(
-        f"Wrote {report}, and run {run_id} to conflict.score, estimate and onset_prediction.", err=True
-    )
+    options = keywords(locals(), "source")
+    if source:
+        options["wars"] = with_default_source(source, wars or "ged")
+        if wars and options["wars"] == source:
+            raise typer.BadParameter("--wars and --source both name the events. Give one of them.")
+    with connect(db) as database:
+        print_result(database.onset(**options), "conflict.score, estimate and onset_prediction")

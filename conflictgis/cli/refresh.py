@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from conflictgis import connect
 from conflictgis.cli._shared import Database
 
 commands = typer.Typer()
@@ -17,10 +18,5 @@ def refresh_command(
     db: Database = None,
 ) -> None:
     """Bring spillover, zones and overlays up to date."""
-    from conflictgis.cli._progress import progress
-    from conflictgis.db.connection import connect
-    from conflictgis.refresh import refresh
-
-    with connect(db) as connection, progress("Refreshing"):
-        lines = refresh(connection, rebuild)
-    print(*lines or ["Everything is up to date."], sep="\n")
+    with connect(db) as database:
+        print(*database.refresh(rebuild) or ["Everything is up to date."], sep="\n")

@@ -1,19 +1,18 @@
 """`conflictgis run`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from conflictgis import connect
 from conflictgis.cli._shared import Database
-from conflictgis.errors import UsageError
 
 commands = typer.Typer()
 
 
 @commands.command()
 def run(
-    context: typer.Context,
     config: Annotated[
         Path | None,
         typer.Argument(
@@ -27,24 +26,10 @@ def run(
     db: Database = None,
 ) -> None:
     """Download, load and refresh: the one line for cron."""
-    from conflictgis.cli._invoke import invoke
-    from conflictgis.db.connection import connect
-    from conflictgis.schedule import runner
-    from conflictgis.schedule.config import default_text, read_sources
+    from conflictgis.schedule.config import default_text
 
     if print_config:
         print(default_text(), end="")
         return
-    sources = read_sources(config)
-    root: Any = context.find_root().command
-    loaders = root.commands["load"].commands
-    for number, source in enumerate(sources, 1):
-        where = f"Source {number} of {config}"
-        if source.kind not in loaders:
-            raise UsageError(f'{where}: there is no kind "{source.kind}". Use one of {", ".join(loaders)}.')
-        try:
-            loaders[source.kind].make_context(source.kind, [*source.options, "FILE"])
-        except typer.TyperException as error:
-            raise UsageError(f"{where}: {error.format_message()}") from None
-    with connect(db) as connection:
-        runner.run(connection, sources, lambda words: invoke(context, db, words), config)
+    with connect(db) as database:
+        database.run(config)

@@ -5,16 +5,19 @@ from typing import Annotated, Literal
 
 import typer
 
-from conflictgis.cli._shared import Database
+from conflictgis import connect
+from conflictgis.cli._selecting import selects
+from conflictgis.cli._shared import Database, keywords, print_result
 
 commands = typer.Typer()
 
 
 @commands.command("severity")
+@selects
 def severity_command(
     preset: Annotated[
         Literal["default", "paper"],
-        typer.Option(help="default: an early warning. paper: the write-up's design, which leaks."),
+        typer.Option(help="default: an early warning. paper: the paper's design, which leaks."),
     ] = "default",
     km: Annotated[float, typer.Option(min=0, max=20100, help="The spillover flag's distance.")] = 250,
     days: Annotated[int, typer.Option(min=1, max=100000, help="The spillover flag's window.")] = 90,
@@ -29,18 +32,12 @@ def severity_command(
         int, typer.Option(min=0, max=1000000, help="Seed of the forests and the random split.")
     ] = 0,
     report: Annotated[Path, typer.Option(metavar="FILE", help="The HTML report.")] = Path("severity.html"),
+    source: str = "scad",
     db: Database = None,
 ) -> None:
     """Model the deaths of SCAD events: count regressions, and a forest that warns of 10 or more."""
-    from conflictgis.analytics.severity.job import run_severity
-    from conflictgis.analytics.severity.report import summary
-    from conflictgis.analytics.severity.study import SeverityOptions
-    from conflictgis.cli._progress import progress
-    from conflictgis.db.connection import connect
-
-    options = SeverityOptions(preset, km, days, test_from, recall, seed)
-    with connect(db) as connection, progress("Fitting severity models"):
-        run_id, study = run_severity(connection, options, report)
-    print(summary(study))
-    tables = "conflict.estimate, conflict.score and conflict.severity_prediction"
-    typer.echo(f"Wrote {report}, and run {run_id} to {tables}.", err=True)
+    options = keywords(locals())
+    with connect(db) as database:
+        print_result(
+            database.severity(**options), "conflict.estimate, conflict.score and conflict.severity_prediction"
+        )

@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from conflictgis.cli._shared import Database
+from conflictgis import connect
+from conflictgis.cli._selecting import selects
+from conflictgis.cli._shared import Database, keywords, print_result
 
 commands = typer.Typer()
 spillover = typer.Typer(no_args_is_help=True, help="How often events follow others nearby.")
@@ -13,10 +15,8 @@ commands.add_typer(spillover, name="spillover")
 
 
 @spillover.command("report")
+@selects
 def report_command(
-    source: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Default: scad if it is loaded, else the only source.")
-    ] = None,
     preset: Annotated[
         Literal["default", "paper"], typer.Option(help="paper: only SCAD's complete cases, within regions.")
     ] = "default",
@@ -35,22 +35,13 @@ def report_command(
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=1000000, help="Seed of the shuffles.")] = 0,
     report: Annotated[Path, typer.Option(metavar="FILE", help="The HTML report.")] = Path("spillover.html"),
+    source: str | None = None,
     db: Database = None,
 ) -> None:
-    """Flag rates by region, across distances and windows, without centroids, and with shuffled dates."""
-    from conflictgis.analytics.spillover.job import report_spillover
-    from conflictgis.analytics.spillover.report import summary
-    from conflictgis.analytics.spillover.study import SpilloverOptions
-    from conflictgis.cli._progress import progress
-    from conflictgis.db.connection import connect
-    from conflictgis.errors import UsageError
+    """Flag rates by region, across distances and windows, without centroids, and with shuffled dates.
 
-    try:
-        distances, windows = list(map(float, grid_km.split(","))), list(map(int, grid_days.split(",")))
-    except ValueError:
-        raise UsageError("--grid-km and --grid-days take numbers between commas, as in 30,90,365.") from None
-    options = SpilloverOptions(source, preset, km, days, within, distances, windows, shuffles, seed)
-    with connect(db) as connection, progress("Counting spillover"):
-        run_id, study = report_spillover(connection, options, report)
-    print(summary(study))
-    typer.echo(f"Wrote {report}, and run {run_id} to conflict.score.", err=True)
+    The default source is scad if it is loaded, else the only one.
+    """
+    options = keywords(locals())
+    with connect(db) as database:
+        print_result(database.spillover(**options), "conflict.score")

@@ -1,14 +1,14 @@
 """`conflictgis validate`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from conflictgis.analytics.validation.settings import MODELS, PRESETS, CountsFile, Settings
-from conflictgis.cli._shared import Database
-from conflictgis.errors import UsageError
+from conflictgis import connect
+from conflictgis.analytics.validation.settings import MODELS, PRESETS
+from conflictgis.cli._selecting import selects
+from conflictgis.cli._shared import Database, keywords, print_result
 
 commands = typer.Typer()
 Many = list[str] | None
@@ -19,6 +19,7 @@ def _option(metavar: str, help: str) -> Any:
 
 
 @commands.command("validate")
+@selects
 def validate_command(
     source: Annotated[
         list[str], _option("NAME", "A loaded source, or a column of --counts. Repeat for more.")
@@ -32,7 +33,9 @@ def validate_command(
     actor: Annotated[Many, _option("[SOURCE=]TEXT", "Keep events whose actor's name holds this.")] = None,
     target: Annotated[Many, _option("[SOURCE=]TEXT", "Keep events whose target's name holds this.")] = None,
     event_type: Annotated[Many, _option("[SOURCE=]TYPE", "Keep this event_type.")] = None,
-    violence: Annotated[Many, _option("[SOURCE=]N", "Keep this type_of_violence: 1, 2 or 3.")] = None,
+    violence: Annotated[
+        Many, _option("[SOURCE=]KIND", "state-based, non-state, one-sided; or 1, 2, 3.")
+    ] = None,
     max_precision: Annotated[
         Many, _option("[SOURCE=]N", "The coarsest geo_precision to keep. Default: by the layer's level.")
     ] = None,
@@ -74,59 +77,11 @@ def validate_command(
     latitude: Annotated[str | None, _option("COLUMN", "Its column of latitudes.")] = None,
     encoding: Annotated[str | None, _option("NAME", "Its text encoding, if not UTF-8.")] = None,
     report: Annotated[Path, _option("FILE", "Where to write the HTML report.")] = Path("validation.html"),
+    limits: str | None = None,
     db: Database = None,
 ) -> None:
     """Compare event sources with a reference, unit by unit, and model where they differ."""
-    if not counts and any((code, period_column, year_column, longitude, latitude, encoding)):
-        raise UsageError("Options that name a column or an encoding describe a table. Give it with --counts.")
-    columns = (code or "code", period_column, year_column, longitude, latitude, encoding or "utf-8")
-    settings = Settings(
-        sources=source,
-        reference=reference,
-        layer=layer,
-        counts=CountsFile(counts, *columns) if counts else None,
-        periods=period or (),
-        actors=actor or (),
-        targets=target or (),
-        event_types=event_type or (),
-        types_of_violence=violence or (),
-        max_precision=max_precision or (),
-        covariates=covariate or (),
-        log_covariates=log_covariate or (),
-        capital=_point(capital) if capital else None,
-        remote=remote or (),
-        near=near or (),
-        models=() if model == ["none"] else model or MODELS,
-        among_reference=among_reference,
-        preset=preset,
-        max_edge_km=max_edge_km,
-        mesh_vertices=mesh_vertices,
-        mesh_triangles=mesh_triangles,
-    )
-    _run(settings, report, db)
-
-
-def _point(text: str) -> tuple[float, float]:
-    try:
-        lon, lat = map(float, text.split(","))
-    except ValueError:
-        raise UsageError(f"--capital {text} is not LON,LAT. Bogota is -74.08,4.61.") from None
-    return lon, lat
-
-
-def _run(settings: Settings, report: Path, db: str | None) -> None:
-    from conflictgis.analytics.validation.job import validate
-    from conflictgis.analytics.validation.tables import summary
-    from conflictgis.cli._progress import progress
-    from conflictgis.db.connection import connect
-
-    with connect(db) as connection, progress("Validating") as advance:
-        validation = validate(connection, settings, advance, report)
-    print(summary(validation))
-    for note in validation.notes:
-        print(f"Note: {note}", file=sys.stderr)
-    units = "validation_area" if settings.layer else "validation_unit"
-    print(
-        f"Wrote {report}, and run {validation.run_id} in conflict.score, estimate and {units}.",
-        file=sys.stderr,
-    )
+    options = keywords(locals())
+    units = "validation_area" if layer else "validation_unit"
+    with connect(db) as database:
+        print_result(database.validate(**options), f"conflict.score, estimate and {units}")

@@ -1,13 +1,14 @@
 """`conflictgis zones`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from conflictgis.analytics.zones.settings import CHOICES, ZoneSettings
-from conflictgis.cli._shared import Database
+from conflictgis import connect
+from conflictgis.analytics.zones.settings import CHOICES
+from conflictgis.cli._selecting import selects
+from conflictgis.cli._shared import Database, keywords, print_result
 
 commands = typer.Typer()
 zones = typer.Typer(no_args_is_help=True, help="Fit conflict zones, and compare ways of zoning.")
@@ -19,11 +20,12 @@ def _choices(setting: str) -> str:
 
 
 @zones.command()
+@selects
 def fit(
     name: Annotated[
         str | None, typer.Option(help="Keep the fit under this name. Default: one made from the settings.")
     ] = None,
-    source: Annotated[str, typer.Option(help="The events to use.")] = "ged",
+    source: str = "ged",
     by: Annotated[
         str, typer.Option(metavar="GROUPING", help=f"One zone per {', '.join(CHOICES['grouping'])}.")
     ] = "dyad",
@@ -59,35 +61,9 @@ def fit(
     db: Database = None,
 ) -> None:
     """Fit zones and store them. With no options: GED's dyads, in conflict.zone and zone_period."""
-    settings = ZoneSettings(
-        source=source,
-        grouping=by,
-        step=step,
-        method=method,
-        preset=preset,
-        weights=weights or "",
-        max_precision=max_precision or 0,
-        min_events=min_events,
-        replicates=bootstrap,
-        seed=seed,
-        trailing_days=trailing,
-        layer=layer,
-    )
-
-    from conflictgis.analytics.zones.job import fit_zones
-    from conflictgis.cli._progress import progress
-    from conflictgis.db.connection import connect
-
-    with connect(db) as connection, progress("Fitting zones") as advance:
-        summary = fit_zones(
-            connection,
-            settings,
-            name,
-            rebuild=rebuild,
-            workers=workers,
-            scheduler=scheduler,
-            progress=advance,
-        )
+    options = keywords(locals())
+    with connect(db) as database:
+        summary = database.fit_zones(**options)
     print(*summary.lines(), sep="\n")
     if summary.failures:
         raise typer.Exit(1)
@@ -98,15 +74,13 @@ def drop(
     name: Annotated[str, typer.Argument(help="A name in conflict.zone_fit.")], db: Database = None
 ) -> None:
     """Delete a fit and its zones."""
-    from conflictgis.analytics.zones.job import drop_fit
-    from conflictgis.db.connection import connect
-
-    with connect(db) as connection:
-        drop_fit(connection, name)
+    with connect(db) as database:
+        database.drop_zones(name)
     print(f"Dropped the fit {name!r}.")
 
 
 @zones.command()
+@selects
 def compare(
     territory: Annotated[
         list[str] | None,
@@ -123,7 +97,7 @@ def compare(
         list[str] | None,
         typer.Option(metavar="VALUE", help="A label that means presence; repeatable. Default: 1, true, yes."),
     ] = None,
-    source: Annotated[str, typer.Option(help="The events to hold out.")] = "ged",
+    source: str = "ged",
     by: Annotated[str, typer.Option(metavar="GROUPING", help="Their grouping, as in zones fit.")] = "dyad",
     layer: Annotated[str | None, typer.Option(help="The polygon layer for the admin zoning.")] = None,
     zoning: Annotated[
@@ -136,29 +110,6 @@ def compare(
     db: Database = None,
 ) -> None:
     """Score the one-class SVM and its rivals: in simulations, on known absences and on held-out events."""
-    from conflictgis.analytics.zones.compare import CompareOptions, compare_zonings
-    from conflictgis.analytics.zones.report import summary
-    from conflictgis.cli._progress import progress
-    from conflictgis.db.connection import connect
-
-    options = CompareOptions(
-        territories=territory or (),
-        presence_file=presence,
-        column=column,
-        present=present or (),
-        source=source,
-        grouping=by,
-        layer=layer,
-        zonings=zoning or (),
-        repeats=repeats,
-        seed=seed,
-    )
-    with connect(db) as connection, progress("Comparing zonings"):
-        comparison = compare_zonings(connection, options, workers, report)
-    print(summary(comparison))
-    print(
-        *comparison.notes,
-        f"Wrote {report}, and the scores of run {comparison.run_id}.",
-        sep="\n",
-        file=sys.stderr,
-    )
+    options = keywords(locals())
+    with connect(db) as database:
+        print_result(database.compare_zones(**options), "conflict.score")

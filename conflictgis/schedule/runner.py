@@ -1,72 +1,87 @@
-"""One scheduled run. A source that fails does not hold back the others, or the refresh."""
+"""One scheduled run. A step that fails does not hold back the others."""
 
 import glob
 import hashlib
 import sys
-from collections.abc import Callable
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-
-import psycopg
+from typing import TYPE_CHECKING, Any
 
 from conflictgis.db import jobs, status
 from conflictgis.db.connection import Connection
 from conflictgis.db.query import scalar
-from conflictgis.errors import UsageError
-from conflictgis.schedule.config import Source
+from conflictgis.errors import UsageError, describe_failure
+from conflictgis.schedule.config import Config, Source
 
-# Runs a conflictgis command, given as its words.
-Command = Callable[[list[str]], None]
-_EXPECTED_FAILURES = (UsageError, OSError, psycopg.Error)
+if TYPE_CHECKING:
+    from conflictgis.api import Database
 
 
-def run(connection: Connection, sources: list[Source], command: Command, config: Path | None) -> None:
-    with jobs.turn(connection, jobs.SCHEDULE_LOCK):
-        started_at: datetime = scalar(connection, "SELECT now()")
-        known = _loaded_by_last_run(connection)
-        loaded: list[str] = []
-        failures: list[str] = []
+def run(database: "Database", config: Config) -> None:
+    with jobs.turn(database.connection, jobs.SCHEDULE_LOCK):
+        this = _Run(database)
+        for source in config.sources:
+            this.load(source)
+        this.refresh()
+        this.record(config)
+    if this.failures:
+        raise UsageError(
+            f"{len(this.failures)} of the run's steps failed, as listed above. The others are stored."
+        )
 
-        def note_failure(subject: str, error: Exception) -> None:
-            if isinstance(error, psycopg.Error):
-                # Raises if it was the server that failed, since then nothing else can succeed.
-                connection.execute("SELECT")
-            failures.append(f"{subject}: {' '.join(str(error).split())}")
-            print(f"Failed: {failures[-1]}", file=sys.stderr)
 
-        for source in sources:
-            for fetch in source.fetches:
-                try:
-                    for path, options in fetch():
-                        words = ["load", source.kind, *source.options, *options, str(path)]
-                        fingerprint = _fingerprint(words, path)
-                        try:
-                            if fingerprint not in known:
-                                command(words)
-                            loaded.append(fingerprint)
-                        except _EXPECTED_FAILURES as error:
-                            note_failure(path.name, error)
-                except _EXPECTED_FAILURES as error:
-                    note_failure(source.kind, error)
+class _Run:
+    def __init__(self, database: "Database") -> None:
+        self.database = database
+        self.connection = database.connection
+        self.started_at: datetime = scalar(self.connection, "SELECT now()")
+        self.known = _loaded_by_last_run(self.connection)
+        self.loaded: list[str] = []
+        self.failures: list[str] = []
 
-        if status.stale(connection):
-            try:
-                command(["refresh"])
-            except _EXPECTED_FAILURES as error:
-                note_failure("refresh", error)
-        elif not failures and known.issuperset(loaded):
+    @contextmanager
+    def step(self, subject: str) -> Iterator[None]:
+        """Notes a failure, and goes on."""
+        try:
+            yield
+        except Exception as error:
+            # Raises if it was the server that failed, since then nothing else can succeed.
+            self.connection.execute("SELECT")
+            if (cause := describe_failure(error)) is None:
+                traceback.print_exc()
+            self.failures.append(f"{subject}: {cause or repr(error)}")
+            print(f"Failed: {self.failures[-1]}", file=sys.stderr)
+
+    def load(self, source: Source) -> None:
+        for feed in source.feeds:
+            with self.step(source.kind):
+                for path, options in feed(self.connection):
+                    with self.step(path.name):
+                        self._load_file(source.kind, path, options | source.options)
+
+    def refresh(self) -> None:
+        if status.stale(self.connection):
+            with self.step("refresh"):
+                print(*self.database.refresh() or ["Everything is up to date."], sep="\n", flush=True)
+        elif not self.failures and self.known.issuperset(self.loaded):
             print("Nothing new.")
 
-        with jobs.job(connection, "run", {"config": config and config.name, "loaded": loaded}) as run_id:
-            connection.execute(
-                "UPDATE conflict.run SET started_at = %s WHERE run_id = %s", [started_at, run_id]
+    def record(self, config: Config) -> None:
+        with jobs.job(self.connection, "run", {"config": config.name, "loaded": self.loaded}) as run_id:
+            self.connection.execute(
+                "UPDATE conflict.run SET started_at = %s WHERE run_id = %s", [self.started_at, run_id]
             )
-            if failures:
-                jobs.finish(connection, run_id, "failed", "\n".join(failures))
-    if failures:
-        raise UsageError(
-            f"{len(failures)} of the run's steps failed, as listed above. The others are stored."
-        )
+            if self.failures:
+                jobs.finish(self.connection, run_id, "failed", "\n".join(self.failures))
+
+    def _load_file(self, kind: str, path: Path, options: dict[str, Any]) -> None:
+        fingerprint = _fingerprint(kind, path, options)
+        if fingerprint not in self.known:
+            print(*self.database.load(kind, path, **options).lines(), sep="\n", flush=True)
+        self.loaded.append(fingerprint)
 
 
 def _loaded_by_last_run(connection: Connection) -> set[str]:
@@ -78,8 +93,8 @@ def _loaded_by_last_run(connection: Connection) -> set[str]:
     return set(scalar(connection, query) or [])
 
 
-def _fingerprint(words: list[str], path: Path) -> str:
-    """Changes with the command, the file, or a file that belongs to it, as a shapefile's .dbf does."""
+def _fingerprint(kind: str, path: Path, options: dict[str, Any]) -> str:
+    """Changes with the options, the file, or a file that belongs to it, as a shapefile's .dbf does."""
     parts = path.rglob("*") if path.is_dir() else [path, *path.parent.glob(f"{glob.escape(path.stem)}.*")]
     facts = [(part.name, (s := part.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns) for part in sorted(parts)]
-    return hashlib.sha256(repr([words, facts]).encode()).hexdigest()[:16]
+    return hashlib.sha256(ascii([kind, str(path), options, facts]).encode()).hexdigest()[:16]

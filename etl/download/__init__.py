@@ -2,14 +2,18 @@
 
 from pathlib import Path
 
+from conflictgis.errors import UsageError
+
 
 def is_url(location: str) -> bool:
     return location.lower().startswith(("http://", "https://"))
 
 
-def local_file(location: str) -> Path:
+def local_file(location: str | Path) -> Path:
     """A path as it is; for a URL, an up-to-date copy that has the publisher's file name."""
-    if not is_url(location):
+    if isinstance(location, Path) or not is_url(location):
+        if not Path(location).exists():
+            raise UsageError(f"There is no file {location}. Check the path.")
         return Path(location)
     from conflictgis.etl.download import files
 

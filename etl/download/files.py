@@ -1,7 +1,6 @@
 """Downloading one file, unless the copy at hand is still current."""
 
 import json
-import sys
 import time
 from email.message import Message
 from pathlib import Path, PurePosixPath
@@ -11,6 +10,7 @@ import httpx
 
 from conflictgis.errors import UsageError
 from conflictgis.etl.download import cache, transport
+from conflictgis.progress import progress
 
 MAX_BYTES = 20 * 2**30
 MAX_DURATION_S = 2 * 3600.0
@@ -33,7 +33,6 @@ def _attempt(client: httpx.Client, url: str, folder: Path) -> Path:
         if response.headers.get("Content-Type", "").lower().startswith("text/html"):
             raise UsageError(f"{transport.shown(url)} is a web page, not data. Use the file's own link.")
         path = folder / _file_name(response)
-        print(f"Downloading {transport.shown(url)}", file=sys.stderr)
         with cache.replacing(path) as file:
             _save(response, file, url, keep_packed=path.suffix == ".gz")
     conditions = {ask: response.headers[key] for key, ask in _CONDITIONS.items() if key in response.headers}
@@ -53,21 +52,16 @@ def _file_name(response: httpx.Response) -> str:
 
 def _save(response: httpx.Response, file: BinaryIO, url: str, keep_packed: bool) -> None:
     """httpx raises when a body stops short of its Content-Length or of its last chunk."""
-    from rich.console import Console
-    from rich.progress import DownloadColumn, Progress
-
     too_large = UsageError(f"{transport.shown(url)} is over the limit of {MAX_BYTES / 2**30:g} GiB.")
     length = int(response.headers.get("Content-Length", 0))
     if length > MAX_BYTES:
         raise too_large
     deadline = time.monotonic() + MAX_DURATION_S
-    columns = (*Progress.get_default_columns(), DownloadColumn())
-    with Progress(
-        *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-    ) as bar:
-        task = bar.add_task("", total=length or None)
+    with progress(f"Downloading {transport.shown(url)}") as advance:
         for chunk in response.iter_raw() if keep_packed else response.iter_bytes():
-            bar.advance(task, file.write(chunk))
+            file.write(chunk)
+            if length:
+                advance(response.num_bytes_downloaded / length)
             if file.tell() > MAX_BYTES:
                 raise too_large
             if time.monotonic() > deadline:

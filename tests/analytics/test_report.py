@@ -31,7 +31,7 @@ def test_a_terminal_table_is_aligned_and_printable():
     frame = pd.DataFrame({"n": [1200, 3], "rate": [0.5, np.nan], "p": [1e-9, 0.25]}, index=["a\x1b", "Côte"])
     assert text_table(frame.rename_axis("name"), {"rate": ".1%", "p": "p"}).splitlines() == [
         "name      n   rate       p",
-        "----  -----  -----  ------",
+        "----- ------ ------ ------",
         "a     1,200  50.0%  <0.001",
         "Côte      3          0.250",
     ]

@@ -7,7 +7,7 @@ import shapely
 
 from conflictgis.db import status
 from conflictgis.errors import UsageError
-from conflictgis.schedule.config import default_text, read_sources
+from conflictgis.schedule.config import default_text, read_config
 from tests.publisher import TOKEN, serving
 from tests.samples import ged_row, rows_of, scad_row, write_csv, write_geojson
 
@@ -120,10 +120,10 @@ def test_mistyped_option_is_found_before_any_download(cli, publisher, tmp_path):
         ('[[source]]\nfile = "a"', "needs a kind"),
         ('[[source]]\nkind = "ged"', "needs file"),
         ('[[source]]\nkind = "ged"\nfile = "a"\nreplace = false', "ambiguous"),
-        ('[[source]]\nkind = "ged"\napi_since = "January"', "as a month"),
+        ('[[source]]\nkind = "ged"\napi_since = "January"', "not a date"),
     ],
 )
 def test_bad_config(tmp_path, text, message):
     (tmp_path / "sources.toml").write_text(text)
     with pytest.raises(UsageError, match=message):
-        read_sources(tmp_path / "sources.toml")
+        read_config(tmp_path / "sources.toml")

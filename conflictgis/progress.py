@@ -4,12 +4,16 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from conflictgis.text import printable
+
+# Takes the share done, from 0 to 1.
+Advance = Callable[[float], None]
+
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[float], None]]:
-    """Gives a function that takes the share done, from 0 to 1."""
+def progress(label: str) -> Iterator[Advance]:
     if not sys.stderr.isatty():
-        print(f"{label}...", file=sys.stderr)
+        print(f"{printable(label)}...", file=sys.stderr)
         yield lambda share: None
         return
 
@@ -23,6 +27,6 @@ def progress(label: str) -> Iterator[Callable[[float], None]]:
         TimeElapsedColumn(),
     )
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as display:
-        task = display.add_task(label, total=None)
+        task = display.add_task(printable(label), total=None)
         # The bar stops short of full, since storing and indexing follow the reading.
         yield lambda share: display.update(task, total=1.25, completed=share)
