@@ -50,8 +50,15 @@ class Analyses(Queries):
         renamed = {"by": "grouping", "bootstrap": "replicates", "trailing": "trailing_days"}
         settings = checked(ZoneSettings, _with_source(options, source), **renamed)
         with progress("Fitting zones") as advance:
-            how = {"rebuild": rebuild, "workers": workers, "scheduler": scheduler, "progress": advance}
-            return fit_zones(self.connection, settings, name, **how)  # type: ignore[arg-type]
+            return fit_zones(
+                self.connection,
+                settings,
+                name,
+                rebuild=rebuild,
+                workers=workers,
+                scheduler=scheduler,
+                progress=advance,
+            )
 
     def drop_zones(self, name: str) -> None:
         """Delete a fit and its zones."""
@@ -155,7 +162,7 @@ class Analyses(Queries):
         from conflictgis.analytics.validation.tables import summary
         from conflictgis.api.validating import settings_of
 
-        settings = settings_of({**options, "source": source, "reference": reference}, _path(report))
+        settings = settings_of({**options, "source": source, "reference": reference})
         with progress("Validating") as advance:
             validation = validate(self.connection, settings, advance, _path(report))
         return Result(validation.run_id, summary(validation), _files(report), validation.notes)

@@ -1,6 +1,5 @@
 """The keywords of `validate`, as its settings."""
 
-from pathlib import Path
 from typing import Any
 
 from conflictgis.analytics.validation.settings import CountsFile, Settings
@@ -22,7 +21,7 @@ _RENAMED = {
 }
 
 
-def settings_of(options: dict[str, Any], report: Path | None) -> Settings:
+def settings_of(options: dict[str, Any]) -> Settings:
     given = {name: value for name, value in options.items() if value is not None}
     if table := taken(given, keywords(CountsFile, **_OF_COUNTS)):
         if "counts" not in table:
@@ -36,15 +35,7 @@ def settings_of(options: dict[str, Any], report: Path | None) -> Settings:
         given["capital"] = _point(given["capital"])
     if "limits" in given:
         given["limits"] = selection_text(given["limits"])
-    settings = checked(Settings, given, **_RENAMED)
-    inputs = (
-        settings.counts.path if settings.counts else None,
-        settings.mesh_vertices,
-        settings.mesh_triangles,
-    )
-    if report and any(path and path.resolve() == report.resolve() for path in inputs):
-        raise UsageError(f"The report would overwrite {report}. Give --report another name.")
-    return settings
+    return checked(Settings, given, **_RENAMED)
 
 
 def _point(given: Any) -> tuple[float, float]:

@@ -61,7 +61,7 @@ def test_every_command_and_option_that_a_page_names_exists(page):
     for line in inline + re.findall(r"\bconflictgis ([a-z][^\"#)\n]*)", scripts):
         command, words = typer.main.get_command(build_app()), shlex.split(line)
         while hasattr(command, "commands") and words and words[0].islower() and words[0].isalpha():
-            command = command.commands[words.pop(0)]
+            command = command.get_command(None, words.pop(0))
         known = {name for parameter in command.params for name in parameter.opts + parameter.secondary_opts}
         assert set(re.findall(r"--[a-z][\w-]*", line)) <= known | {"--help"}, line
 
