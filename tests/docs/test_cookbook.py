@@ -103,7 +103,12 @@ def test_the_python_examples(environment):
 
 
 def test_the_r_example(environment):
-    if not shutil.which("Rscript") or subprocess.call(["Rscript", "-e", "library(RPostgres)"]):
-        pytest.skip("R and RPostgres are not installed")
+    if not shutil.which("Rscript"):
+        pytest.skip("R is not installed")
     script = code("connecting.md", "r")[0] + "cat(sum(panel$deaths))"
+    if subprocess.call(["Rscript", "-e", "library(RPostgres)"], stderr=subprocess.DEVNULL):
+        # Debian 12 has only this other driver for DBI.
+        script = script.replace("RPostgres::Postgres", "RPostgreSQL::PostgreSQL").replace(
+            ', bigint = "numeric"', ""
+        )
     assert subprocess.check_output(["Rscript", "-"], input=script, text=True) == "38"
