@@ -9,13 +9,13 @@ import pyarrow as pa
 import shapely
 from psycopg.types.json import Jsonb
 
-from conflictgis.db.bulk import write_rows
 from conflictgis.db.connection import Connection
 from conflictgis.db.countries import Crosswalk
 from conflictgis.db.jobs import job
 from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
 from conflictgis.etl.area_attributes import Attributes, LayerOptions
+from conflictgis.etl.area_store import store_areas
 from conflictgis.etl.layer_file import clean_polygons, read_features
 from conflictgis.etl.polygons import as_hex_multipolygons
 
@@ -82,7 +82,9 @@ def load_areas(connection: Connection, path: Path, layer: str, options: LayerOpt
                    level = excluded.level, file_name = excluded.file_name, loaded_at = now()""",
             [*fingerprint, attributes.options.level, path.name],
         )
-        _store(connection, layer, areas.append_column("geom", [as_hex_multipolygons(geometries[is_kept])]))
+        store_areas(
+            connection, layer, areas.append_column("geom", [as_hex_multipolygons(geometries[is_kept])])
+        )
         links = (
             "SELECT method, count(*) FROM conflict.location_area WHERE layer = %s GROUP BY 1 ORDER BY 2 DESC"
         )
@@ -100,20 +102,3 @@ def load_areas(connection: Connection, path: Path, layer: str, options: LayerOpt
 def _without_nan(row: dict[str, object]) -> dict[str, object]:
     """JSON has no NaN."""
     return {name: None if value != value else value for name, value in row.items()}
-
-
-def _store(connection: Connection, layer: str, areas: pa.Table) -> None:
-    connection.execute(
-        """CREATE TEMP TABLE staged_area ON COMMIT DROP AS
-           SELECT area_id, code, name, gw_code, valid_from, valid_to, repair, properties, geom
-           FROM conflict.area WITH NO DATA"""
-    )
-    write_rows(connection, "pg_temp.staged_area", areas)
-    connection.execute("DELETE FROM conflict.area WHERE layer = %s", [layer])
-    connection.execute(
-        """INSERT INTO conflict.area
-               (area_id, code, name, gw_code, valid_from, valid_to, repair, properties, geom, layer, area_km2)
-           SELECT *, %s, conflict.area_km2(geom) FROM pg_temp.staged_area""",
-        [layer],
-    )
-    connection.execute("CALL conflict_store.index_layer(%s)", [layer])
