@@ -2,7 +2,8 @@
 
 from datetime import date
 
-from sqlalchemy import Index, text
+from sqlalchemy import Index, Integer, text
+from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
 
 from conflictgis.db.tables.base import STORE, Base, BigInt, Point, SmallInt, spatial_index
@@ -19,6 +20,8 @@ class Source(Base):
 
     source: Mapped[str] = mapped_column(primary_key=True)
     revision: Mapped[int]
+    # The releases that its current rows come from, the highest last.
+    release_ids: Mapped[list[int]] = mapped_column(ARRAY(Integer), server_default="{}")
 
 
 class SourceChange(Base):
@@ -45,7 +48,7 @@ class Location(Base):
         Index(None, "event_id"),
         Index(None, "date_start", postgresql_where=CURRENT),
         Index(None, "dyad_id", postgresql_where=CURRENT),
-        Index(None, "priogrid_gid", "event_date_end", postgresql_where=CURRENT),
+        Index(None, "priogrid_gid", "event_date_end", "is_current"),
         Index(None, "source", postgresql_where=text("is_current AND is_centroid")),
         spatial_index(postgresql_where=CURRENT),
         {"schema": STORE, "postgresql_partition_by": "LIST (source)"},
@@ -85,6 +88,10 @@ class Location(Base):
     event_type: Mapped[str | None]
     actor_1: Mapped[str | None]
     actor_2: Mapped[str | None]
+    event_deaths_low: Mapped[int | None]
+    event_deaths_high: Mapped[int | None]
+    event_deaths_civilians: Mapped[int | None]
+    lineup_id: Mapped[int | None]
 
 
 class DyadVersion(Base):

@@ -92,3 +92,18 @@ class LocationArea(Base):
     is_precise_enough: Mapped[bool]
     layer: Mapped[str]
     method: Mapped[str]
+
+
+class AreaLink(Base):
+    """The links of every release's rows. location_area repeats those of the current ones."""
+
+    __tablename__ = "area_link"
+    __table_args__ = ({"schema": STORE},)
+
+    location_id: Mapped[BigInt] = mapped_column(primary_key=True)
+    area_id: Mapped[BigInt] = mapped_column(primary_key=True)
+    distance_km: Mapped[float]
+    release_id: Mapped[int] = mapped_column(primary_key=True)
+    is_precise_enough: Mapped[bool]
+    layer: Mapped[str] = mapped_column(index=True)
+    method: Mapped[str]

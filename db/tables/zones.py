@@ -1,9 +1,10 @@
 """Zone fits, their groups, models and polygons, and the default fit's overlays."""
 
 from datetime import date
+from typing import Any
 
 from sqlalchemy import Double, ForeignKey, Identity, Index, UniqueConstraint
-from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.dialects.postgresql import ARRAY, DATEMULTIRANGE
 from sqlalchemy.orm import Mapped, mapped_column
 
 from conflictgis.db.tables.base import PUBLIC, STORE, Base, BigInt, MultiPolygon, SmallInt, spatial_index
@@ -29,6 +30,17 @@ class ZoneFit(Base):
     trailing_days: Mapped[int | None]
     layer: Mapped[str | None]
     run_id: Mapped[int] = mapped_column(ForeignKey(Run.run_id))
+
+
+class FitCoverage(Base):
+    """What a fit's selection covered when it was read."""
+
+    __tablename__ = "fit_coverage"
+    __table_args__ = ({"schema": STORE},)
+
+    fit_id: Mapped[int] = mapped_column(ForeignKey(ZoneFit.fit_id, ondelete="CASCADE"), primary_key=True)
+    gw_code: Mapped[SmallInt] = mapped_column(primary_key=True)
+    days: Mapped[Any] = mapped_column(DATEMULTIRANGE)
 
 
 class ZoneGroup(Base):

@@ -32,30 +32,3 @@ BEGIN
     END LOOP;
     CALL conflict_store.describe(type_name::regclass, summary, columns);
 END $$;
-
--- Stops a function that was given a bad argument, where an empty result would look like an answer.
-CREATE OR REPLACE FUNCTION conflict_store.require(condition boolean, message text) RETURNS void
-LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
-BEGIN
-    IF condition IS NOT TRUE THEN
-        RAISE invalid_parameter_value USING MESSAGE = message;
-    END IF;
-END $$;
-
-CREATE OR REPLACE FUNCTION conflict_store.require_source(source text) RETURNS void
-LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT conflict_store.require(
-        bool_or(s.source = require_source.source),
-        format('No source is named %L. Loaded sources: %s', require_source.source,
-               coalesce(string_agg(s.source, ', ' ORDER BY s.source), 'none')))
-    FROM conflict_store.source AS s
-$$;
-
-CREATE OR REPLACE FUNCTION conflict_store.require_layer(layer text) RETURNS void
-LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT conflict_store.require(
-        bool_or(l.layer = require_layer.layer),
-        format('No layer is named %L. Loaded layers: %s', require_layer.layer,
-               coalesce(string_agg(l.layer, ', ' ORDER BY l.layer), 'none')))
-    FROM conflict.layer AS l
-$$;

@@ -23,6 +23,21 @@ RETURN ST_Area(ST_Transform(ST_Segmentize(ST_Transform(geom, 4326), 0.1), 6933))
 COMMENT ON FUNCTION conflict.area_km2 IS
     'Square kilometres on the WGS 84 ellipsoid, with edges running straight in longitude and latitude.';
 
+-- A geometry without an SRID is taken for degrees.
+CREATE OR REPLACE FUNCTION conflict_store.in_degrees(geom geometry)
+RETURNS geometry LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE ST_SRID(geom) WHEN 4326 THEN geom WHEN 0 THEN ST_SetSRID(geom, 4326) ELSE ST_Transform(geom, 4326) END;
+
+-- A distance as degrees of arc, with slack for rounding.
+CREATE OR REPLACE FUNCTION conflict_store.radius_degrees(km float8)
+RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN least(degrees(km / 6371.0088) + 1e-9, 180);
+
+-- How many degrees of longitude a circle reaches to either side. Its radius is in degrees.
+CREATE OR REPLACE FUNCTION conflict_store.longitude_reach(lat float8, radius float8)
+RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN abs(lat) + radius > 89.999 THEN 180 ELSE degrees(asin(sin(radians(radius)) / cos(radians(lat)))) END;
+
 CALL conflict_store.describe('conflict.priogrid', 'The 259,200 half-degree cells of PRIO-GRID.', $$
     gid: PRIO-GRID cell, from 1 in the south-west, counting east and then north.
     grid_row: Row of the cell, from 1 at the south pole.

@@ -34,17 +34,6 @@ CREATE OR REPLACE FUNCTION conflict_store.periods_ending_in(period text, valid_f
 RETURNS int4range LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN int4range(conflict_store.period_number(period, valid_from), conflict_store.period_number(period, valid_to));
 
--- The periods that a source covers from their first day to their last, by country.
-CREATE OR REPLACE FUNCTION conflict_store.covered_periods(source text, period text)
-RETURNS TABLE (gw_code smallint, periods int4multirange) LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT c.gw_code, range_agg(int4range(least(first, stop), stop))
-    FROM conflict_store.covered_days AS c, unnest(c.days) AS span,
-         LATERAL (SELECT conflict_store.period_number(period, lower(span) - 1) + 1 AS first,
-                         conflict_store.period_number(period, upper(span)) AS stop) AS whole
-    WHERE c.source = covered_periods.source
-    GROUP BY c.gw_code
-$$;
-
 CREATE OR REPLACE FUNCTION conflict_store.period_month_id(period text, number integer)
 RETURNS integer LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE period WHEN 'month' THEN number - (1980 * 12 - 1) END;

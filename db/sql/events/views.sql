@@ -1,13 +1,12 @@
 -- The current events of all sources.
 
 CALL conflict_store.publish('event', $$
-SELECT l.event_id, l.source, l.source_event_id, l.release_id, r.is_candidate, l.event_date_start AS date_start,
+SELECT l.event_id, l.source, l.source_event_id, l.release_id, l.is_candidate, l.event_date_start AS date_start,
        l.event_date_end AS date_end, l.date_precision, l.region, l.country, l.gw_code, l.event_type,
        l.type_of_violence, l.dyad_id, l.conflict_id, l.actor_1, l.actor_2, l.n_locations,
        l.event_deaths AS deaths
-FROM conflict_store.location AS l LEFT JOIN conflict.release AS r USING (release_id)
-WHERE l.is_first
-$$);
+FROM conflict_store.location AS l WHERE l.is_first
+$$, selected => 'selected_events');
 
 CALL conflict_store.describe('conflict.event', 'One row per current event, of every source.', $$
     event_id: Key of the event, derived from the publisher's id. For GED it is that id.
@@ -37,7 +36,7 @@ SELECT location_id, event_id, source, source_event_id, release_id, region, count
        actor_1, actor_2, longitude, latitude, geo_precision, is_centroid, priogrid_gid, h3_cell, deaths_share,
        geom
 FROM conflict_store.location AS l WHERE true
-$$);
+$$, selected => 'selected_locations');
 
 CALL conflict_store.describe('conflict.event_location', 'One row per current event and place where it happened.', $$
     location_id: Key of the event-location pair, derived from the publisher's ids.

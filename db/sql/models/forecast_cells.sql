@@ -1,12 +1,22 @@
 -- The cells and months that a forecast works on.
 
+-- Where the selected events that ended by a date were.
+CREATE OR REPLACE FUNCTION conflict_store.event_places(source text, to_date date)
+RETURNS TABLE (priogrid_gid integer, gw_code smallint, geo_precision smallint)
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+DECLARE
+    selection CONSTANT conflict_store.selection := conflict_store.selection(source);
+BEGIN
+    RETURN QUERY SELECT DISTINCT l.priogrid_gid, l.gw_code, l.geo_precision
+                 FROM conflict_store.locations(selection) AS l WHERE l.event_date_end <= to_date;
+END $$;
+
 -- The cells that come within two of a well-placed event that ended by a date.
 CREATE OR REPLACE FUNCTION conflict_store.cells_near_events(source text, to_date date, gw_codes integer[])
 RETURNS SETOF integer LANGUAGE sql STABLE AS $$
     WITH struck AS (
-        SELECT DISTINCT l.priogrid_gid AS gid FROM conflict_store.location AS l
-        WHERE l.source = cells_near_events.source AND l.is_current AND l.geo_precision <= 3
-          AND l.event_date_end <= to_date AND (gw_codes IS NULL OR l.gw_code = ANY (gw_codes))
+        SELECT DISTINCT l.priogrid_gid AS gid FROM conflict_store.event_places(source, to_date) AS l
+        WHERE l.geo_precision <= 3 AND (gw_codes IS NULL OR l.gw_code = ANY (gw_codes))
     )
     SELECT gid FROM struck
     UNION
@@ -18,11 +28,10 @@ CREATE OR REPLACE FUNCTION conflict_store.complete_months(source text, gids inte
 RETURNS TABLE (first_month integer, last_month integer) LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT conflict.month_id(conflict_store.period_start('month', lower(span))),
            conflict.month_id(conflict_store.period_start('month', upper(span) - 1))
-    FROM unnest((
-        SELECT range_intersect_agg(c.periods) FROM conflict_store.covered_periods(source, 'month') AS c
-        WHERE c.gw_code IN (
-            SELECT coalesce(l.gw_code, 0) FROM conflict_store.location AS l JOIN unnest(gids) AS gid ON gid = l.priogrid_gid
-            WHERE l.source = complete_months.source AND l.is_current AND l.event_date_end <= to_date)
+    FROM conflict_store.selection(source) AS selection, unnest((
+        SELECT range_intersect_agg(c.periods) FROM conflict_store.covered_periods(selection, 'month') AS c
+        WHERE c.gw_code IN (SELECT coalesce(l.gw_code, 0) FROM conflict_store.event_places(source, to_date) AS l
+                            JOIN unnest(gids) AS gid ON gid = l.priogrid_gid)
     )) AS span
     ORDER BY 1
 $$;

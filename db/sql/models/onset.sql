@@ -17,26 +17,29 @@ $$);
 
 -- Intensity in every year of the data and the one after it, whether or not the state existed yet.
 CREATE OR REPLACE FUNCTION conflict_store.war_intensity(wars text)
-RETURNS TABLE (gw_code smallint, year integer, intensity float8) LANGUAGE plpgsql STABLE AS $$
+RETURNS TABLE (gw_code smallint, year integer, intensity float8)
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan AS $$
 #variable_conflict use_column
+DECLARE
+    selection conflict_store.selection;
 BEGIN
-    IF EXISTS (SELECT FROM conflict_store.source AS s WHERE s.source = wars) THEN
+    IF conflict_store.is_selection(wars) THEN
+        selection := conflict_store.selection(wars);
         RETURN QUERY
         WITH toll AS (
-            SELECT gw_code, extract(year FROM date_end)::integer AS year, sum(deaths)::float8 AS deaths
-            FROM conflict.event
-            -- A civil war is state-based, and not between two governments.
-            WHERE source = wars AND (source <> 'ged' OR type_of_violence = 1
-                                     AND coalesce(actor_2, '') NOT LIKE 'Government of %')
+            SELECT gw_code, extract(year FROM event_date_end)::integer AS year, sum(event_deaths)::float8 AS deaths
+            FROM conflict_store.locations(selection)
+            -- A civil war is not between two governments, and is state-based unless the selection says otherwise.
+            WHERE is_first AND (source <> 'ged' OR CASE type_of_violence
+                WHEN 1 THEN coalesce(actor_2, '') NOT LIKE 'Government of %' ELSE selection.violence IS NOT NULL END)
             GROUP BY 1, 2
         )
         SELECT c.gw_code, y, CASE WHEN c.days @> daterange(make_date(y, 1, 1), make_date(y + 1, 1, 1))
                                   THEN coalesce(toll.deaths, 0) END
-        FROM conflict_store.covered_days AS c
+        FROM conflict_store.coverage_of(selection) AS c
         CROSS JOIN generate_series(extract(year FROM lower(c.days))::integer,
                                    extract(year FROM upper(c.days))::integer) AS y
-        LEFT JOIN toll ON (toll.gw_code, toll.year) = (c.gw_code, y)
-        WHERE c.source = wars;
+        LEFT JOIN toll ON (toll.gw_code, toll.year) = (c.gw_code, y);
     ELSE
         PERFORM conflict_store.require_country_variable(wars);
         RETURN QUERY
@@ -69,7 +72,7 @@ RETURNS SETOF conflict.country_year_row LANGUAGE plpgsql STABLE SET enable_nestl
 #variable_conflict use_column
 DECLARE
     cut float8 := coalesce(threshold,
-        CASE WHEN EXISTS (SELECT FROM conflict_store.source AS s WHERE s.source = wars) THEN 25 ELSE 1 END);
+        CASE WHEN conflict_store.is_selection(wars) THEN 25 ELSE 1 END);
 BEGIN
     PERFORM conflict_store.require(peace_years >= 1, 'peace_years must be 1 or more'),
             conflict_store.require(cut > 0, 'threshold must be above 0'),
@@ -105,7 +108,7 @@ BEGIN
     ORDER BY 1, 2;
 END $$;
 COMMENT ON FUNCTION conflict.country_year IS
-    'One row per state and year, with war, risk and onset. wars names an event source (a year at war has threshold '
+    'One row per state and year, with war, risk and onset. wars is a source or selection (a year at war has threshold '
     'deaths, by default 25; for GED, state-based and not between governments) or a country variable (by default 1 '
     'or more). onsets names a variable that marks onsets instead. The year after the data ends is included for '
     'the countries at risk.';

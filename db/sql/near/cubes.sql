@@ -34,7 +34,7 @@ CREATE OR REPLACE VIEW conflict_store.cube_steps AS
 SELECT conflict_store.cube_key(n / 8 % 2, n / 4 % 2, n / 2 % 2) AS step, n % 2 AS next_span
 FROM generate_series(0, 15) AS n;
 
-CREATE OR REPLACE FUNCTION conflict_store.points(source text, within text, max_precision integer)
+CREATE OR REPLACE FUNCTION conflict_store.points(selection conflict_store.selection, within text, max_precision integer)
 RETURNS TABLE (
     location_id bigint, event_id bigint, x float8, y float8, z float8, day integer, longitude float8,
     latitude float8, is_alone boolean, gw_code smallint, side text, n_days integer)
@@ -44,15 +44,13 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
            l.date_start - DATE '0001-01-01', l.longitude, l.latitude, l.n_locations = 1, l.gw_code,
            CASE within WHEN 'world' THEN '' WHEN 'region' THEN coalesce(l.region, '')
                 ELSE coalesce(l.gw_code::text, l.country, '') END, l.date_end - l.date_start
-    FROM conflict_store.location AS l
-    WHERE l.source = points.source AND l.is_current AND l.geo_precision <= max_precision
+    FROM conflict_store.locations(selection) AS l WHERE l.geo_precision <= max_precision
 $$;
 
-CREATE OR REPLACE FUNCTION conflict_store.require_window(source text, km float8, days integer, max_precision integer)
+CREATE OR REPLACE FUNCTION conflict_store.require_window(km float8, days integer, max_precision integer)
 RETURNS void LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
-    PERFORM conflict_store.require_source(source),
-            conflict_store.require(km >= 0 AND km < 'infinity', 'km must be 0 or more'),
+    PERFORM conflict_store.require(km >= 0 AND km < 'infinity', 'km must be 0 or more'),
             conflict_store.require(days BETWEEN 0 AND 100000, 'A number of days must be from 0 to 100000'),
             conflict_store.require(max_precision BETWEEN 1 AND 7, 'max_precision must be from 1 to 7');
 END $$;

@@ -12,14 +12,14 @@ RETURN greatest(x - low, high - x) * greatest(x - low, high - x);
 -- are the bits of a string, in order of date: a spot ORs its neighbours' bits, and a location counts a slice of them.
 -- Where all of them are in reach, or none, their bounding box says so.
 CREATE OR REPLACE FUNCTION conflict_store.count_prior_events(
-    source text, km float8, days integer, within text, max_precision integer)
+    selection conflict_store.selection, km float8, days integer, within text, max_precision integer)
 RETURNS TABLE (location_id bigint, n_prior_events integer, is_window_complete boolean)
 LANGUAGE plpgsql STABLE ROWS 100000
 SET enable_nestloop = off SET enable_mergejoin = off SET work_mem = '256MB' SET jit = off
 SET plan_cache_mode = force_custom_plan AS $$
 #variable_conflict use_column
 BEGIN
-    PERFORM conflict_store.require_window(source, km, days, max_precision),
+    PERFORM conflict_store.require_window(km, days, max_precision),
             conflict_store.require(days > 0, 'days must be 1 or more'),
             conflict_store.require(within IN ('world', 'region', 'country'),
                                    'within must be ''world'', ''region'' or ''country''');
@@ -27,7 +27,7 @@ BEGIN
     WITH point AS MATERIALIZED (
         SELECT x, y, z, location_id, event_id, conflict_store.cube_at(x, y, z, km) AS cube, day, day / days AS span,
                dense_rank() OVER (ORDER BY x, y, z, day / days, side COLLATE "C") AS spot, is_alone, gw_code, side
-        FROM conflict_store.points(source, within, max_precision)
+        FROM conflict_store.points(selection, within, max_precision)
     ), bucket AS MATERIALIZED (
         SELECT row_number() OVER () AS bucket, cube, span, side, array_agg(day ORDER BY day) AS event_days,
                repeat('0', count(*)::integer)::varbit AS no_bits,
@@ -81,13 +81,12 @@ BEGIN
            conflict_store.is_window_covered(covered.days, DATE '0001-01-01' + p.day, count_prior_events.days)
     FROM point AS p
     LEFT JOIN (SELECT location_id, sum(n::integer) AS n FROM counted GROUP BY 1) AS total USING (location_id)
-    LEFT JOIN conflict_store.covered_days AS covered
-      ON covered.source = count_prior_events.source AND covered.gw_code = coalesce(p.gw_code, 0);
+    LEFT JOIN conflict_store.coverage_of(selection) AS covered ON covered.gw_code = coalesce(p.gw_code, 0);
 END $$;
 
 -- Most locations have a prior event close by, so the search widens in steps and drops those that it settles.
 CREATE OR REPLACE FUNCTION conflict_store.nearest_prior_events(
-    source text, km float8, days integer, within text, max_precision integer)
+    selection conflict_store.selection, km float8, days integer, within text, max_precision integer)
 RETURNS TABLE (
     location_id bigint, nearest_location_id bigint, nearest_km float8, nearest_days integer, is_across_border boolean)
 LANGUAGE plpgsql STABLE ROWS 100000
@@ -104,7 +103,7 @@ BEGIN
     WITH spot_day AS (
         SELECT array_agg(location_id) AS location_ids, bool_and(is_alone) AS are_alone,
                CASE WHEN day - lag(day) OVER spot <= days THEN lag(min(location_id)) OVER spot END AS previous
-        FROM conflict_store.points(source, within, max_precision)
+        FROM conflict_store.points(selection, within, max_precision)
         GROUP BY longitude, latitude, side COLLATE "C", day
         WINDOW spot AS (PARTITION BY longitude, latitude, side COLLATE "C" ORDER BY day)
     )
@@ -119,7 +118,7 @@ BEGIN
         SELECT sum(n ^ 2) > 15 * sum(n) FROM (
             SELECT count(*) AS n
             FROM (SELECT DISTINCT x, y, z, day / days AS span
-                  FROM conflict_store.points(source, within, max_precision)) AS spot
+                  FROM conflict_store.points(selection, within, max_precision)) AS spot
             GROUP BY conflict_store.cube_at(x, y, z, km / 5 ^ n_steps), span) AS crowd
     ) LOOP
         n_steps := n_steps + 1;
@@ -129,7 +128,7 @@ BEGIN
         radius_km := km / 5 ^ n_left;
         WITH point AS MATERIALIZED (
             SELECT *, conflict_store.cube_at(x, y, z, radius_km) AS cube, day / days AS span
-            FROM conflict_store.points(source, within, max_precision)
+            FROM conflict_store.points(selection, within, max_precision)
         ), probe AS MATERIALIZED (
             SELECT *, conflict_store.first_cube(x, y, z, radius_km) AS first_cube
             FROM point WHERE location_id = ANY (open_ids)
@@ -152,8 +151,8 @@ BEGIN
     SELECT l.location_id, w.location_id, conflict.haversine_km(l.longitude, l.latitude, w.longitude, w.latitude),
            l.date_start - w.date_start, coalesce(l.gw_code <> w.gw_code, l.country <> w.country)
     FROM unnest(ids, nearest_ids) AS pair (id, nearest)
-    JOIN conflict.event_location AS l ON l.location_id = pair.id AND l.source = nearest_prior_events.source
-    JOIN conflict.event_location AS w ON w.location_id = pair.nearest AND w.source = nearest_prior_events.source;
+    JOIN conflict_store.locations(selection) AS l ON l.location_id = pair.id
+    JOIN conflict_store.locations(selection) AS w ON w.location_id = pair.nearest;
 END $$;
 
 CALL conflict_store.declare_type('conflict.prior_events', 'A row of find_prior_events.', $$
@@ -171,12 +170,12 @@ CREATE OR REPLACE FUNCTION conflict.find_prior_events(
     source text, km float8 DEFAULT 250, days integer DEFAULT 90, within text DEFAULT 'world',
     max_precision integer DEFAULT 7)
 RETURNS SETOF conflict.prior_events LANGUAGE sql STABLE AS $$
-    SELECT * FROM conflict_store.count_prior_events(source, km, days, within, max_precision)
+    SELECT * FROM conflict_store.count_prior_events(conflict_store.selection(source), km, days, within, max_precision)
     LEFT JOIN (
         SELECT DISTINCT ON (location_id) *
-        FROM conflict_store.nearest_prior_events(source, km, days, within, max_precision)
+        FROM conflict_store.nearest_prior_events(conflict_store.selection(source), km, days, within, max_precision)
     ) AS nearest USING (location_id)
 $$;
 COMMENT ON FUNCTION conflict.find_prior_events IS
-    'For each current location, the number of events that find_spillover would take as witnesses, and the nearest. '
+    'For each selected location, the number of events that find_spillover would take as witnesses, and the nearest. '
     'max_precision leaves out coarser locations on both sides.';

@@ -20,16 +20,16 @@ $$);
 
 -- The runs of a panel with one variable, which is NULL unless it is known.
 CREATE OR REPLACE FUNCTION conflict_store.variable_runs(
-    source text, unit text, period text, from_date date, to_date date, variable text, places text,
-    max_precision integer, unit_ids bigint[], gw_codes integer[], event_types text[], event_ids bigint[])
+    selection conflict_store.selection, unit text, period text, from_date date, to_date date, variable text,
+    places text, max_precision integer, unit_ids bigint[], gw_codes integer[])
 RETURNS TABLE (unit_id bigint, code text, periods int4range, value float8, is_in_a_country boolean)
 LANGUAGE sql STABLE AS $$
     SELECT unit_id, code, int4range(first, last + 1), CASE WHEN is_covered THEN CASE variable
                WHEN 'deaths' THEN deaths WHEN 'deaths_sb' THEN deaths_sb WHEN 'deaths_ns' THEN deaths_ns
                WHEN 'deaths_os' THEN deaths_os WHEN 'events' THEN events WHEN 'events_sb' THEN events_sb
                WHEN 'events_ns' THEN events_ns WHEN 'events_os' THEN events_os END END, gw_code IS NOT NULL
-    FROM conflict_store.panel_runs(source, unit, period, from_date, to_date, true, 'end', places, max_precision,
-                                   unit_ids, gw_codes, event_types, event_ids)
+    FROM conflict_store.panel_runs(selection, unit, period, from_date, to_date, true, 'end', places, max_precision,
+                                   unit_ids, gw_codes)
 $$;
 
 -- Only periods with events add to a sum, so these are spread forwards and outwards and the rest stay folded.
@@ -37,37 +37,39 @@ CREATE OR REPLACE FUNCTION conflict.panel_features(
     source text, unit text DEFAULT 'priogrid', period text DEFAULT 'month', from_date date DEFAULT NULL,
     to_date date DEFAULT NULL, variable text DEFAULT 'deaths', lag integer DEFAULT 1, sum_periods integer DEFAULT 12,
     half_life float8 DEFAULT 12, threshold float8 DEFAULT 1, quiet_periods integer DEFAULT 24,
-    places text DEFAULT 'precise', max_precision integer DEFAULT NULL, codes text[] DEFAULT NULL,
-    gw_codes integer[] DEFAULT NULL, event_types text[] DEFAULT NULL, event_ids bigint[] DEFAULT NULL)
+    places text DEFAULT 'precise', max_precision integer DEFAULT NULL, codes text[] DEFAULT '{*}',
+    gw_codes integer[] DEFAULT '{-1}', event_types text[] DEFAULT '{*}', event_ids bigint[] DEFAULT '{-1}')
 RETURNS SETOF conflict.feature_row LANGUAGE plpgsql STABLE ROWS 100000
 SET enable_nestloop = off SET enable_mergejoin = off SET work_mem = '256MB' SET jit = off
 SET plan_cache_mode = force_custom_plan AS $$
 #variable_conflict use_column
 DECLARE
+    selection CONSTANT conflict_store.selection := conflict_store.with_shorthand(source, event_types, event_ids);
     asked int4range;
     first_origin date;
     history_from date := least(from_date, to_date, (
-        SELECT min(lower(c.days)) FROM conflict_store.covered_days AS c WHERE c.source = panel_features.source));
+        SELECT min(lower(c.days)) FROM conflict_store.coverage_of(selection) AS c));
+    borders CONSTANT text := CASE unit WHEN 'country' THEN conflict_store.borders_of(selection) END;
     -- Without borders, countries have no known neighbours.
-    has_rings boolean := unit <> 'country' OR conflict_store.border_layer() IS NOT NULL;
+    has_rings boolean := unit <> 'country' OR borders IS NOT NULL;
 BEGIN
-    PERFORM conflict_store.checked_precisions(
-                source, unit, period, from_date, to_date, 'end', places, max_precision, NULL),
+    PERFORM conflict_store.checked_precisions(selection, unit, period, from_date, to_date, 'end', places, max_precision),
             conflict_store.require(variable ~ '^(deaths|events)(_sb|_ns|_os)?$',
                                    'variable must be ''deaths'' or ''events'', alone or with _sb, _ns or _os'),
             conflict_store.require(lag BETWEEN 1 AND 10000, 'lag must be from 1 to 10000: 0 would look ahead'),
             conflict_store.require(sum_periods BETWEEN 1 AND 10000 AND quiet_periods BETWEEN 1 AND 10000,
                                    'sum_periods and quiet_periods must be from 1 to 10000'),
             conflict_store.require(half_life > 0 AND threshold > 0, 'half_life and threshold must be above 0');
-    asked := conflict_store.periods_touching(period, from_date, to_date + 1);
+    gw_codes := conflict_store.given('gw_codes', gw_codes);
+    asked := conflict_store.asked_periods(selection, period, from_date, to_date);
     first_origin := conflict_store.period_start(
         period, greatest(lower(asked) - lag, conflict_store.period_number(period, history_from)));
 
     RETURN QUERY
     WITH run AS MATERIALIZED (
         SELECT * FROM conflict_store.variable_runs(
-            source, unit, period, history_from, to_date, variable, places, max_precision,
-            conflict_store.unit_ids(unit, codes), gw_codes, event_types, event_ids)
+            selection, unit, period, history_from, to_date, variable, places, max_precision,
+            conflict_store.unit_ids(unit, conflict_store.given('codes', codes)), gw_codes)
     ), place AS MATERIALIZED (
         SELECT unit_id, code, range_agg(periods) * multirange(asked) AS shown,
                coalesce(range_agg(periods) FILTER (WHERE value IS NOT NULL), '{}') AS known
@@ -89,14 +91,13 @@ BEGIN
     ), ring AS MATERIALIZED (
         SELECT unit_id, neighbour_id, ring,
                conflict_store.periods_ending_in(period, lower(in_force), upper(in_force)) AS periods
-        FROM conflict_store.rings(unit, ARRAY(SELECT unit_id FROM place), daterange(first_origin, NULL))
+        FROM conflict_store.rings(unit, ARRAY(SELECT unit_id FROM place), daterange(first_origin, NULL), borders)
     ), around AS MATERIALIZED (
         SELECT * FROM run
         UNION ALL
         SELECT * FROM conflict_store.variable_runs(
-            source, unit, period, first_origin, to_date, variable, places, max_precision,
-            ARRAY(SELECT neighbour_id FROM ring EXCEPT SELECT unit_id FROM place WHERE gw_codes IS NULL),
-            NULL, event_types, event_ids)
+            selection, unit, period, first_origin, to_date, variable, places, max_precision,
+            ARRAY(SELECT neighbour_id FROM ring EXCEPT SELECT unit_id FROM place WHERE gw_codes IS NULL), NULL)
     ), neighbour AS MATERIALIZED (
         -- A unit may be in both parts, where gw_codes hid some of its periods from the first.
         SELECT DISTINCT unit_id AS neighbour_id, periods, value FROM around
@@ -154,72 +155,3 @@ COMMENT ON FUNCTION conflict.panel_features IS
     'A zero-filled panel of one variable with its time lag, moving sum, time since, decay, onset and neighbour lags. '
     'Predictors use only events that had ended lag periods earlier, and are NULL where they need a period that the '
     'source does not cover. The other arguments are those of panel.';
-
-CALL conflict_store.declare_type('conflict.distance_row', 'A row of panel_distance.', $$
-    unit_id bigint: Key of the unit: gid, h3_id, gw_code or area_id.
-    code text: The unit as text.
-    period_start date: First day of the period.
-    year integer: Year of the period; for a week, that of its Thursday.
-    month_id integer: The VIEWS month. NULL unless the periods are months.
-    nearest_km float8: Kilometres from the unit's centre to the nearest earlier event. NULL if none, or not covered.
-$$);
-
-CREATE OR REPLACE FUNCTION conflict.panel_distance(
-    source text, unit text DEFAULT 'priogrid', period text DEFAULT 'month', from_date date DEFAULT NULL,
-    to_date date DEFAULT NULL, lag integer DEFAULT 1, periods integer DEFAULT 1, max_precision integer DEFAULT 3,
-    codes text[] DEFAULT NULL, gw_codes integer[] DEFAULT NULL, event_types text[] DEFAULT NULL,
-    event_ids bigint[] DEFAULT NULL)
-RETURNS SETOF conflict.distance_row LANGUAGE plpgsql STABLE ROWS 100000
-SET search_path FROM CURRENT SET work_mem = '256MB' SET jit = off SET plan_cache_mode = force_custom_plan AS $$
-#variable_conflict use_column
-DECLARE
-    asked int4range;
-    n_periods integer := periods;
-BEGIN
-    PERFORM conflict_store.checked_precisions(
-                source, unit, period, from_date, to_date, 'end', 'precise', max_precision, NULL),
-            conflict_store.require(unit <> 'country', 'Countries have no centre here. Name a layer of borders instead'),
-            conflict_store.require(max_precision IS NOT NULL, 'max_precision must be from 1 to 7'),
-            conflict_store.require(lag BETWEEN 1 AND 10000 AND n_periods BETWEEN 1 AND 10000,
-                                   'lag and periods must be from 1 to 10000');
-    asked := conflict_store.periods_touching(period, from_date, to_date + 1);
-    RETURN QUERY
-    WITH place AS MATERIALIZED (
-        SELECT r.unit_id, r.code, range_agg(int4range(first, last + 1)) * multirange(asked) AS shown,
-               range_agg(int4range(first, last + 1)) FILTER (WHERE is_covered) AS covered
-        FROM conflict_store.panel_runs(
-            source, unit, period, conflict_store.period_start(period, lower(asked) - lag - n_periods + 1), to_date,
-            true, 'end', 'precise', max_precision, conflict_store.unit_ids(unit, codes), gw_codes, event_types,
-            event_ids) AS r
-        GROUP BY 1, 2
-    ), centred AS MATERIALIZED (
-        SELECT place.*, CASE unit
-            WHEN 'priogrid' THEN (SELECT ST_Point(longitude, latitude, 4326)::geography FROM conflict.priogrid
-                                  WHERE gid = unit_id)
-            WHEN 'h3' THEN (SELECT ST_Centroid(geom::geography, false) FROM conflict.h3 WHERE h3_id = unit_id)
-            ELSE (SELECT ST_Centroid(geom::geography, false) FROM conflict.area WHERE area_id = unit_id) END AS centre
-        FROM place
-    ), seen AS (
-        SELECT DISTINCT l.longitude, l.latitude, generate_series(
-                   greatest(ended + lag, lower(asked)), least(ended + lag + n_periods, upper(asked)) - 1) AS number
-        FROM conflict_store.location AS l, conflict_store.period_number(period, l.event_date_end) AS ended
-        WHERE l.source = panel_distance.source AND l.is_current AND l.geo_precision <= max_precision
-          AND (event_types IS NULL OR l.event_type = ANY (event_types))
-          AND (event_ids IS NULL OR l.event_id = ANY (event_ids))
-    ), scene AS MATERIALIZED (
-        SELECT number, events FROM (
-            SELECT generate_series(min(lower(shown)), max(upper(shown)) - 1) AS number FROM place) AS every
-        LEFT JOIN (SELECT number, ST_Collect(ST_Point(longitude, latitude, 4326))::geography AS events
-                   FROM seen GROUP BY number) AS collected USING (number)
-    )
-    -- One period at a time, so that PostGIS keeps its index of that period's events.
-    SELECT c.unit_id, c.code, conflict_store.period_start(period, number), conflict_store.period_year(period, number),
-           conflict_store.period_month_id(period, number), c.km
-    FROM scene, LATERAL (
-        SELECT unit_id, code, CASE WHEN covered @> int4range(number - lag - n_periods + 1, number - lag + 1)
-                                   THEN ST_Distance(events, centre, false) / 1000 END AS km
-        FROM centred WHERE shown @> number OFFSET 0) AS c;
-END $$;
-COMMENT ON FUNCTION conflict.panel_distance IS
-    'For each unit and period, kilometres to the nearest event that ended in the given number of periods up to lag '
-    'periods earlier. The other arguments are those of panel.';

@@ -1,13 +1,13 @@
 -- Which units touch, at an edge or a corner, and which are two steps apart.
 
 -- Areas that touch, or countries whose borders do, and the days on which they do.
-CREATE OR REPLACE FUNCTION conflict_store.touching(unit text, unit_ids bigint[], days daterange)
+CREATE OR REPLACE FUNCTION conflict_store.touching(unit text, unit_ids bigint[], days daterange, borders text)
 RETURNS TABLE (unit_id bigint, neighbour_id bigint, days_touching datemultirange)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off
 -- The planner takes these steps for a row each, and would loop over all pairs of areas.
 SET enable_nestloop = off AS $$
 DECLARE
-    polygons text := CASE unit WHEN 'country' THEN conflict_store.border_layer() ELSE unit END;
+    polygons text := CASE unit WHEN 'country' THEN borders ELSE unit END;
 BEGIN
     RETURN QUERY
     WITH shape AS MATERIALIZED (
@@ -29,7 +29,8 @@ BEGIN
     GROUP BY 1, 2;
 END $$;
 
-CREATE OR REPLACE FUNCTION conflict_store.rings(unit text, unit_ids bigint[], days daterange)
+-- Countries touch where their polygons in the layer `borders` do.
+CREATE OR REPLACE FUNCTION conflict_store.rings(unit text, unit_ids bigint[], days daterange, borders text DEFAULT NULL)
 RETURNS TABLE (unit_id bigint, neighbour_id bigint, ring integer, in_force daterange)
 LANGUAGE plpgsql STABLE ROWS 100000
 SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET enable_nestloop = off SET jit = off AS $$
@@ -66,11 +67,11 @@ BEGIN
     ELSE
         RETURN QUERY
         WITH first AS MATERIALIZED (
-            SELECT * FROM conflict_store.touching(unit, unit_ids, days)
+            SELECT * FROM conflict_store.touching(unit, unit_ids, days, borders)
         ), onward AS (
             SELECT * FROM first UNION ALL
             SELECT * FROM conflict_store.touching(
-                unit, ARRAY(SELECT neighbour_id FROM first EXCEPT SELECT unnest(unit_ids)), days)
+                unit, ARRAY(SELECT neighbour_id FROM first EXCEPT SELECT unnest(unit_ids)), days, borders)
         ), second AS (
             SELECT first.unit_id, onward.neighbour_id, range_agg(first.days_touching * onward.days_touching) AS linked
             FROM first JOIN onward ON onward.unit_id = first.neighbour_id AND onward.neighbour_id <> first.unit_id
@@ -91,21 +92,23 @@ CALL conflict_store.declare_type('conflict.neighbour', 'A row of neighbours.', $
     valid_to date: The day after the last one. NULL means that it still does.
 $$);
 
-CREATE OR REPLACE FUNCTION conflict.neighbours(unit text, codes text[] DEFAULT NULL)
+CREATE OR REPLACE FUNCTION conflict.neighbours(unit text, codes text[] DEFAULT '{*}')
 RETURNS SETOF conflict.neighbour LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    borders CONSTANT text := CASE unit WHEN 'country' THEN conflict_store.border_layer() END;
 BEGIN
     IF unit IS NULL OR unit NOT IN ('priogrid', 'h3', 'country') THEN
         PERFORM conflict_store.require_layer(unit);
     END IF;
-    PERFORM conflict_store.require(unit <> 'country' OR conflict_store.border_layer() IS NOT NULL,
+    PERFORM conflict_store.require(unit <> 'country' OR borders IS NOT NULL,
                                    'No borders are loaded. Load them with `conflictgis load areas --level 0`');
     RETURN QUERY
     SELECT r.unit_id, r.neighbour_id, r.ring, lower(r.in_force), upper(r.in_force)
-    FROM conflict_store.rings(unit, coalesce(conflict_store.unit_ids(unit, codes), ARRAY(
+    FROM conflict_store.rings(unit, coalesce(conflict_store.unit_ids(unit, conflict_store.given('codes', codes)), ARRAY(
         SELECT gid::bigint FROM conflict.priogrid WHERE unit = 'priogrid'
         UNION ALL SELECT h3_id FROM conflict.h3 WHERE unit = 'h3'
         UNION ALL SELECT gw_code FROM conflict.country WHERE unit = 'country'
-        UNION ALL SELECT area_id FROM conflict.area WHERE layer = unit)), '(,)') AS r;
+        UNION ALL SELECT area_id FROM conflict.area WHERE layer = unit)), '(,)', borders) AS r;
 END $$;
 COMMENT ON FUNCTION conflict.neighbours IS
     'The first and second ring of neighbours (queen contiguity) of a panel''s units, or of those in codes.';

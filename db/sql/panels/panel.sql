@@ -50,24 +50,13 @@ CALL conflict_store.declare_type('conflict.left_out_row', 'A row of panel_left_o
     deaths float8: Their known deaths.
 $$);
 
-CREATE OR REPLACE FUNCTION conflict_store.require_event_types(source text, event_types text[])
-RETURNS void LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT conflict_store.require(false, format('No event of %s has the type %L. Its types: %s', source, wanted, (
-        SELECT string_agg(DISTINCT e.event_type, ', ') FROM conflict.event AS e
-        WHERE e.source = require_event_types.source)))
-    FROM unnest(event_types) AS wanted
-    WHERE NOT EXISTS (
-        SELECT FROM conflict.event AS e WHERE e.source = require_event_types.source AND e.event_type = wanted OFFSET 0)
-$$;
-
 -- Checks the arguments that all panels share, and gives the values of geo_precision that count.
 CREATE OR REPLACE FUNCTION conflict_store.checked_precisions(
-    source text, unit text, period text, from_date date, to_date date, dates text, places text,
-    max_precision integer, event_types text[])
+    selection conflict_store.selection, unit text, period text, from_date date, to_date date, dates text,
+    places text, max_precision integer)
 RETURNS integer[] LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
-    PERFORM conflict_store.require_source(source),
-            conflict_store.require(unit IN ('priogrid', 'h3', 'country') OR bool_or(l.layer = unit), format(
+    PERFORM conflict_store.require(unit IN ('priogrid', 'h3', 'country') OR bool_or(l.layer = unit), format(
                 'No unit is named %L. Choose from: %s', unit,
                 concat_ws(', ', 'priogrid, h3, country', string_agg(l.layer, ', ' ORDER BY l.layer)))),
             conflict_store.require(period IN ('day', 'week', 'month', 'quarter', 'year'),
@@ -81,7 +70,11 @@ BEGIN
             conflict_store.require(max_precision IS NULL OR (max_precision BETWEEN 1 AND 7 AND places = 'precise'),
                                    'max_precision must be from 1 to 7, and goes only with places => ''precise''')
     FROM conflict.layer AS l;
-    PERFORM conflict_store.require_event_types(source, event_types);
+    IF unit = 'priogrid' THEN
+        PERFORM conflict_store.traced('layer', unit);
+    ELSIF unit NOT IN ('h3', 'country') THEN
+        PERFORM conflict_store.require_layer(unit, selection);
+    END IF;
     RETURN ARRAY(
         SELECT n FROM generate_series(1, 7) AS n WHERE CASE
             WHEN max_precision IS NOT NULL THEN n <= max_precision
@@ -91,10 +84,19 @@ BEGIN
             ELSE n <= conflict.max_precision((SELECT l.level FROM conflict.layer AS l WHERE l.layer = unit)) END);
 END $$;
 
+-- Without dates of its own, a panel keeps to those of its selection, which cut an event that runs past them.
+CREATE OR REPLACE FUNCTION conflict_store.asked_periods(
+    selection conflict_store.selection, period text, from_date date, to_date date)
+RETURNS int4range LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT conflict_store.periods_touching(
+        period, coalesce(from_date, CASE WHEN selection.first_day > to_date THEN to_date ELSE selection.first_day END),
+        coalesce(to_date, CASE WHEN selection.last_day < from_date THEN from_date ELSE selection.last_day END) + 1)
+$$;
+
 -- Each location in each period that gets some of its deaths, with the reason if it is left out.
 CREATE OR REPLACE FUNCTION conflict_store.location_periods(
-    source text, unit text, period text, first_day date, last_day date, dates text, places text,
-    precisions integer[], event_types text[], event_ids bigint[])
+    selection conflict_store.selection, unit text, period text, first_day date, last_day date, dates text,
+    places text, precisions integer[])
 RETURNS TABLE (
     unit_id bigint, number integer, event_id bigint, n_locations integer, gw_code smallint, geo_precision smallint,
     type_of_violence smallint, reason text, is_counted boolean, deaths float8)
@@ -105,9 +107,7 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
                          WHEN places = 'views' AND l.type_of_violence > 3 THEN 'other type of violence' END AS reason,
                CASE dates WHEN 'end' THEN l.date_end ELSE l.date_start END AS since,
                CASE dates WHEN 'start' THEN l.date_start ELSE l.date_end END AS until
-        FROM conflict_store.locations_by_unit(source, unit) AS l
-        WHERE (event_types IS NULL OR l.event_type = ANY (event_types))
-          AND (event_ids IS NULL OR l.event_id = ANY (event_ids))
+        FROM conflict_store.locations_by_unit(selection, unit) AS l
     ), spread AS (
         SELECT *, generate_series(conflict_store.period_number(period, greatest(since, first_day)),
                                   conflict_store.period_number(period, least(until, last_day))) AS number
@@ -123,37 +123,36 @@ $$;
 
 -- A panel with its stretches of empty periods folded, so that the work grows with the events and not the zeros.
 CREATE OR REPLACE FUNCTION conflict_store.panel_runs(
-    source text, unit text, period text, from_date date, to_date date, zero_fill boolean, dates text, places text,
-    max_precision integer, unit_ids bigint[], gw_codes integer[], event_types text[], event_ids bigint[])
+    selection conflict_store.selection, unit text, period text, from_date date, to_date date, zero_fill boolean,
+    dates text, places text, max_precision integer, unit_ids bigint[], gw_codes integer[])
 RETURNS SETOF conflict_store.panel_run LANGUAGE plpgsql STABLE ROWS 10000
 SET enable_mergejoin = off SET work_mem = '256MB' SET jit = off SET plan_cache_mode = force_custom_plan AS $$
 #variable_conflict use_column
 DECLARE
     precisions integer[] := conflict_store.checked_precisions(
-        source, unit, period, from_date, to_date, dates, places, max_precision, event_types);
-    asked int4range := conflict_store.periods_touching(period, from_date, to_date + 1);
+        selection, unit, period, from_date, to_date, dates, places, max_precision);
+    asked int4range := conflict_store.asked_periods(selection, period, from_date, to_date);
     first_day date := conflict_store.period_start(period, lower(asked));
     last_day date := conflict_store.period_start(period, upper(asked)) - 1;
-    covered daterange := (SELECT range_merge(range_agg(c.days)) FROM conflict_store.covered_days AS c
-                          WHERE c.source = panel_runs.source);
+    covered daterange := (SELECT range_merge(range_agg(c.days)) FROM conflict_store.coverage_of(selection) AS c);
     -- An open end stops where the coverage does.
     filled int4range := conflict_store.periods_touching(
-        period, coalesce(from_date, least(lower(covered), to_date)),
-        coalesce(to_date + 1, greatest(upper(covered), from_date + 1)));
+        period, coalesce(first_day, least(lower(covered), last_day)),
+        coalesce(last_day + 1, greatest(upper(covered), first_day + 1)));
     chosen bigint[] := unit_ids;
 BEGIN
     PERFORM conflict_store.require(zero_fill IS NOT NULL, 'zero_fill must be true or false'),
             conflict_store.require(NOT (zero_fill AND (lower_inf(filled) OR upper_inf(filled))),
-                                   format('%s has no active release. Give from_date and to_date', source));
+                                   'No active release covers these events. Give from_date and to_date');
     PERFORM conflict_store.unit_ids('country', gw_codes::text[]);
     IF zero_fill AND unit_ids IS NULL THEN
-        chosen := conflict_store.all_unit_ids(source, unit, daterange(first_day, last_day, '[]'), gw_codes);
+        chosen := conflict_store.all_unit_ids(selection, unit, daterange(first_day, last_day, '[]'), gw_codes);
     END IF;
 
     RETURN QUERY
     WITH placed AS NOT MATERIALIZED (
         SELECT * FROM conflict_store.location_periods(
-            source, unit, period, first_day, last_day, dates, places, precisions, event_types, event_ids)
+            selection, unit, period, first_day, last_day, dates, places, precisions)
         WHERE reason IS NULL AND (unit_ids IS NULL OR unit_id = ANY (unit_ids))
     ), by_event AS (
         SELECT unit_id, number, type_of_violence, is_counted, 1::float8 AS share, deaths
@@ -184,12 +183,12 @@ BEGIN
                CASE WHEN unit = 'country' THEN coalesce(state.in_force, '(,)')
                     ELSE conflict_store.periods_touching(period, a.valid_from, a.valid_to) END AS in_force,
                coalesce(coverage.periods, '{}') AS covered
-        FROM conflict_store.unit_countries(source, unit, period, chosen || ARRAY(SELECT unit_id FROM busy), (
+        FROM conflict_store.unit_countries(selection, unit, period, chosen || ARRAY(SELECT unit_id FROM busy), (
             SELECT int4range(least(min(number), lower(filled)), greatest(max(number) + 1, upper(filled))) FROM tally
         )) AS u
         LEFT JOIN conflict.area AS a ON a.area_id = u.unit_id AND a.layer = unit
         LEFT JOIN conflict_store.country_spells(period) AS state ON state.gw_code = u.gw_code
-        LEFT JOIN conflict_store.covered_periods(source, period) AS coverage
+        LEFT JOIN conflict_store.covered_periods(selection, period) AS coverage
           ON coverage.gw_code = coalesce(u.gw_code, 0)
         WHERE gw_codes IS NULL OR u.gw_code = ANY (gw_codes)
     ), quiet AS (
@@ -218,8 +217,8 @@ END $$;
 CREATE OR REPLACE FUNCTION conflict.panel(
     source text, unit text DEFAULT 'priogrid', period text DEFAULT 'month', from_date date DEFAULT NULL,
     to_date date DEFAULT NULL, zero_fill boolean DEFAULT false, dates text DEFAULT 'split',
-    places text DEFAULT 'precise', max_precision integer DEFAULT NULL, codes text[] DEFAULT NULL,
-    gw_codes integer[] DEFAULT NULL, event_types text[] DEFAULT NULL, event_ids bigint[] DEFAULT NULL)
+    places text DEFAULT 'precise', max_precision integer DEFAULT NULL, codes text[] DEFAULT '{*}',
+    gw_codes integer[] DEFAULT '{-1}', event_types text[] DEFAULT '{*}', event_ids bigint[] DEFAULT '{-1}')
 RETURNS SETOF conflict.panel_row LANGUAGE sql STABLE AS $$
     SELECT unit_id, code, name, conflict_store.period_start(period, number), conflict_store.period_year(period, number),
            conflict_store.period_month_id(period, number),
@@ -228,8 +227,9 @@ RETURNS SETOF conflict.panel_row LANGUAGE sql STABLE AS $$
     FROM (
         SELECT *, generate_series(first, last) AS number
         FROM conflict_store.panel_runs(
-            source, unit, period, from_date, to_date, zero_fill, dates, places, max_precision,
-            conflict_store.unit_ids(unit, codes), gw_codes, event_types, event_ids)
+            conflict_store.with_shorthand(source, event_types, event_ids), unit, period, from_date, to_date, zero_fill,
+            dates, places, max_precision, conflict_store.unit_ids(unit, conflict_store.given('codes', codes)),
+            conflict_store.given('gw_codes', gw_codes))
     ) AS unfolded
 $$;
 COMMENT ON FUNCTION conflict.panel IS
@@ -241,13 +241,13 @@ COMMENT ON FUNCTION conflict.panel IS
 CREATE OR REPLACE FUNCTION conflict.priogrid_month(
     source text, from_date date DEFAULT NULL, to_date date DEFAULT NULL, zero_fill boolean DEFAULT false,
     dates text DEFAULT 'split', places text DEFAULT 'precise', max_precision integer DEFAULT NULL,
-    gids integer[] DEFAULT NULL, gw_codes integer[] DEFAULT NULL, event_types text[] DEFAULT NULL,
-    event_ids bigint[] DEFAULT NULL)
+    gids integer[] DEFAULT '{-1}', gw_codes integer[] DEFAULT '{-1}', event_types text[] DEFAULT '{*}',
+    event_ids bigint[] DEFAULT '{-1}')
 RETURNS SETOF conflict.priogrid_month_row LANGUAGE sql STABLE AS $$
     SELECT unit_id::integer, period_start, month_id, events, deaths, events_sb, deaths_sb, events_ns, deaths_ns,
            events_os, deaths_os, events_share, has_unknown_deaths, is_covered, gw_code, cow_code, iso3
     FROM conflict.panel(source, 'priogrid', 'month', from_date, to_date, zero_fill, dates, places, max_precision,
-                        gids::text[], gw_codes, event_types, event_ids)
+                        coalesce(gids, conflict_store.given('gids', gids))::text[], gw_codes, event_types, event_ids)
 $$;
 COMMENT ON FUNCTION conflict.priogrid_month IS
     'The panel of PRIO-GRID cells by month; see panel. dates => ''end'' with places => ''views'' gives VIEWS''s.';
@@ -255,21 +255,22 @@ COMMENT ON FUNCTION conflict.priogrid_month IS
 CREATE OR REPLACE FUNCTION conflict.panel_left_out(
     source text, unit text DEFAULT 'priogrid', period text DEFAULT 'month', from_date date DEFAULT NULL,
     to_date date DEFAULT NULL, dates text DEFAULT 'split', places text DEFAULT 'precise',
-    max_precision integer DEFAULT NULL, event_types text[] DEFAULT NULL, event_ids bigint[] DEFAULT NULL)
+    max_precision integer DEFAULT NULL, event_types text[] DEFAULT '{*}', event_ids bigint[] DEFAULT '{-1}')
 RETURNS SETOF conflict.left_out_row LANGUAGE plpgsql STABLE
 SET jit = off SET plan_cache_mode = force_custom_plan AS $$
 #variable_conflict use_column
 DECLARE
+    selection CONSTANT conflict_store.selection := conflict_store.with_shorthand(source, event_types, event_ids);
     precisions integer[] := conflict_store.checked_precisions(
-        source, unit, period, from_date, to_date, dates, places, max_precision, event_types);
-    asked int4range := conflict_store.periods_touching(period, from_date, to_date + 1);
+        selection, unit, period, from_date, to_date, dates, places, max_precision);
+    asked int4range := conflict_store.asked_periods(selection, period, from_date, to_date);
 BEGIN
     RETURN QUERY
     SELECT conflict_store.period_start(period, number), gw_code, reason, geo_precision,
            coalesce(sum(1::float8 / n_locations) FILTER (WHERE is_counted), 0), sum(deaths)
     FROM conflict_store.location_periods(
-        source, unit, period, conflict_store.period_start(period, lower(asked)),
-        conflict_store.period_start(period, upper(asked)) - 1, dates, places, precisions, event_types, event_ids)
+        selection, unit, period, conflict_store.period_start(period, lower(asked)),
+        conflict_store.period_start(period, upper(asked)) - 1, dates, places, precisions)
     WHERE reason IS NOT NULL AND (is_counted OR deaths IS DISTINCT FROM 0)
     GROUP BY number, gw_code, reason, geo_precision ORDER BY 1, 2, 3, 4;
 END $$;

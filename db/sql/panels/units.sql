@@ -1,48 +1,5 @@
 -- The units of a panel (grid cells, H3 cells, countries or a layer's areas), and which country each is in.
 
--- Records which country holds most of each cell, and when. index_layer calls it.
-CREATE OR REPLACE PROCEDURE conflict_store.assign_cells(layer text)
-LANGUAGE plpgsql SET search_path FROM CURRENT SET work_mem = '256MB' SET jit = off AS $$
-BEGIN
-    DELETE FROM conflict_store.cell_country AS old WHERE old.layer = assign_cells.layer;
-    IF NOT EXISTS (SELECT FROM conflict.layer AS l WHERE l.layer = assign_cells.layer AND l.level = 0) THEN
-        RETURN;
-    END IF;
-    WITH held AS (
-        SELECT part.gid, a.gw_code, part.share, datemultirange(daterange(a.valid_from, a.valid_to)) AS days
-        FROM conflict.area AS a, conflict.overlay_priogrid(a.geom) AS part
-        WHERE a.layer = assign_cells.layer AND coalesce(a.valid_to > '1946-01-01', true)
-    ), won AS (
-        SELECT gid, gw_code, sum(share) FILTER (WHERE upper_inf(days)) OVER (PARTITION BY gid) AS land_share,
-               days - coalesce(range_agg(days) OVER (
-                   PARTITION BY gid ORDER BY share DESC, gw_code ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-               ), '{}') AS days
-        FROM held
-    )
-    INSERT INTO conflict_store.cell_country (layer, gid, gw_code, days, land_share)
-    SELECT assign_cells.layer, gid, gw_code, range_agg(days), least(max(land_share), 1)
-    FROM won WHERE NOT isempty(days) GROUP BY gid, gw_code;
-    ANALYZE conflict_store.cell_country;
-END $$;
-
--- Of several level 0 layers, the one that names the most countries gives the borders.
-CREATE OR REPLACE FUNCTION conflict_store.border_layer() RETURNS text LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT l.layer FROM conflict.layer AS l JOIN conflict.area AS a USING (layer)
-    WHERE l.level = 0 AND a.gw_code IS NOT NULL
-    GROUP BY l.layer ORDER BY count(DISTINCT a.gw_code) DESC, l.layer COLLATE "C" LIMIT 1
-$$;
-
-CREATE OR REPLACE VIEW conflict.priogrid_country AS
-SELECT c.gid, c.gw_code, lower(span) AS valid_from, upper(span) AS valid_to
-FROM conflict_store.cell_country AS c, unnest(c.days) AS span
-WHERE c.layer = (SELECT conflict_store.border_layer());
-
-CALL conflict_store.describe('conflict.priogrid_country',
-    'The country that holds most of each land cell since 1946, by the level 0 layer that names the most countries.', $$
-    valid_from: First day on which it does. NULL means always.
-    valid_to: The day after the last one. NULL means that it still does.
-$$);
-
 CREATE OR REPLACE FUNCTION conflict_store.h3_id(h3_cell text)
 RETURNS bigint LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN (('x' || substr(h3_cell, 3, 6))::bit(24) >> 2)::bigint;
@@ -55,8 +12,8 @@ CREATE OR REPLACE FUNCTION conflict_store.unit_code(unit text, unit_id bigint, a
 RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE unit WHEN 'h3' THEN conflict_store.h3_cell(unit_id) ELSE coalesce(area_code, unit_id::text) END;
 
--- Each current location with its unit, or once with NULL if it has none. Overlapping areas repeat it.
-CREATE OR REPLACE FUNCTION conflict_store.locations_by_unit(source text, unit text)
+-- Each selected location with its unit, or once with NULL if it has none. Overlapping areas repeat it.
+CREATE OR REPLACE FUNCTION conflict_store.locations_by_unit(selection conflict_store.selection, unit text)
 RETURNS TABLE (
     unit_id bigint, event_id bigint, n_locations integer, gw_code smallint, geo_precision smallint,
     date_start date, date_end date, deaths float8, type_of_violence smallint, event_type text)
@@ -65,10 +22,10 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
                 WHEN 'h3' THEN conflict_store.h3_id(l.h3_cell) ELSE link.area_id END,
            l.event_id, l.n_locations, l.gw_code, l.geo_precision, l.event_date_start, l.event_date_end,
            l.deaths_share, l.type_of_violence, l.event_type
-    FROM conflict_store.location AS l
-    LEFT JOIN conflict.location_area AS link
-      ON unit NOT IN ('priogrid', 'country', 'h3') AND link.location_id = l.location_id AND link.layer = unit
-    WHERE l.source = locations_by_unit.source AND l.is_current
+    FROM conflict_store.locations(selection) AS l
+    LEFT JOIN conflict_store.area_link AS link
+      ON unit NOT IN ('priogrid', 'country', 'h3') AND link.layer = unit AND link.release_id = ANY (selection.release_ids)
+     AND (link.release_id, link.location_id) = (l.release_id, l.location_id)
 $$;
 
 -- The keys of the units that a user names. A code that names none is an error.
@@ -93,17 +50,18 @@ BEGIN
 END $$;
 
 -- The units that a zero-filled panel has when none are named, beside those with events.
-CREATE OR REPLACE FUNCTION conflict_store.all_unit_ids(source text, unit text, days daterange, gw_codes integer[])
+CREATE OR REPLACE FUNCTION conflict_store.all_unit_ids(
+    selection conflict_store.selection, unit text, days daterange, gw_codes integer[])
 RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
     countries integer[] := coalesce(gw_codes, ARRAY(
-        SELECT c.gw_code FROM conflict_store.covered_days AS c
-        WHERE c.source = all_unit_ids.source AND c.days && all_unit_ids.days));
-    borders text := conflict_store.border_layer();
+        SELECT c.gw_code FROM conflict_store.coverage_of(selection) AS c WHERE c.days && all_unit_ids.days));
+    borders text := CASE WHEN unit <> 'country' THEN conflict_store.borders_of(selection) END;
 BEGIN
     PERFORM conflict_store.require(unit <> 'h3', 'To zero-fill H3 cells, list them in codes');
     PERFORM conflict_store.require(unit <> 'priogrid' OR borders IS NOT NULL,
-        'To zero-fill grid cells, list them in gids or codes, or load borders with `conflictgis load areas --level 0`');
+        'To zero-fill grid cells, list them in gids or codes, or load borders with `conflictgis load areas --level 0`'
+        || CASE WHEN selection.pinned IS NOT NULL THEN ' before pinning' ELSE '' END);
     RETURN CASE unit
         WHEN 'country' THEN ARRAY(SELECT c.gw_code::bigint FROM conflict.country AS c WHERE c.gw_code = ANY (countries))
         WHEN 'priogrid' THEN ARRAY(
@@ -115,12 +73,12 @@ END $$;
 -- Cuts each unit's time into spans with one country. That is the area's own, else the one that the borders give,
 -- else the one that the source codes most often in the unit.
 CREATE OR REPLACE FUNCTION conflict_store.unit_countries(
-    source text, unit text, period text, unit_ids bigint[], wanted int4range)
+    selection conflict_store.selection, unit text, period text, unit_ids bigint[], wanted int4range)
 RETURNS TABLE (unit_id bigint, gw_code smallint, periods int4multirange)
 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
-    borders text := conflict_store.border_layer();
+    borders text := CASE WHEN unit <> 'country' THEN conflict_store.borders_of(selection) END;
     wanted_days daterange := daterange(
         conflict_store.period_start(period, lower(wanted)), conflict_store.period_start(period, upper(wanted)));
 BEGIN
@@ -162,7 +120,8 @@ BEGIN
         SELECT unit_id, multirange(wanted) - coalesce(range_agg(claimed.periods), '{}') AS periods
         FROM chosen LEFT JOIN claimed USING (unit_id) GROUP BY unit_id
     ), coded AS (
-        SELECT DISTINCT ON (l.unit_id) l.unit_id, l.gw_code FROM conflict_store.locations_by_unit(source, unit) AS l
+        SELECT DISTINCT ON (l.unit_id) l.unit_id, l.gw_code
+        FROM conflict_store.locations_by_unit(conflict_store.unlimited(selection), unit) AS l
         WHERE l.gw_code IS NOT NULL AND l.geo_precision < 7
           AND (SELECT bool_or(NOT isempty(periods)) FROM unclaimed)
           AND (l.unit_id IN (SELECT unit_id FROM unclaimed WHERE NOT isempty(periods))) IS TRUE
@@ -172,6 +131,16 @@ BEGIN
     UNION ALL
     SELECT unit_id, gw_code, periods FROM unclaimed LEFT JOIN coded USING (unit_id) WHERE NOT isempty(periods);
 END $$;
+
+-- The periods that a selection covers from their first day to their last, by country.
+CREATE OR REPLACE FUNCTION conflict_store.covered_periods(selection conflict_store.selection, period text)
+RETURNS TABLE (gw_code smallint, periods int4multirange) LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT c.gw_code, range_agg(int4range(least(first, stop), stop))
+    FROM conflict_store.coverage_of(selection) AS c, unnest(c.days) AS span,
+         LATERAL (SELECT conflict_store.period_number(period, lower(span) - 1) + 1 AS first,
+                         conflict_store.period_number(period, upper(span)) AS stop) AS whole
+    GROUP BY c.gw_code
+$$;
 
 -- Each country's codes and the periods in which it is a state. A country's rows divide all time between them.
 CREATE OR REPLACE FUNCTION conflict_store.country_spells(period text)

@@ -1,4 +1,4 @@
--- Comparing releases, and citing them.
+-- Comparing releases.
 
 -- The events that both releases have and that differ, in the columns that both files have. NULL means all events.
 CREATE OR REPLACE FUNCTION conflict_store.differences(old_id integer, new_id integer, event_ids bigint[])
@@ -54,8 +54,8 @@ DECLARE
         (SELECT e FROM conflict_store.release_extent AS e WHERE e.release_id = own_release_id);
 BEGIN
     RETURN QUERY EXECUTE $query$
-        SELECT l.release_id, l.event_id FROM conflict_store.location AS l
-        WHERE l.source = $2 AND l.is_current AND l.is_first AND l.release_id <> ($1).release_id
+        SELECT l.release_id, l.event_id FROM conflict_store.current_location AS l
+        WHERE l.source = $2 AND l.is_first AND l.release_id <> ($1).release_id
           AND conflict_store.covers($1, l.gw_code, l.event_date_end) AND NOT EXISTS (
               SELECT FROM conflict_store.location AS own
               WHERE (own.source, own.release_id, own.event_id) = ($2, ($1).release_id, l.event_id))
@@ -105,14 +105,3 @@ RETURNS SETOF conflict.event_change LANGUAGE sql STABLE SET work_mem = '256MB' S
 $$;
 COMMENT ON FUNCTION conflict.compare_releases IS
     'The events on which the files of two releases of one source differ, whether or not they are active.';
-
-CREATE OR REPLACE FUNCTION conflict.citation(source text) RETURNS text LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT conflict_store.require_source(citation.source);
-
-    SELECT string_agg(DISTINCT r.citation, E'\n') FROM conflict.release AS r
-    WHERE r.source = citation.source AND r.is_active
-      AND EXISTS (SELECT FROM conflict_store.location AS l
-                  WHERE (l.source, l.release_id) = (r.source, r.release_id) AND l.is_current)
-$$;
-COMMENT ON FUNCTION conflict.citation IS
-    'How to cite the releases that a source''s current events come from, one per line.';

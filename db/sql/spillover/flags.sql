@@ -7,19 +7,8 @@ CALL conflict_store.declare_type('conflict.spillover_flags', 'A row of find_spil
     is_window_complete boolean: False where part of the window lies outside the source's coverage of the country.
 $$);
 
--- A distance as degrees of arc, with slack for rounding.
-CREATE OR REPLACE FUNCTION conflict_store.radius_degrees(km float8)
-RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN least(degrees(km / 6371.0088) + 1e-9, 180);
-
--- How many degrees of longitude a circle reaches to either side. Its radius is in degrees.
-CREATE OR REPLACE FUNCTION conflict_store.longitude_reach(lat float8, radius float8)
-RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN abs(lat) + radius > 89.999 THEN 180 ELSE degrees(asin(sin(radians(radius)) / cos(radians(lat)))) END;
-
-CREATE OR REPLACE FUNCTION conflict.find_spillover(
-    source text, km float8 DEFAULT 250, days integer DEFAULT 90, within text DEFAULT 'world',
-    from_date date DEFAULT NULL, to_date date DEFAULT NULL, location_ids bigint[] DEFAULT NULL)
+CREATE OR REPLACE FUNCTION conflict_store.flag_spillover(
+    selection conflict_store.selection, km float8, days integer, within text, from_date date, to_date date)
 RETURNS SETOF conflict.spillover_flags LANGUAGE plpgsql STABLE
 -- The planner cannot estimate these steps: any join but hashing is quadratic, and it would size a hashed
 -- aggregate for millions of groups.
@@ -36,11 +25,11 @@ DECLARE
     columns_per_degree float8;
     witness_kinds boolean[] := '{false}';
 BEGIN
-    PERFORM conflict_store.require_source(source),
-            conflict_store.require(km >= 0 AND km < 'infinity', 'km must be 0 or more'),
+    PERFORM conflict_store.require(km >= 0 AND km < 'infinity', 'km must be 0 or more'),
             conflict_store.require(days BETWEEN 1 AND 100000, 'days must be from 1 to 100000'),
             conflict_store.require(within IN ('world', 'region', 'country'),
-                                   'within must be ''world'', ''region'' or ''country''');
+                                   'within must be ''world'', ''region'' or ''country'''),
+            conflict_store.require(coalesce(from_date <= to_date, true), 'from_date is after to_date');
     radius := conflict_store.radius_degrees(km);
     -- Any two points in a small cell are in range, since flat degrees never understate a distance.
     small_per_degree := least(1.4143 / degrees(limit_km / 6371.0088), 1e6);
@@ -48,8 +37,7 @@ BEGIN
     rows_per_degree := least(0.5 / radius, 2000);
     n_columns := least(floor(180 / radius), 7200);
     columns_per_degree := n_columns / 360.0;
-    IF EXISTS (SELECT FROM conflict_store.location AS l
-               WHERE l.source = find_spillover.source AND l.is_current AND l.is_centroid) THEN
+    IF EXISTS (SELECT FROM conflict_store.locations(selection) AS l WHERE l.is_centroid) THEN
         witness_kinds := '{false, true}';
     END IF;
     RETURN QUERY
@@ -58,10 +46,8 @@ BEGIN
                l.longitude AS lon, l.latitude AS lat, l.location_id, l.event_id,
                CASE within WHEN 'region' THEN coalesce(l.region, '')
                            WHEN 'country' THEN coalesce(l.gw_code::text, l.country, '') END COLLATE "C" AS side
-        FROM conflict_store.location AS l
-        WHERE l.source = find_spillover.source AND l.is_current
-          AND (from_date IS NULL OR l.date_start >= from_date - days) AND (to_date IS NULL OR l.date_start <= to_date)
-          AND (location_ids IS NULL OR l.location_id = ANY (location_ids))
+        FROM conflict_store.locations(selection) AS l
+        WHERE (from_date IS NULL OR l.date_start >= from_date - days) AND (to_date IS NULL OR l.date_start <= to_date)
     ),
     -- One sort settles most rows: the latest earlier row in the same small cell is a witness.
     sorted AS MATERIALIZED (
@@ -109,19 +95,22 @@ BEGIN
         FROM asked LEFT JOIN found USING (location_id) WHERE NOT is_settled
     )
     SELECT s.location_id, s.by_any, CASE WHEN NOT s.is_centroid THEN s.by_located END,
-           conflict_store.is_window_covered(covered.days, DATE '1800-01-01' + s.day, find_spillover.days)
+           conflict_store.is_window_covered(covered.days, DATE '1800-01-01' + s.day, flag_spillover.days)
     FROM flagged AS s
-    LEFT JOIN conflict_store.covered_days AS covered
-      ON covered.source = find_spillover.source AND covered.gw_code = s.gw_code;
+    LEFT JOIN conflict_store.coverage_of(selection) AS covered ON covered.gw_code = s.gw_code;
 END $$;
+
+CREATE OR REPLACE FUNCTION conflict.find_spillover(
+    source text, km float8 DEFAULT 250, days integer DEFAULT 90, within text DEFAULT 'world',
+    from_date date DEFAULT NULL, to_date date DEFAULT NULL, location_ids bigint[] DEFAULT '{-1}')
+RETURNS SETOF conflict.spillover_flags LANGUAGE sql STABLE AS $$
+    SELECT * FROM conflict_store.flag_spillover(
+        conflict_store.with_shorthand(source, location_ids => location_ids), km, days, within, from_date, to_date)
+$$;
 COMMENT ON FUNCTION conflict.find_spillover IS
-    'Spillover flags for the current locations of a source, at any distance and window; both limits are '
+    'Spillover flags for the locations of a selection, at any distance and window; both limits are '
     'inclusive. within is ''world'', ''region'' or ''country''. from_date and to_date (inclusive) limit the rows '
     'returned, not their witnesses; location_ids limits both.';
-
-CREATE OR REPLACE FUNCTION conflict_store.is_window_covered(covered datemultirange, day date, days integer)
-RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN coalesce(covered @> daterange(day - days, day), false);
 
 CREATE OR REPLACE VIEW conflict.spillover AS
 SELECT l.location_id, l.event_id, l.source, l.region, l.date_start, l.date_end + 1 AS valid_to, l.is_centroid,
@@ -129,11 +118,10 @@ SELECT l.location_id, l.event_id, l.source, l.region, l.date_start, l.date_end +
        CASE WHEN flag.location_id IS NOT NULL
             THEN conflict_store.is_window_covered(covered.days, l.date_start, 90) END AS is_window_complete,
        l.geom
-FROM conflict_store.location AS l
+FROM conflict_store.current_location AS l
 LEFT JOIN conflict_store.spillover_flag AS flag USING (location_id)
 LEFT JOIN conflict_store.covered_days AS covered
-  ON covered.source = l.source AND covered.gw_code = coalesce(l.gw_code, 0)
-WHERE l.is_current;
+  ON covered.source = l.source AND covered.gw_code = coalesce(l.gw_code, 0);
 
 CALL conflict_store.describe('conflict.spillover',
     'Every current location with its flags at 250 km and 90 days. They are NULL until the next refresh for a

@@ -1,63 +1,18 @@
--- Spillover beyond the flags: rates by region, many distances and windows at once, and shuffled dates.
-
-CALL conflict_store.declare_type('conflict.spillover_rate', 'A row of spillover_rates.', $$
-    region text: The source's region, or 'all'.
-    base text: What is counted: 'locations', or 'events', which are flagged when any of their locations is.
-    sample text: 'all'; 'complete_window'; 'no_centroid_rows', left out of the count only; 'located', left out as witnesses too.
-    n bigint: Number of locations or events.
-    n_flagged bigint: How many of them are flagged.
-    share float8: n_flagged divided by n.
-$$);
-
-CREATE OR REPLACE FUNCTION conflict.spillover_rates(
-    source text, km float8 DEFAULT 250, days integer DEFAULT 90, within text DEFAULT 'world',
-    location_ids bigint[] DEFAULT NULL)
-RETURNS SETOF conflict.spillover_rate LANGUAGE sql STABLE
-SET enable_nestloop = off SET work_mem = '256MB' SET jit = off AS $$
-    WITH event AS (
-        -- Each array has one entry per sample.
-        SELECT region, n, n_flagged, count(*) AS n_events FROM (
-            SELECT coalesce(l.region, 'unknown') AS region,
-                   ARRAY[count(*), count(*) FILTER (WHERE f.is_window_complete),
-                         count(f.is_spillover_located), count(f.is_spillover_located)] AS n,
-                   ARRAY[sum(f.is_spillover::int), sum((f.is_spillover AND f.is_window_complete)::int),
-                         sum((f.is_spillover AND NOT l.is_centroid)::int), sum(f.is_spillover_located::int)] AS n_flagged
-            FROM conflict.find_spillover(spillover_rates.source, km, days, within,
-                                         location_ids => spillover_rates.location_ids) AS f
-            JOIN conflict.event_location AS l ON l.location_id = f.location_id AND l.source = spillover_rates.source
-            GROUP BY l.event_id, 1
-        ) AS one GROUP BY region, n, n_flagged
-    )
-    SELECT coalesce(e.region, 'all'), b.base, s.sample, sum(b.n * e.n_events)::bigint,
-           sum(b.n_flagged * e.n_events)::bigint,
-           sum(b.n_flagged * e.n_events)::float8 / nullif(sum(b.n * e.n_events), 0)
-    FROM event AS e,
-         unnest('{all, complete_window, no_centroid_rows, located}'::text[], e.n, e.n_flagged) AS s (sample, n, n_flagged),
-         LATERAL (VALUES ('locations', s.n, coalesce(s.n_flagged, 0)),
-                         ('events', least(s.n, 1), least(coalesce(s.n_flagged, 0), 1))) AS b (base, n, n_flagged)
-    GROUP BY ROLLUP (e.region), b.base, s.sample
-    ORDER BY e.region, b.base DESC, s.sample
-$$;
-COMMENT ON FUNCTION conflict.spillover_rates IS
-    'The share of a source that find_spillover flags, by region, base and sample.';
+-- Spillover beyond the flags: many distances and windows at once, and shuffled dates.
 
 -- The events of each region deal their start dates out among themselves. No seed, no rows.
-CREATE OR REPLACE FUNCTION conflict_store.shuffled_dates(source text, location_ids bigint[], seed integer)
+CREATE OR REPLACE FUNCTION conflict_store.shuffled_dates(selection conflict_store.selection, seed integer)
 RETURNS TABLE (event_id bigint, date_start date) LANGUAGE sql STABLE AS $$
     SELECT unnest(array_agg(e.event_id ORDER BY hashint8extended(e.event_id, seed), e.event_id)),
            unnest(array_agg(e.event_date_start ORDER BY e.event_date_start))
-    FROM conflict_store.location AS e
-    WHERE seed IS NOT NULL AND e.source = shuffled_dates.source AND e.is_current AND e.is_first
-      AND (location_ids IS NULL OR e.event_id IN (
-          SELECT l.event_id FROM conflict.event_location AS l WHERE l.location_id IN (SELECT unnest(location_ids))))
+    FROM conflict_store.locations(selection) AS e WHERE seed IS NOT NULL AND e.is_first
     GROUP BY e.region
 $$;
 
-CREATE OR REPLACE FUNCTION conflict_store.require_grid(source text, km float8[], days integer[], within text)
+CREATE OR REPLACE FUNCTION conflict_store.require_grid(km float8[], days integer[], within text)
 RETURNS void LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    PERFORM conflict_store.require_source(source),
-            conflict_store.require(cardinality(km) > 0 AND 0 <= ALL (km) AND 'infinity' > ALL (km),
+    PERFORM conflict_store.require(cardinality(km) > 0 AND 0 <= ALL (km) AND 'infinity' > ALL (km),
                                    'km must list distances of 0 or more'),
             conflict_store.require(cardinality(days) > 0 AND 1 <= ALL (days) AND 100000 >= ALL (days),
                                    'days must list windows from 1 to 100000'),
@@ -65,10 +20,39 @@ BEGIN
                                    'within must be ''world'', ''region'' or ''country''');
 END $$;
 
+-- One sort settles most rows for the whole grid: the latest earlier row in the same small cell is a witness. shortest
+-- is the number of the first window that holds its gap.
+CREATE OR REPLACE FUNCTION conflict_store.witnessed_points(
+    selection conflict_store.selection, within text, shuffle_seed integer, small_per_degree float8, least_gaps integer[],
+    OUT ids bigint[], OUT events bigint[], OUT lons float8[], OUT lats float8[], OUT starts integer[],
+    OUT sides bigint[], OUT shortest integer[])
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan AS $$
+BEGIN
+    SELECT array_agg(location_id), array_agg(event_id), array_agg(longitude), array_agg(latitude), array_agg(day),
+           array_agg(side), array_agg(coalesce(width_bucket(gap, least_gaps), cardinality(least_gaps)))
+    INTO ids, events, lons, lats, starts, sides, shortest
+    FROM (
+        SELECT *, CASE WHEN small_per_degree < 1e6 AND event_id <> last_value(event_id) OVER earlier
+                       THEN day - last_value(day) OVER earlier END AS gap
+        FROM (
+            SELECT l.location_id, l.event_id, l.longitude, l.latitude,
+                   coalesce(shuffled.date_start, l.date_start) - DATE '0001-01-01' AS day,
+                   CASE within WHEN 'world' THEN 0 WHEN 'region' THEN hashtextextended(coalesce(l.region, ''), 0)
+                        ELSE coalesce(l.gw_code, hashtextextended(coalesce(l.country, ''), 0)) END AS side
+            FROM conflict_store.locations(selection) AS l
+            LEFT JOIN conflict_store.shuffled_dates(selection, shuffle_seed) AS shuffled USING (event_id)
+        ) AS point
+        WINDOW earlier AS (
+            PARTITION BY (floor(longitude * small_per_degree)::bigint << 30) + floor(latitude * small_per_degree)::bigint,
+                         side
+            ORDER BY day RANGE BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+    ) AS witnessed;
+END $$;
+
 -- As the distance grows, the shortest window that flags a location can only shrink. A row is one such step: the
 -- location is flagged in cell (k, d) if a step, and then only one, has from_km <= k and d <@ flagged_days.
 CREATE OR REPLACE FUNCTION conflict_store.spillover_steps(
-    source text, km float8[], days integer[], within text, location_ids bigint[], shuffle_seed integer)
+    selection conflict_store.selection, km float8[], days integer[], within text, shuffle_seed integer)
 RETURNS TABLE (location_id bigint, from_km float8, flagged_days int4range) LANGUAGE plpgsql STABLE
 -- A custom plan would copy the arrays into itself.
 SET plan_cache_mode = force_generic_plan SET enable_nestloop = off SET work_mem = '256MB' SET jit = off AS $$
@@ -84,30 +68,9 @@ DECLARE
     shortest integer[]; open_rows integer[]; keys float8[]; members integer[];
     distance float8; radius float8; surely_near float8; n_columns integer; per_degree float8; step record;
 BEGIN
-    PERFORM conflict_store.require_grid(source, km, days, within);
-    -- One sort settles most rows for the whole grid: the latest earlier row in the same small cell is a witness.
-    SELECT array_agg(location_id), array_agg(event_id), array_agg(longitude), array_agg(latitude), array_agg(day),
-           array_agg(side), array_agg(coalesce(width_bucket(gap, least_gaps), cardinality(least_gaps)))
-    INTO ids, events, lons, lats, starts, sides, shortest
-    FROM (
-        SELECT *, CASE WHEN small_per_degree < 1e6 AND event_id <> last_value(event_id) OVER earlier
-                       THEN day - last_value(day) OVER earlier END AS gap
-        FROM (
-            SELECT l.location_id, l.event_id, l.longitude, l.latitude,
-                   coalesce(shuffled.date_start, l.date_start) - DATE '0001-01-01' AS day,
-                   CASE within WHEN 'world' THEN 0 WHEN 'region' THEN hashtextextended(coalesce(l.region, ''), 0)
-                        ELSE coalesce(l.gw_code, hashtextextended(coalesce(l.country, ''), 0)) END AS side
-            FROM conflict_store.location AS l
-            LEFT JOIN conflict_store.shuffled_dates(spillover_steps.source, location_ids, shuffle_seed) AS shuffled
-                USING (event_id)
-            WHERE l.source = spillover_steps.source AND l.is_current
-              AND (location_ids IS NULL OR l.location_id IN (SELECT unnest(location_ids)))
-        ) AS point
-        WINDOW earlier AS (
-            PARTITION BY (floor(longitude * small_per_degree)::bigint << 30) + floor(latitude * small_per_degree)::bigint,
-                         side
-            ORDER BY day RANGE BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
-    ) AS witnessed;
+    PERFORM conflict_store.require_grid(km, days, within);
+    SELECT * INTO ids, events, lons, lats, starts, sides, shortest
+    FROM conflict_store.witnessed_points(selection, within, shuffle_seed, small_per_degree, least_gaps);
     RETURN QUERY SELECT id, distances[1], int4range(windows[w], NULL)
                  FROM (SELECT unnest(ids) AS id, unnest(shortest) AS w) AS point WHERE w <= cardinality(windows);
 
@@ -178,25 +141,28 @@ $$);
 
 CREATE OR REPLACE FUNCTION conflict.spillover_grid(
     source text, km float8[] DEFAULT '{50, 100, 250, 500, 1000}', days integer[] DEFAULT '{30, 60, 90, 180, 365}',
-    within text DEFAULT 'world', location_ids bigint[] DEFAULT NULL, shuffle_seed integer DEFAULT NULL)
-RETURNS SETOF conflict.spillover_cell LANGUAGE sql STABLE SET jit = off SET work_mem = '256MB' AS $$
-    SELECT conflict_store.require_grid(source, km, days, within);
+    within text DEFAULT 'world', location_ids bigint[] DEFAULT '{-1}', shuffle_seed integer DEFAULT NULL)
+RETURNS SETOF conflict.spillover_cell LANGUAGE plpgsql STABLE
+SET jit = off SET work_mem = '256MB' SET plan_cache_mode = force_custom_plan AS $$
+DECLARE
+    selection CONSTANT conflict_store.selection := conflict_store.with_shorthand(source, location_ids => location_ids);
+BEGIN
+    PERFORM conflict_store.require_grid(km, days, within);
+    RETURN QUERY
     WITH step AS (
         SELECT from_km, flagged_days, count(*) AS n
-        FROM conflict_store.spillover_steps(spillover_grid.source, km, days, within, location_ids, shuffle_seed)
+        FROM conflict_store.spillover_steps(selection, km, days, within, shuffle_seed)
         GROUP BY from_km, flagged_days
     ), cell AS (
         SELECT cell.km, cell.days, coalesce(sum(step.n), 0)::bigint AS n_flagged
-        FROM (SELECT DISTINCT * FROM unnest(km) AS km, unnest(days) AS days) AS cell
+        FROM (SELECT DISTINCT * FROM unnest(km) AS distance, unnest(days) AS window_days) AS cell (km, days)
         LEFT JOIN step ON step.from_km <= cell.km AND cell.days <@ step.flagged_days
         GROUP BY cell.km, cell.days
     )
     SELECT cell.km, cell.days, total.n, cell.n_flagged, cell.n_flagged::float8 / nullif(total.n, 0)
-    FROM cell, (SELECT count(*) AS n FROM conflict.event_location AS l
-                WHERE l.source = spillover_grid.source
-                  AND (location_ids IS NULL OR l.location_id IN (SELECT unnest(location_ids)))) AS total
-    ORDER BY cell.km, cell.days
-$$;
+    FROM cell, (SELECT count(*) AS n FROM conflict_store.locations(selection)) AS total
+    ORDER BY cell.km, cell.days;
+END $$;
 COMMENT ON FUNCTION conflict.spillover_grid IS
     'The share of locations that find_spillover flags, at each pair of a distance and a window. With a '
     'shuffle_seed, the events of each region first swap their start dates at random and keep their places.';

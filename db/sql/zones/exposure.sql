@@ -20,13 +20,16 @@ CALL conflict_store.declare_type('conflict.area_exposure_row', 'An area''s expos
     people float8: People in that part, taking each cell's population as evenly spread. NULL without grid population.
 $$);
 
--- The days that the releases behind a fit report on, from the first to the last.
+CREATE OR REPLACE PROCEDURE conflict_store.keep_fit_coverage(fit_id integer, gw_codes smallint[], days datemultirange[])
+LANGUAGE sql AS $$
+    DELETE FROM conflict_store.fit_coverage AS c WHERE c.fit_id = keep_fit_coverage.fit_id;
+    INSERT INTO conflict_store.fit_coverage (fit_id, gw_code, days) SELECT fit_id, * FROM unnest(gw_codes, days);
+$$;
+
+-- The days that a fit's events were covered on, from the first to the last.
 CREATE OR REPLACE FUNCTION conflict_store.fit_days(fit conflict.zone_fit)
 RETURNS daterange LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT coalesce(range_merge(range_agg(daterange(c.valid_from, c.valid_to))), 'empty')
-    FROM conflict.run JOIN conflict.release AS r ON r.release_id = ANY (run.release_ids)
-    JOIN conflict.coverage AS c USING (release_id)
-    WHERE run.run_id = (fit).run_id AND r.source = (fit).source
+    SELECT coalesce(range_merge(range_agg(c.days)), 'empty') FROM conflict_store.fit_coverage AS c WHERE c.fit_id = fit.fit_id
 $$;
 
 -- Each period that touches the dates and that the data reports on, with the union of its zones or NULL.
@@ -42,6 +45,7 @@ DECLARE
     step CONSTANT interval := '1 ' || nullif(settings.step, 'none');
     group_ids integer[];
 BEGIN
+    group_keys := conflict_store.given('group_keys', group_keys);
     group_ids := ARRAY(SELECT group_id FROM conflict.zone_group
                        WHERE fit_id = settings.fit_id AND group_key = ANY (group_keys) AND outcome = 'fitted');
     PERFORM conflict_store.require(bound IN ('estimate', 'lower', 'upper'), 'bound must be estimate, lower or upper'),
@@ -97,12 +101,13 @@ END $$;
 
 CREATE OR REPLACE FUNCTION conflict.priogrid_exposure(
     from_date date DEFAULT NULL, to_date date DEFAULT NULL, fit text DEFAULT 'default',
-    bound text DEFAULT 'estimate', group_keys text[] DEFAULT NULL, population text DEFAULT NULL)
+    bound text DEFAULT 'estimate', group_keys text[] DEFAULT '{*}', population text DEFAULT NULL)
 RETURNS SETOF conflict.priogrid_exposure_row LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 10000
 SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
     variable CONSTANT text := conflict_store.population_variable(population);
 BEGIN
+    PERFORM conflict_store.traced('layer', 'priogrid');
     RETURN QUERY
     SELECT cell.gid, z.valid_from, z.valid_to, cell.area_km2, cell.share,
            CASE WHEN variable IS NOT NULL
@@ -117,7 +122,7 @@ COMMENT ON FUNCTION conflict.priogrid_exposure IS
 
 CREATE OR REPLACE FUNCTION conflict.area_exposure(
     layer text, from_date date DEFAULT NULL, to_date date DEFAULT NULL, fit text DEFAULT 'default',
-    bound text DEFAULT 'estimate', group_keys text[] DEFAULT NULL, population text DEFAULT NULL)
+    bound text DEFAULT 'estimate', group_keys text[] DEFAULT '{*}', population text DEFAULT NULL)
 RETURNS SETOF conflict.area_exposure_row LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 10000
 SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
@@ -163,7 +168,7 @@ END $$;
 
 CREATE OR REPLACE FUNCTION conflict.mean_priogrid_exposure(
     from_year integer, to_year integer, fit text DEFAULT 'default', bound text DEFAULT 'estimate',
-    group_keys text[] DEFAULT NULL, population text DEFAULT NULL)
+    group_keys text[] DEFAULT '{*}', population text DEFAULT NULL)
 RETURNS SETOF conflict.priogrid_exposure_row LANGUAGE sql STABLE PARALLEL SAFE ROWS 10000 AS $$
     SELECT e.gid, lower(years), upper(years), sum(e.area_km2 * weight), least(sum(e.share * weight), 1),
            sum(e.people * weight)
@@ -177,7 +182,7 @@ COMMENT ON FUNCTION conflict.mean_priogrid_exposure IS
 
 CREATE OR REPLACE FUNCTION conflict.mean_area_exposure(
     layer text, from_year integer, to_year integer, fit text DEFAULT 'default', bound text DEFAULT 'estimate',
-    group_keys text[] DEFAULT NULL, population text DEFAULT NULL)
+    group_keys text[] DEFAULT '{*}', population text DEFAULT NULL)
 RETURNS SETOF conflict.area_exposure_row LANGUAGE sql STABLE PARALLEL SAFE ROWS 1000 AS $$
     SELECT e.area_id, e.code, e.name, min(e.valid_from), max(e.valid_to), sum(e.area_km2 * days) / sum(days),
            sum(e.share * days) / sum(days),

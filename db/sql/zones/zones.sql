@@ -1,10 +1,5 @@
 -- Conflict zones: the public layers, and asking whether a place is in one.
 
--- Coordinates hardly compress, and trying would take most of the time of writing and reading them.
-ALTER TABLE conflict_store.zone_polygon ALTER geom SET STORAGE EXTERNAL, SET (toast_tuple_target = 8160);
-ALTER TABLE conflict_store.zone_model ALTER x SET STORAGE EXTERNAL, ALTER y SET STORAGE EXTERNAL,
-    ALTER z SET STORAGE EXTERNAL, ALTER t SET STORAGE EXTERNAL, ALTER coefficient SET STORAGE EXTERNAL;
-
 CALL conflict_store.describe('conflict.zone_fit', 'One row per named set of zones, with its settings.', $$
     fit_id: Key of the fit.
     name: Its name. The one named default fills zone and zone_period, and refresh keeps it up to date.
@@ -91,13 +86,9 @@ BEGIN
             'No zone fit is named %L. Run conflictgis zones fit, or pick one of: %s', fit,
             (SELECT coalesce(string_agg(name, ', ' ORDER BY name), 'none yet') FROM conflict.zone_fit)));
     END IF;
+    PERFORM conflict_store.traced('run', settings.run_id::text);
     RETURN settings;
 END $$;
-
--- A geometry without an SRID is taken for degrees.
-CREATE OR REPLACE FUNCTION conflict_store.in_degrees(geom geometry)
-RETURNS geometry LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE ST_SRID(geom) WHEN 4326 THEN geom WHEN 0 THEN ST_SetSRID(geom, 4326) ELSE ST_Transform(geom, 4326) END;
 
 -- A dated model's score, which is 1 on the edge of the zone, and 0 before or after the group's events.
 CREATE OR REPLACE FUNCTION conflict_store.dated_score(group_id integer, lon float8, lat float8, on_date date)

@@ -1,0 +1,69 @@
+-- How far each unit was from the nearest earlier event.
+
+CALL conflict_store.declare_type('conflict.distance_row', 'A row of panel_distance.', $$
+    unit_id bigint: Key of the unit: gid, h3_id, gw_code or area_id.
+    code text: The unit as text.
+    period_start date: First day of the period.
+    year integer: Year of the period; for a week, that of its Thursday.
+    month_id integer: The VIEWS month. NULL unless the periods are months.
+    nearest_km float8: Kilometres from the unit's centre to the nearest earlier event. NULL if none, or not covered.
+$$);
+
+CREATE OR REPLACE FUNCTION conflict.panel_distance(
+    source text, unit text DEFAULT 'priogrid', period text DEFAULT 'month', from_date date DEFAULT NULL,
+    to_date date DEFAULT NULL, lag integer DEFAULT 1, periods integer DEFAULT 1, max_precision integer DEFAULT 3,
+    codes text[] DEFAULT '{*}', gw_codes integer[] DEFAULT '{-1}', event_types text[] DEFAULT '{*}',
+    event_ids bigint[] DEFAULT '{-1}')
+RETURNS SETOF conflict.distance_row LANGUAGE plpgsql STABLE ROWS 100000
+SET search_path FROM CURRENT SET work_mem = '256MB' SET jit = off SET plan_cache_mode = force_custom_plan AS $$
+#variable_conflict use_column
+DECLARE
+    selection CONSTANT conflict_store.selection := conflict_store.with_shorthand(source, event_types, event_ids);
+    asked int4range;
+    n_periods integer := periods;
+BEGIN
+    PERFORM conflict_store.checked_precisions(selection, unit, period, from_date, to_date, 'end', 'precise', max_precision),
+            conflict_store.require(unit <> 'country', 'Countries have no centre here. Name a layer of borders instead'),
+            conflict_store.require(max_precision IS NOT NULL, 'max_precision must be from 1 to 7'),
+            conflict_store.require(lag BETWEEN 1 AND 10000 AND n_periods BETWEEN 1 AND 10000,
+                                   'lag and periods must be from 1 to 10000');
+    gw_codes := conflict_store.given('gw_codes', gw_codes);
+    asked := conflict_store.asked_periods(selection, period, from_date, to_date);
+    RETURN QUERY
+    WITH place AS MATERIALIZED (
+        SELECT r.unit_id, r.code, range_agg(int4range(first, last + 1)) * multirange(asked) AS shown,
+               range_agg(int4range(first, last + 1)) FILTER (WHERE is_covered) AS covered
+        FROM conflict_store.panel_runs(
+            selection, unit, period, conflict_store.period_start(period, lower(asked) - lag - n_periods + 1), to_date,
+            true, 'end', 'precise', max_precision, conflict_store.unit_ids(unit, conflict_store.given('codes', codes)),
+            gw_codes) AS r
+        GROUP BY 1, 2
+    ), centred AS MATERIALIZED (
+        SELECT place.*, CASE unit
+            WHEN 'priogrid' THEN (SELECT ST_Point(longitude, latitude, 4326)::geography FROM conflict.priogrid
+                                  WHERE gid = unit_id)
+            WHEN 'h3' THEN (SELECT ST_Centroid(geom::geography, false) FROM conflict.h3 WHERE h3_id = unit_id)
+            ELSE (SELECT ST_Centroid(geom::geography, false) FROM conflict.area WHERE area_id = unit_id) END AS centre
+        FROM place
+    ), seen AS (
+        SELECT DISTINCT l.longitude, l.latitude, generate_series(
+                   greatest(ended + lag, lower(asked)), least(ended + lag + n_periods, upper(asked)) - 1) AS number
+        FROM conflict_store.locations(selection) AS l, conflict_store.period_number(period, l.event_date_end) AS ended
+        WHERE l.geo_precision <= max_precision
+    ), scene AS MATERIALIZED (
+        SELECT number, events FROM (
+            SELECT generate_series(min(lower(shown)), max(upper(shown)) - 1) AS number FROM place) AS every
+        LEFT JOIN (SELECT number, ST_Collect(ST_Point(longitude, latitude, 4326))::geography AS events
+                   FROM seen GROUP BY number) AS collected USING (number)
+    )
+    -- One period at a time, so that PostGIS keeps its index of that period's events.
+    SELECT c.unit_id, c.code, conflict_store.period_start(period, number), conflict_store.period_year(period, number),
+           conflict_store.period_month_id(period, number), c.km
+    FROM scene, LATERAL (
+        SELECT unit_id, code, CASE WHEN covered @> int4range(number - lag - n_periods + 1, number - lag + 1)
+                                   THEN ST_Distance(events, centre, false) / 1000 END AS km
+        FROM centred WHERE shown @> number OFFSET 0) AS c;
+END $$;
+COMMENT ON FUNCTION conflict.panel_distance IS
+    'For each unit and period, kilometres to the nearest event that ended in the given number of periods up to lag '
+    'periods earlier. The other arguments are those of panel.';
