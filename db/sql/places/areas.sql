@@ -3,6 +3,8 @@
 -- Finishes a layer whose rows in conflict.area are new.
 CREATE OR REPLACE PROCEDURE conflict_store.index_layer(layer text)
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    release_ids CONSTANT integer[] := ARRAY(SELECT release_id FROM conflict.release);
 BEGIN
     INSERT INTO conflict_store.area_piece (area_id, layer, geom)
     SELECT a.area_id, a.layer, piece.geom
@@ -12,7 +14,7 @@ BEGIN
     ANALYZE conflict.area (area_id, layer, code, geom), conflict_store.area_piece;
     DELETE FROM conflict.location_area AS link WHERE link.layer = index_layer.layer;
     DELETE FROM conflict_store.area_link AS link WHERE link.layer = index_layer.layer;
-    CALL conflict_store.link_releases(ARRAY(SELECT release_id FROM conflict.release), layer);
+    CALL conflict_store.link_releases(release_ids, layer);
     CALL conflict_store.assign_cells(layer);
 END $$;
 

@@ -83,11 +83,12 @@ BEGIN
     DELETE FROM conflict_store.spillover_flag AS flag USING pg_temp.flipped AS f
     WHERE flag.location_id = f.location_id AND f.was_current;
 
-    SELECT count(*) AS n, min(date_start) AS first_date, max(date_start) AS last_date INTO changed
-    FROM pg_temp.flipped;
+    SELECT count(*) AS n, min(date_start) AS first_date, max(date_start) AS last_date,
+           array_agg(DISTINCT release_id) FILTER (WHERE NOT was_current) AS risen_ids
+    INTO changed FROM pg_temp.flipped;
     CALL conflict_store.analyze_source(resolve.source, changed.n);
     CALL conflict_store.record_change(resolve.source, changed.first_date, changed.last_date);
-    CALL conflict_store.show_links(ARRAY(SELECT DISTINCT release_id FROM pg_temp.flipped WHERE NOT was_current), NULL);
+    CALL conflict_store.show_links(changed.risen_ids, NULL);
 END $$;
 
 -- Resolves after a change to some releases of one source. Extracts can only affect their own events.

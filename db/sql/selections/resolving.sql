@@ -39,6 +39,7 @@ END $$;
 -- A definition is a name, a list or an object. release_ids are those that an object around it chose.
 CREATE OR REPLACE FUNCTION conflict_store.resolved(definition jsonb, release_ids bigint[], depth integer)
 RETURNS conflict_store.selection LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+#variable_conflict use_variable
 DECLARE
     known_keys CONSTANT text[] := '{source, releases, link, actor, dyad, conflict, violence, event_type, country, from, to,
         max_precision, max_date_precision, min_deaths, event_ids, location_ids, columns, deaths}';
@@ -54,9 +55,9 @@ BEGIN
         ELSIF name ~ '^\s*[{[]' THEN
             RETURN conflict_store.resolved(name::jsonb, release_ids, depth + 1);
         END IF;
-        SELECT * INTO saved FROM conflict.selection AS listed WHERE listed.name = definition #>> '{}';
+        SELECT * INTO saved FROM conflict.selection AS listed WHERE listed.name = name;
         IF NOT FOUND THEN
-            PERFORM conflict_store.refuse_unknown('source or selection', definition #>> '{}', ARRAY(
+            PERFORM conflict_store.refuse_unknown('source or selection', name, ARRAY(
                 SELECT stored.source FROM conflict_store.source AS stored UNION SELECT listed.name FROM conflict.selection AS listed));
         ELSIF saved.is_pinned THEN
             PERFORM conflict_store.require(release_ids IS NULL, format('%L is pinned, so it takes no other "releases"', name));
