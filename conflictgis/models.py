@@ -13,11 +13,13 @@ from conflictgis.db.tables.releases import Release
 from conflictgis.db.tables.results import Estimate, Score
 
 __all__ = [
+    "Actor",
     "Area",
     "Country",
     "Dyad",
     "Estimate",
     "Event",
+    "EventActor",
     "EventLocation",
     "Indicator",
     "LocationArea",
@@ -45,6 +47,15 @@ class Dyad(View):
     conflict_name: Mapped[str | None]
     type_of_violence: Mapped[SmallInt | None]
     is_placeholder: Mapped[bool]
+
+
+class Actor(View):
+    __tablename__ = "actor"
+
+    actor_id: Mapped[BigInt] = mapped_column(primary_key=True)
+    source: Mapped[str]
+    name: Mapped[str]
+    kind: Mapped[str]
 
 
 class _EventColumns:
@@ -75,6 +86,19 @@ class Event(_EventColumns, View):
 
     dyad: Mapped[Dyad | None] = relationship(viewonly=True)
     locations: Mapped[list["EventLocation"]] = relationship(viewonly=True)
+    actors: Mapped[list["EventActor"]] = relationship(viewonly=True)
+
+
+class EventActor(View):
+    __tablename__ = "event_actor"
+
+    event_id: Mapped[BigInt] = mapped_column(ForeignKey(Event.event_id), primary_key=True)
+    source: Mapped[str]
+    actor_id: Mapped[BigInt] = mapped_column(ForeignKey(Actor.actor_id), primary_key=True)
+    name: Mapped[str]
+    kind: Mapped[str]
+    side: Mapped[SmallInt] = mapped_column(primary_key=True)
+    role: Mapped[str]
 
 
 class EventLocation(_EventColumns, View):

@@ -1,7 +1,10 @@
 """The API's methods that do what the commands do."""
 
+from datetime import date
+
 import pytest
 import typer.main
+from typer.testing import CliRunner
 
 import conflictgis
 from conflictgis import UsageError
@@ -40,6 +43,29 @@ def test_releases(api, tmp_path):
     assert "ged 23.1" in api.amend_release(new, version="23.1")[0]
     api.disable_release(new)
     assert api.query("event")["deaths"].sum() == 210
+
+
+def test_selections(api):
+    assert api.events("ged", from_="2020-06-11", min_deaths=15)["deaths"].sum() == sum(range(15, 21))
+    assert len(api.locations({"source": "ged", "event_ids": api.events("ged")["event_id"][:3]})) == 3
+    assert api.events("ged", event_ids=[]).empty
+    assert (
+        api.call("panel", {"source": "ged", "to": date(2020, 6, 4)}, "country", "year")["deaths"].sum() == 10
+    )
+
+
+def test_the_selection_commands(api):
+    def run(words):
+        return (
+            CliRunner().invoke(build_app(), ["--db", api._url, *words.split()], catch_exceptions=False).stdout
+        )
+
+    assert run("selection save late --from 2020-06-18 --country SOM --pin") == "Pinned late, with 3 events.\n"
+    assert run("selection save worst --source late --min-deaths 20") == "Saved worst, with 1 event.\n"
+    assert [line.split(",")[0] for line in run("selection list").splitlines()] == ["name", "late", "worst"]
+    assert list(api.query("selection_worst")["deaths_share"]) == [20]
+    run("selection drop worst")
+    assert list(api.selections()["is_pinned"]) == [True]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from conflictgis.api.queries import Queries
-from conflictgis.db.connection import Connection
+from conflictgis.db.query import Connection, scalar
 from conflictgis.errors import UsageError
 from conflictgis.loading import declaration
 
@@ -25,7 +25,7 @@ LIST = """
     JOIN conflict_store.release_extent USING (release_id)
     JOIN conflict_store.ranked_release USING (release_id)
     LEFT JOIN (SELECT release_id, count(*) AS n_current FROM conflict.event GROUP BY 1) AS e USING (release_id)
-    WHERE r.source = coalesce(%s, r.source)
+    WHERE coalesce(r.source = ANY (%s::text[]), true)
     ORDER BY r.source, rank DESC
 """
 COMPARISON = "conflict.compare_releases(%s::integer, %s::integer)"
@@ -71,9 +71,9 @@ class Releases(Queries):
 
 
 def list_query(connection: Connection, source: str | None) -> tuple[str, list[Any]]:
-    if source:
-        connection.execute("SELECT conflict_store.require_source(%s)", [source])
-    return LIST, [source]
+    return LIST, [
+        scalar(connection, "SELECT (conflict_store.selection(%s)).sources", [source]) if source else None
+    ]
 
 
 def diff_query(old: int, new: int, events: bool) -> tuple[str, list[Any]]:
