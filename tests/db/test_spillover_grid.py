@@ -1,3 +1,4 @@
+import json
 import random
 from datetime import date, timedelta
 from itertools import product
@@ -8,7 +9,7 @@ import pytest
 from tests.db.test_spillover import haversine
 from tests.samples import load_scad, rows_of, scad_row
 
-STEPS = "SELECT * FROM conflict_store.spillover_steps('scad', %s, %s, %s, %s::bigint[], NULL)"
+STEPS = "SELECT * FROM conflict_store.spillover_steps(conflict_store.selection(%s), %s, %s, %s, NULL)"
 
 
 def load_scattered(db, seed):
@@ -37,13 +38,13 @@ def test_every_cell_equals_a_brute_force_loop(db, seed, km, within):
     side = {"world": "1", "region": "region", "country": "gw_code"}[within]
     query = f"SELECT location_id, event_id, ARRAY[longitude, latitude], date_start, {side} FROM conflict.event_location"
     rows = rows_of(db, query)[seed :: 1 + (seed == 1)]
-    ids = [row[0] for row in rows] if seed else None
+    ids = [row[0] for row in rows]
     pairs = [
         (a[0], haversine(a[2], b[2]), (a[3] - b[3]).days)
         for a, b in product(rows, rows)
         if a[1] != b[1] and a[4] == b[4] and a[3] > b[3]
     ]
-    steps = rows_of(db, STEPS, km, days, within, ids)
+    steps = rows_of(db, STEPS, json.dumps({"source": "scad", "location_ids": ids}), km, days, within)
     grid = rows_of(
         db, "SELECT * FROM conflict.spillover_grid('scad', %s, %s, %s, %s::bigint[])", km, days, within, ids
     )

@@ -1,3 +1,4 @@
+import json
 from datetime import date
 
 import pytest
@@ -47,10 +48,14 @@ files = st.fixed_dictionaries(
 )
 
 
+def rank(release):
+    return not release["is_candidate"], release["as_of"]
+
+
 def model(releases):
     """Apply the releases from the lowest to the highest, as a person with a card file would."""
     state = {}
-    for release in sorted(releases, key=lambda r: (not r["is_candidate"], r["as_of"])):
+    for release in sorted(releases, key=rank):
         loaded = {id: event for id, event in release["events"].items() if event[2] >= 0}
         countries, years, _ = zip(*loaded.values(), strict=True)
         for id, (country, year, _) in list(state.items()):
@@ -83,12 +88,15 @@ def test_the_state_is_that_of_a_plain_model_in_any_order(db, files, random):
                 len(after.keys() - before),
                 len(before.keys() - after),
             )
-        ranked = sorted(files, key=lambda r: (not r["is_candidate"], r["as_of"]))
-        assert deaths_by_event(db, f"conflict.event_as_of({ranked[1]['id']})") == model(ranked[:2])
         for file in files:
             if not file["is_active"]:
                 releases.set_active(db, file["id"], False)
         assert deaths_by_event(db) == model([file for file in files if file["is_active"]])
+        for n, file in enumerate(files):
+            below = [earlier for earlier in files[: n + 1] if rank(earlier) <= rank(file)]
+            assert deaths_by_event(db, f"conflict.event_as_of({file['id']})") == model(below)
+        chosen = json.dumps({"releases": [file["id"] for file in files[-2:]]})
+        assert deaths_by_event(db, f"conflict.selected_events('{chosen}')") == model(files[-2:])
         raise Rollback
 
 

@@ -83,7 +83,7 @@ CREATE OR REPLACE FUNCTION conflict_store.spellings(kind text, names text[], kno
 RETURNS text[] LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
 BEGIN
     PERFORM conflict_store.refuse_unknown(kind, name, known) FROM unnest(names) AS name
-    WHERE lower(btrim(name)) NOT IN (SELECT lower(btrim(spelling)) FROM unnest(known) AS spelling WHERE spelling IS NOT NULL);
+    WHERE NOT EXISTS (SELECT FROM unnest(known) AS spelling WHERE lower(btrim(spelling)) = lower(btrim(name)));
     RETURN ARRAY(SELECT DISTINCT spelling FROM unnest(known) AS spelling
                  WHERE lower(btrim(spelling)) IN (SELECT lower(btrim(name)) FROM unnest(names) AS name));
 END $$;

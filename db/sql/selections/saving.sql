@@ -53,6 +53,8 @@ CREATE OR REPLACE PROCEDURE conflict.save_selection(
     name text, source text, pin boolean DEFAULT false, replace boolean DEFAULT false)
 LANGUAGE plpgsql AS $$
 #variable_conflict use_variable
+DECLARE
+    selection conflict_store.selection;
 BEGIN
     PERFORM conflict_store.require(name ~ '^[a-z][a-z0-9_]{0,39}$', format(
                 '%L cannot name a selection. Use up to 40 lower-case letters, digits and underscores, starting with a letter', name)),
@@ -60,20 +62,19 @@ BEGIN
                                    AND to_regclass(format('conflict_store.%I', name || '_record')) IS NULL,
                                    format('%L is the name of a source. Pick another', name)),
             conflict_store.require(replace OR NOT EXISTS (SELECT FROM conflict.selection AS s WHERE s.name = name),
-                                   format('A selection named %L exists. Pick another name, or replace it', name)),
-            conflict_store.selection(source);
-    -- Loads wait until the pin is stored, and the pin for a load that is under way.
-    PERFORM FROM conflict_store.source FOR SHARE;
+                                   format('A selection named %L exists. Pick another name, or replace it', name));
+    -- No load can commit while a pin is being stored.
+    PERFORM FROM conflict_store.source WHERE pin FOR SHARE;
+    selection := conflict_store.selection(source);
     INSERT INTO conflict.selection AS s (name, definition, is_pinned)
-    VALUES (name, CASE WHEN source ~ '^\s*\{' THEN source::jsonb ELSE jsonb_build_object('source', source) END, false)
-    ON CONFLICT ON CONSTRAINT selection_pkey DO UPDATE SET definition = excluded.definition, is_pinned = false, saved_at = now();
+    VALUES (name, CASE WHEN source ~ '^\s*\{' THEN source::jsonb WHEN source ~ '^\s*\[' THEN jsonb_build_object('source', source::jsonb)
+                       ELSE jsonb_build_object('source', source) END, pin)
+    ON CONFLICT ON CONSTRAINT selection_pkey
+    DO UPDATE SET definition = excluded.definition, is_pinned = excluded.is_pinned, saved_at = now();
     DELETE FROM conflict_store.pin AS p WHERE p.name = name;
+    PERFORM conflict_store.keep_pin(name, selection) WHERE pin;
     -- Only now can it be seen to refer to itself.
     PERFORM conflict_store.selection(name);
-    IF pin THEN
-        PERFORM conflict_store.keep_pin(name, conflict_store.selection(name));
-        UPDATE conflict.selection AS s SET is_pinned = true WHERE s.name = name;
-    END IF;
 END $$;
 COMMENT ON PROCEDURE conflict.save_selection IS
     'Saves a selection under a name, with a layer conflict.selection_NAME. A pin keeps its rows, coverage and citation '

@@ -104,7 +104,7 @@ def test_predictors_do_not_change_with_events_that_end_later(world):
     for columns, function in ((PREDICTORS, "panel_features"), ("nearest_km", "panel_distance")):
         query = f"""SELECT {columns} FROM conflict.{function}('ged', to_date => '2019-07-31', event_ids => %s)
                     ORDER BY unit_id, period_start"""
-        assert rows_of(db, query, ended) == rows_of(db, query, None)
+        assert rows_of(db, query, ended) == rows_of(db, query, [row["id"] for row in rows])
     with pytest.raises(psycopg.Error, match="would look ahead"):
         features(db, "lag => 0")
 
@@ -167,7 +167,7 @@ def test_polygon_rings_match_libpysal(db):
     query = """SELECT own.code::integer, other.code::integer, ring FROM conflict.neighbours('districts', %s)
                JOIN conflict.area AS own ON own.area_id = unit_id
                JOIN conflict.area AS other ON other.area_id = neighbour_id"""
-    assert sorted(rows_of(db, query, None)) == sorted(expected)
+    assert sorted(rows_of(db, query.replace(", %s", ""))) == sorted(expected)
     assert sorted(rows_of(db, query, ["7"])) == sorted(pair for pair in expected if pair[0] == 7)
 
 

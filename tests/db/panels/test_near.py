@@ -162,17 +162,17 @@ def test_links_match_the_loop(world, types):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        ("events_near('GED', ST_Point(7, 9), '2010-06-01')", "No source is named"),
+        ("events_near('GED', ST_Point(7, 9), '2010-06-01')", "No source or selection is named"),
         ("events_near('ged', ST_Point(7, 9), '2010-06-01', km => -1)", "km must be"),
         ("events_near('ged', ST_Point(7, 9), '2010-06-01', days_before => -30)", "no day in the window"),
         ("count_events_near('ged', ST_Point(500000, 900000), '2010-06-01')", "not a point on the globe"),
         ("events_near('ged', ST_Buffer(ST_Point(7, 9), 1), '2010-06-01')", "not a point on the globe"),
         ("find_prior_events('ged', days => 0)", "days must be"),
         ("find_prior_events('ged', within => 'nation')", "within must be"),
-        ("link_events('ged', 'acled')", "No source is named"),
+        ("link_events('ged', 'acled')", "No source or selection is named"),
         (
             """link_events('ged', 'scad', types => '{"one-sided violence": ["riot"]}')""",
-            "has the type 'riot'",
+            "No event type is named 'riot'",
         ),
     ],
 )

@@ -158,7 +158,7 @@ def test_filters_choose_units_and_events(world):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("'GED'", "No source is named"),
+        ("'GED'", "is named 'GED'. The nearest: ged"),
         ("'ged', 'grid'", "priogrid, h3, country, provinces"),
         ("'ged', period => 'monthly'", "period must be"),
         ("'ged', dates => NULL", "dates must be"),
@@ -167,7 +167,7 @@ def test_filters_choose_units_and_events(world):
         ("'ged', 'provinces', codes => '{north}'", "'north' is not a code"),
         ("'ged', codes => '{259201}'", "not a PRIO-GRID gid"),
         ("'ged', 'country', codes => '{SOM}'", "not a Gleditsch-Ward code"),
-        ("'ged', event_types => '{riot}'", "Its types: non-state"),
+        ("'ged', event_types => '{riot}'", "The nearest: non-state"),
         ("'ged', zero_fill => true", "load borders"),
         ("'ged', 'h3', zero_fill => true", "list them in codes"),
     ],
