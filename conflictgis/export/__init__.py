@@ -3,12 +3,24 @@
 import tempfile
 from pathlib import Path
 
+from psycopg import sql
+
+from conflictgis.db.bulk import bind
 from conflictgis.db.connection import Connection
 from conflictgis.db.query import Parameters
 from conflictgis.db.query_result import as_query, read_result
 from conflictgis.errors import UsageError
 from conflictgis.export.citations import citation_text
 from conflictgis.export.formats import WRITERS
+from conflictgis.export.usage import watch
+from conflictgis.selection import with_default_source
+
+# What a selection can narrow, and the function that gives its rows.
+_SELECTED = {
+    "event": "selected_events",
+    "event_location": "selected_locations",
+    "event_actor": "selected_actors",
+}
 
 
 def citation_path(path: Path) -> Path:
@@ -21,6 +33,7 @@ def export(
     path: Path,
     parameters: Parameters = None,
     overwrite: bool = False,
+    source: str | None = None,
 ) -> int:
     """Write `path` and its citation file, and return the number of rows. A failure leaves an older file whole."""
     write = WRITERS.get(path.suffix.lower())
@@ -33,12 +46,23 @@ def export(
     with connection.transaction():
         # One snapshot, so that the releases cited are those behind the rows even during a load.
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-        query = as_query(connection, table_or_query)
-        result = read_result(connection, query, parameters)
-        citation = citation_text(connection, query, parameters)
+        query = _selected(table_or_query, source) if source else as_query(connection, table_or_query)
+        query = bind(connection, query, parameters)
+        with watch(connection, query) as usage:
+            result = read_result(connection, query)
+        citation = citation_text(connection, query, usage)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".export-") as folder:
         draft = Path(folder, path.name)
         write(result, draft, citation)
         citation_path(path).write_text(citation, encoding="utf-8")
         draft.replace(path)
     return int(result.rows.num_rows)
+
+
+def _selected(table: str, source: str) -> str:
+    function = _SELECTED.get(table.strip().lower().removeprefix("conflict."))
+    if function is None:
+        raise UsageError(
+            f"A selection narrows only {', '.join(_SELECTED)}. In a query, give it to a function as its source."
+        )
+    return f"SELECT * FROM conflict.{function}({sql.quote(with_default_source(source, 'ged')).strip()})"
