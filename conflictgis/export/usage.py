@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 from psycopg.errors import Diagnostic
 
@@ -40,12 +41,12 @@ class Usage:
 def watch(connection: Connection, query: str) -> Iterator[Usage]:
     """Run the query in the block, in a transaction of its own. The usage is complete when the block ends."""
     usage = Usage()
-    traced = {"selection": usage.selections, "layer": usage.layers, "run": usage.run_ids}
+    traced: dict[str, set[Any]] = {"selection": usage.selections, "layer": usage.layers, "run": usage.run_ids}
 
     def note(notice: Diagnostic) -> None:
         if notice.message_primary == "conflictgis uses":
             for kind, value in json.loads(notice.message_detail or "{}").items():
-                traced[kind].add(value)  # type: ignore[attr-defined]
+                traced[kind].add(value)
 
     connection.execute("SET LOCAL conflictgis.trace = on; SET LOCAL client_min_messages = notice")
     connection.add_notice_handler(note)
@@ -78,7 +79,7 @@ def _add_releases(connection: Connection, usage: Usage, scans: list[Scan]) -> No
 
     # Records, names and coverage that are joined to events add no release to the events' own.
     if of(_EVENTS) or usage.selections:
-        deciding = [scan for scan in of(_EVENTS) if not _reads_a_selection(scan, usage)]
+        deciding = of(_EVENTS)
     else:
         deciding = of("conflict.release") or having("release_id")
         # Links to areas and H3 cells come from the current events of every source.
@@ -96,11 +97,9 @@ def _add_releases(connection: Connection, usage: Usage, scans: list[Scan]) -> No
             usage.run_ids |= scan.values(connection, fits + "fit_id IN (SELECT fit_id FROM rows_read)")
         for scan in having("zone_id"):
             usage.run_ids |= scan.values(connection, fits + "name = 'default'")
-    usage.release_ids |= {id for (id,) in connection.execute(_RELEASES_OF_RUNS, [list(usage.run_ids)])}
-
-
-def _reads_a_selection(scan: Scan, usage: Usage) -> bool:
-    return False
+    usage.release_ids |= {
+        id for (id,) in connection.execute(_RELEASES_OF_RUNS, [list(map(int, usage.run_ids))])
+    }
 
 
 def _add_layers(connection: Connection, usage: Usage, scans: list[Scan]) -> None:

@@ -1,1 +1,1 @@
-"""Maps of a dyad or country: a figure for print, and a page for a browser."""
+"""Maps of a selection: a figure for print, and a page for a browser."""

@@ -28,8 +28,9 @@ from conflictgis.db.styles.palette import (
     ZONE,
     darker,
 )
-from conflictgis.maps.scene import Scene, Zoning
+from conflictgis.maps.scene import Scene
 from conflictgis.maps.symbols import ABROAD, BLANK, SIZE_STEPS, ZONE_LOOKS, country_labels, diameters, rings
+from conflictgis.maps.zonings import Zoning
 
 WIDTH_IN, MARGIN_IN, GAP_IN = 7.0, 0.15, 0.08
 # Names from the data are never mathematics, and a PDF keeps its text as text.

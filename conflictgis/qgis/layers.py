@@ -41,6 +41,7 @@ def project_layers(connection: Connection) -> list[Layer]:
     sources = [source for (source,) in connection.execute(query)] or ["ged"]
     return [
         *(_events(source, is_visible=source == sources[0]) for source in sources),
+        *_selections(connection),
         *(Layer(f"Spillover ({s})", "spillover", _equals("source", s), group="Spillover") for s in sources),
         *_zones(connection),
         *(layer for layer in RESULTS if _has_rows(connection, layer)),
@@ -63,6 +64,19 @@ def _events(source: str, is_visible: bool) -> Layer:
     kinds = ["1", "2", "3"] if source == "ged" else ["other"]
     style = event_locations([*kinds, "vague", "centroid"])
     return Layer(f"Events ({source})", "event_location", _equals("source", source), is_visible, style=style)
+
+
+def _selections(connection: Connection) -> list[Layer]:
+    rows = connection.execute("SELECT name, is_pinned FROM conflict.selection ORDER BY name")
+    return [
+        Layer(
+            name + " (pinned)" * is_pinned,
+            f"selection_{name}",
+            group="Selections",
+            style=STYLES["event_location"],
+        )
+        for name, is_pinned in rows
+    ]
 
 
 def _zones(connection: Connection) -> list[Layer]:
