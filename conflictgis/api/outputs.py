@@ -1,19 +1,57 @@
 """Files for other programs and for readers."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from conflictgis.api.queries import Queries
+from conflictgis.db.connection import database_url
 from conflictgis.db.query import Parameters
+from conflictgis.selection import Events, selection_text
+
+if TYPE_CHECKING:
+    from conflictgis.maps.draw import Drawn
+    from conflictgis.qgis.job import Written
 
 
 class Outputs(Queries):
     def export(
-        self, table_or_query: str, path: str | Path, parameters: Parameters = None, *, overwrite: bool = False
+        self,
+        table_or_query: str,
+        path: str | Path,
+        parameters: Parameters = None,
+        *,
+        source: Events | None = None,
+        overwrite: bool = False,
     ) -> int:
         """Write a file as `conflictgis export` does, and return the number of rows."""
         from conflictgis.export import export
 
-        return export(self.connection, table_or_query, Path(path), parameters, overwrite)
+        chosen = None if source is None else selection_text(source)
+        return export(self.connection, table_or_query, Path(path), parameters, overwrite, chosen)
+
+    def map(
+        self, files: str | Path | Sequence[str | Path], source: Events | None = None, **options: Any
+    ) -> "Drawn":
+        """Draw as `conflictgis map` does, as in `map("farc.pdf", {"source": "ged", "actor": "FARC"}, dpi=150)`."""
+        from conflictgis.maps.draw import MapOptions, write_maps
+        from conflictgis.options import checked
+
+        paths = [Path(file) for file in ([files] if isinstance(files, str | Path) else files)]
+        return write_maps(self.connection, paths, source, checked(MapOptions, options))
+
+    def qgis(
+        self,
+        file: str | Path = "conflictgis.qgs",
+        *,
+        service: str | None = None,
+        user: str | None = None,
+        force: bool = False,
+    ) -> "Written":
+        """Write a QGIS project and its service entry, as `conflictgis qgis` does."""
+        from conflictgis.qgis.job import write_qgis
+
+        return write_qgis(self.connection, database_url(self._url), Path(file), service, user, force)
 
     def citations(self) -> list[str]:
         """How to cite each active release."""

@@ -37,15 +37,13 @@ def map_command(
 
     The source is ged by default, if it is loaded. --dyad also takes a part of a name.
     """
-    from conflictgis.db.connection import connect
-    from conflictgis.maps.draw import check_targets, write_maps
+    from conflictgis.api import connect
+    from conflictgis.maps.draw import check_targets
 
     paths = files or [Path("map.png")]
     check_targets(paths)
-    with connect(db) as connection:
-        drawn = write_maps(
-            connection, paths, source, fits=fit or (), rivals=rivals, zones=zones, title=title, dpi=dpi
-        )
+    with connect(db) as database:
+        drawn = database.map(paths, source, fit=fit or (), rivals=rivals, zones=zones, title=title, dpi=dpi)
     for path in paths:
         print(f"Wrote {path}: {drawn.summary}.")
     for hint in drawn.hints:

@@ -12,6 +12,15 @@ FORMATS = ("png", "pdf", "svg", "html")
 
 
 @dataclass(frozen=True)
+class MapOptions:
+    fit: tuple[str, ...] = ()
+    rivals: bool = False
+    zones: bool = True
+    title: str | None = None
+    dpi: int = 300
+
+
+@dataclass(frozen=True)
 class Drawn:
     """`summary` is the line under the title, and `hints` say how to get what the map lacks."""
 
@@ -33,20 +42,16 @@ def write_maps(
     connection: Connection,
     paths: Sequence[Path],
     source: Events | None = None,
-    *,
-    fits: Sequence[str] = (),
-    rivals: bool = False,
-    zones: bool = True,
-    title: str | None = None,
-    dpi: int = 300,
+    options: MapOptions | None = None,
 ) -> Drawn:
     from conflictgis.maps.scene import read_scene
     from conflictgis.maps.subject import find_subject
     from conflictgis.maps.zonings import find_fits
 
+    options = options or MapOptions()
     check_targets(paths)
-    subject = find_subject(connection, source, title)
-    chosen = find_fits(connection, subject, fits, rivals) if zones else []
+    subject = find_subject(connection, source, options.title)
+    chosen = find_fits(connection, subject, options.fit, options.rivals) if options.zones else []
     scenes = {
         is_page: read_scene(connection, subject, chosen, is_page)
         for is_page in {_format(path) == "html" for path in paths}
@@ -60,9 +65,9 @@ def write_maps(
         else:
             from conflictgis.maps.figure import draw_figure
 
-            path.write_bytes(draw_figure(scene, _format(path), dpi))
+            path.write_bytes(draw_figure(scene, _format(path), options.dpi))
     hints = []
-    if zones and not scene.zonings and "ged" in subject.sources:
+    if options.zones and not scene.zonings and "ged" in subject.sources:
         hints.append("No zone is stored for these events: it takes 10 of a dyad, and `conflictgis refresh`.")
     if not scene.borders:
         hints.append("For borders, run `conflictgis load areas FILE --layer countries --level 0` first.")

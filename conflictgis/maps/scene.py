@@ -112,9 +112,10 @@ def _frame(
     shapes = [shapely.box(events["x"].min(), events["y"].min(), events["x"].max(), events["y"].max())]
     if subject.gw_codes and not subject.is_of_dyads:
         mainland = connection.execute(
-            """SELECT DISTINCT ON (gw_code) ST_AsBinary(part.geom) FROM conflict.area AS a JOIN conflict.layer USING (layer),
-                   ST_Dump(a.geom) AS part
-               WHERE level = 0 AND gw_code = ANY (%s) AND a.valid_to IS NULL ORDER BY gw_code, ST_Area(part.geom) DESC""",
+            """SELECT DISTINCT ON (gw_code) ST_AsBinary(part.geom)
+               FROM conflict.area AS a JOIN conflict.layer USING (layer), ST_Dump(a.geom) AS part
+               WHERE level = 0 AND gw_code = ANY (%s) AND a.valid_to IS NULL
+               ORDER BY gw_code, ST_Area(part.geom) DESC""",
             [subject.gw_codes],
         )
         shapes += [projection.shapes(shapely.from_wkb(wkb)) for (wkb,) in mainland]
@@ -173,7 +174,8 @@ def _credits(
     has_zones: bool,
 ) -> list[str]:
     citations = connection.execute(
-        "SELECT DISTINCT coalesce(citation, source || ', ' || file_name) FROM conflict.selected_releases(%s) ORDER BY 1",
+        """SELECT DISTINCT coalesce(citation, source || ', ' || file_name)
+           FROM conflict.selected_releases(%s) ORDER BY 1""",
         [subject.source],
     )
     files = ", ".join(sorted({border.file_name for border in borders}))

@@ -23,8 +23,18 @@ def database_url(new_database):
         for n in range(24)
     ]
     others = [
-        ged_row(1, dyad_new_id=2, longitude=42, latitude=2, best=500, side_b=NAME, source_headline=NOTE),
-        ged_row(2, dyad_new_id=2, longitude=48, latitude=8, best=7, where_prec=6),
+        ged_row(
+            1,
+            dyad_new_id=2,
+            longitude=42,
+            latitude=2,
+            best=500,
+            high=900,
+            deaths_civilians=40,
+            side_b=NAME,
+            source_headline=NOTE,
+        ),
+        ged_row(2, dyad_new_id=2, longitude=48, latitude=8, best=7, high=7, deaths_civilians=0, where_prec=6),
         ged_row(3, dyad_new_id=3, longitude=179.5, latitude=-17, country="Fiji", country_id=950),
         ged_row(4, dyad_new_id=3, longitude=-179.5, latitude=-17, country="Fiji", country_id=950),
     ]

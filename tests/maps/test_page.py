@@ -6,9 +6,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from conflictgis.db.connection import connect
-from conflictgis.maps.page import draw_page
-from conflictgis.maps.scene import read_scene
-from conflictgis.maps.selection import select
+from conflictgis.maps.draw import MapOptions, write_maps
 from tests.maps.sample import NAME, NOTE
 from tests.programs import require_program
 
@@ -40,10 +38,10 @@ def open_page(browser, database_url, tmp_path):
     context = browser.new_context(offline=True, viewport={"width": 1000, "height": 700})
     requests, errors = [], []
 
-    def open_with(**choices):
+    def open_with(rivals=False, **keys):
         path = tmp_path / "map.html"
         with connect(database_url) as db:
-            path.write_bytes(draw_page(read_scene(db, select(db, **choices), is_interactive=True)))
+            write_maps(db, [path], keys, MapOptions(rivals=rivals))
         page = context.new_page()
         page.on("request", lambda request: requests.append(request.url))
         page.on("pageerror", lambda error: errors.append(error))

@@ -1,16 +1,20 @@
 import math
 
+import psycopg
 import pytest
 
+from conflictgis.db.connection import connect
 from conflictgis.errors import UsageError
 from conflictgis.maps.scene import read_scene
-from conflictgis.maps.selection import select
+from conflictgis.maps.subject import find_subject
+from conflictgis.maps.zonings import find_fits
 from tests.maps.sample import NAME
-from tests.samples import rows_of
+from tests.samples import ged_row, load_ged, rows_of
 
 
-def scene_of(db, **choices):
-    return read_scene(db, select(db, **choices))
+def scene_of(db, fits=(), rivals=False, **keys):
+    subject = find_subject(db, keys)
+    return read_scene(db, subject, find_fits(db, subject, fits, rivals))
 
 
 @pytest.mark.parametrize(
@@ -20,10 +24,13 @@ def scene_of(db, **choices):
         ({"dyad": "a & b"}, "24 events with 48 deaths, 10 Jan 2018 to 10 Dec 2019"),
         ({"country": "somalia"}, "26 events with 555 deaths, 10 Jan 2018 to 15 Jun 2020"),
         (
-            {"country": "SOM", "start": "2019", "end": "2019"},
+            {"country": "SOM", "from": "2019", "to": "2019"},
             "12 events with 24 deaths, 10 Jan 2019 to 10 Dec 2019",
         ),
-        ({"country": "520", "start": "2018-02-10", "end": "2018-02"}, "1 event with 2 deaths, 10 Feb 2018"),
+        ({"country": "520", "from": "2018-02-10", "to": "2018-02"}, "1 event with 2 deaths, 10 Feb 2018"),
+        ({"actor": "side b3", "min_deaths": 1}, "2 events with 2 deaths, 15 Jun 2020"),
+        ({"dyad": "2", "deaths": "high"}, "2 events with 907 deaths (high estimate), 15 Jun 2020"),
+        ({"dyad": "2", "deaths": "civilians"}, "2 events with 40 civilian deaths, 15 Jun 2020"),
         ({"source": "scad"}, "2 events with 45 deaths (no count for 1 of the events), 15 Jun 2010"),
     ],
 )
@@ -36,16 +43,16 @@ def test_the_summary_counts_each_chosen_event_once(db, choices, summary):
     [
         ({"dyad": "Side A"}, "2 dyads match 'Side A'. Give the id of one: 2 Side A - Side B2; 3 "),
         ({"dyad": "99"}, "No dyad"),
-        ({"country": "Atlantis"}, "no events in a country called 'Atlantis'"),
-        ({"start": "2019-13"}, "not a date"),
-        ({"start": "2020", "end": "2019"}, "later than"),
+        ({"country": "Atlantis"}, "No country is named 'Atlantis'"),
+        ({"from": "2019-13"}, "not a date"),
+        ({"from": "2020", "to": "2019"}, "after its end"),
         ({"dyad": "1", "country": "Fiji"}, "No events match"),
         ({"fits": ["grid"]}, "Those that do: default, hull"),
         ({"source": "scad", "rivals": True}, "No rival zoning"),
     ],
 )
 def test_a_wrong_choice_is_explained(db, choices, message):
-    with pytest.raises(UsageError, match=message):
+    with pytest.raises((UsageError, psycopg.DataError), match=message):
         scene_of(db, **choices)
 
 
@@ -81,3 +88,27 @@ def test_far_apart_events_get_a_world_map_that_holds_them_all(db):
     west, south, east, north = scene.frame
     assert scene.projection.name == "Equal Earth"
     assert (scene.events["x"].between(west, east) & scene.events["y"].between(south, north)).sum() == 28
+
+
+@pytest.mark.parametrize(
+    ("keys", "title"),
+    [
+        ({}, "All events"),
+        ({"actor": "side b3", "country": "FJI"}, "Side B3, in Fiji"),
+        ({"violence": 1, "country": "Somalia"}, "State-based violence, in Somalia"),
+        ({"min_deaths": 5}, "Selected events"),
+    ],
+)
+def test_the_title_names_what_is_selected(db, keys, title):
+    assert scene_of(db, **keys).title == title
+
+
+def test_a_pinned_map_and_its_credits_outlive_their_release(new_database):
+    with new_database() as url, connect(url) as db:
+        load_ged(db, [ged_row(1, best=5)], version="21.1")
+        db.execute("CALL conflict.save_selection('paper', 'ged', true)")
+        load_ged(db, [ged_row(1, best=9), ged_row(2, date_start="2021-03-01")], version="22.1")
+        pinned, today = (read_scene(db, find_subject(db, source)) for source in ("paper", "ged"))
+    assert (pinned.title, pinned.summary) == ("paper", "1 event with 5 deaths, 15 Jun 2020")
+    assert today.summary.startswith("2 events with 10 deaths")
+    assert ["21.1" in credit for credit in pinned.credits if "UCDP" in credit] == [True]

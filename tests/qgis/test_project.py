@@ -48,6 +48,21 @@ def test_the_project_opens_read_only_with_its_time_slider(project, qgis):
         assert bool(qgis("painted_pixels", "Zones by period", [44, 4, 47, 7], span)) == is_drawn
 
 
+def test_each_saved_selection_is_a_styled_layer(project, qgis, cli, db):
+    db.execute("""CALL conflict.save_selection('late', '{"source": "ged", "from": "2020"}')""")
+    db.execute("""CALL conflict.save_selection('paper', '{"source": "ged", "from": "2020"}', true)""")
+    load_ged(db, [ged_row(99, date_start="2021-05-01", type_of_violence=3)], file_name="later.csv")
+    cli("qgis", project)
+    layers = qgis("open_project", project)["layers"]
+    for name in ("late", "paper (pinned)"):
+        assert (layers[name]["key"], layers[name]["type"]) == (["location_id"], "Point")
+        assert not layers[name]["unknown_columns"]
+    assert qgis("legend_labels", "late") == {"1": ["State-based"], "99": ["One-sided"]}
+    assert qgis("legend_labels", "paper (pinned)") == {"1": ["State-based"]}
+    days = ["2020-02-29", "2020-03-01", "2020-03-02"]
+    assert [qgis("painted_pixels", "paper (pinned)", HERE, days[n : n + 2]) > 0 for n in range(2)] == [0, 1]
+
+
 def test_no_password_is_in_the_project_or_the_service_file(project, service_file, home):
     secrets = embedded.cluster.Cluster.at(home).read_state().passwords
     assert not any(secret in project.read_text() + service_file.read_text() for secret in secrets.values())

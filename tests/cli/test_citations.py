@@ -1,0 +1,110 @@
+"""An export cites what it used: no more, and never less."""
+
+import json
+import re
+
+import pandas as pd
+import pytest
+
+from conflictgis.analytics.zones.job import fit_zones
+from conflictgis.analytics.zones.settings import ZoneSettings
+from conflictgis.db.connection import connect
+from conflictgis.errors import UsageError
+from conflictgis.export import citation_path, export
+from tests.samples import ged_row, load_ged, load_layer, load_scad, scad_row
+
+SQUARE = "POLYGON((44 4, 47 4, 47 7, 44 7, 44 4))"
+KENYA = {"country": "Kenya", "country_id": 501, "longitude": 37, "latitude": 0.2, "dyad_new_id": 2}
+EVERY_RELEASE = "somalia.csv kenya.csv riots.csv"
+
+
+@pytest.fixture(scope="module")
+def database_url(new_database):
+    with new_database() as url:
+        with connect(url) as db:
+            somalia = [ged_row(n, longitude=45 + n % 4 / 5, latitude=5 + n // 4 / 5) for n in range(1, 13)]
+            load_ged(db, somalia, file_name="somalia.csv")
+            fit_zones(db, ZoneSettings(step="none"), None, workers=1)
+            load_ged(db, [ged_row(50, **KENYA)], file_name="kenya.csv")
+            load_scad(db, [scad_row(1)], file_name="riots.csv")
+            for layer in ("towns", "parks"):
+                load_layer(db, layer, {"A": SQUARE})
+            db.execute("""
+                CREATE VIEW public.kenyan AS SELECT * FROM conflict.event WHERE country = 'Kenya';
+                CREATE TABLE public.survey AS SELECT 520 AS gw_code;
+                CREATE FUNCTION public.toll() RETURNS bigint LANGUAGE plpgsql
+                AS 'BEGIN RETURN (SELECT sum(deaths) FROM conflict.event); END';
+            """)
+        yield url
+
+
+def citation(db, folder, query, **options):
+    export(db, query, folder / "out.csv", overwrite=True, **options)
+    return citation_path(folder / "out.csv").read_text().partition("\n")[2]
+
+
+def cited(text):
+    found = re.findall(r"file (\S+), SHA|The layer (\w+) came|(PRIO-GRID): A|your table (\S+)\. ", text)
+    return {"".join(parts) for parts in found}
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("event", EVERY_RELEASE),
+        ("scad", "riots.csv"),
+        ("SELECT sum(deaths) FROM conflict.event WHERE country = 'Kenya'", "kenya.csv"),
+        ("SELECT count(*) FROM public.kenyan", "kenya.csv"),
+        (
+            "SELECT (SELECT count(*) FROM conflict.scad), id FROM conflict.ged WHERE id = 50",
+            "riots.csv kenya.csv",
+        ),
+        ("SELECT * FROM conflict.event WHERE random() < 0.01", EVERY_RELEASE),
+        (
+            "SELECT * FROM conflict.event WHERE deaths > (SELECT min(deaths) FROM conflict.event)",
+            EVERY_RELEASE,
+        ),
+        ("SELECT public.toll()", EVERY_RELEASE),
+        ("""SELECT * FROM conflict.panel('{"source": "ged", "country": "KEN"}', 'country')""", "kenya.csv"),
+        ("SELECT * FROM conflict.panel('scad')", "riots.csv PRIO-GRID"),
+        (
+            "SELECT * FROM conflict.panel('scad', 'country') JOIN survey USING (gw_code)",
+            "riots.csv public.survey",
+        ),
+        (
+            "SELECT p.deaths, a.geom FROM conflict.panel('ged', 'towns') AS p JOIN conflict.area AS a ON area_id = unit_id",
+            "somalia.csv kenya.csv towns",
+        ),
+        ("area", "towns parks"),
+        ("SELECT * FROM conflict.area WHERE layer = 'parks'", "parks"),
+        ("SELECT gid FROM conflict.priogrid WHERE gid < 3", "PRIO-GRID"),
+        ("zone", "somalia.csv"),
+        ("SELECT * FROM conflict.area_exposure('parks')", "somalia.csv parks"),
+        ("SELECT * FROM conflict.priogrid_exposure()", "somalia.csv PRIO-GRID"),
+        ("SELECT conflict.in_zone(1, ST_Point(45.2, 5.2, 4326))", "somalia.csv"),
+        ("SELECT 1", ""),
+    ],
+)
+def test_just_what_was_used_is_cited(db, tmp_path, query, expected):
+    assert cited(citation(db, tmp_path, query)) == set(expected.split())
+
+
+def test_a_selection_narrows_the_rows_and_the_citation(cli, db, tmp_path):
+    cli("export", "event_location", tmp_path / "a.csv", "--country", "Kenya")
+    assert pd.read_csv(tmp_path / "a.csv").event_id.tolist() == [50]
+    assert cited(citation_path(tmp_path / "a.csv").read_text()) == {"kenya.csv"}
+    with pytest.raises(UsageError, match="narrows only event"):
+        export(db, "zone", tmp_path / "b.csv", source=json.dumps({"country": "Kenya"}))
+
+
+def test_the_citation_of_a_pin_never_changes(new_database, tmp_path):
+    queries = ["selection_paper", "SELECT * FROM conflict.panel('paper', 'country', 'year')"]
+    with new_database() as url, connect(url) as db:
+        load_ged(db, [ged_row(1)], version="21.1")
+        db.execute("CALL conflict.save_selection('paper', 'ged', true)")
+        before = [citation(db, tmp_path, query) for query in queries]
+        load_ged(db, [ged_row(1, best=9), ged_row(2, date_start="2021-03-01")], version="22.1")
+        db.execute("UPDATE conflict.release SET citation = 'Amended' WHERE version = '21.1'")
+        assert [citation(db, tmp_path, query) for query in queries] == before
+        assert all("version 21.1" in text for text in before)
+        assert "21.1" not in citation(db, tmp_path, "ged")
