@@ -37,7 +37,7 @@ def map_command(
 
     The source is ged by default, if it is loaded. --dyad also takes a part of a name.
     """
-    from conflictgis.api import connect
+    from conflictgis import connect
     from conflictgis.maps.draw import check_targets
 
     paths = files or [Path("map.png")]

@@ -23,7 +23,7 @@ def qgis(
     db: Database = None,
 ) -> None:
     """Write a styled QGIS project, and the service entry through which it reads the database."""
-    from conflictgis.api import connect
+    from conflictgis import connect
 
     with connect(db) as database:
         written = database.qgis(file, service=service, user=user, force=force)

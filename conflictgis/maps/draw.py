@@ -13,7 +13,7 @@ FORMATS = ("png", "pdf", "svg", "html")
 
 @dataclass(frozen=True)
 class MapOptions:
-    fit: tuple[str, ...] = ()
+    fit: Sequence[str] = ()
     rivals: bool = False
     zones: bool = True
     title: str | None = None

@@ -72,7 +72,7 @@ def cited(text):
             "riots.csv public.survey",
         ),
         (
-            "SELECT p.deaths, a.geom FROM conflict.panel('ged', 'towns') AS p JOIN conflict.area AS a ON area_id = unit_id",
+            "SELECT deaths, geom FROM conflict.panel('ged', 'towns') JOIN conflict.area ON area_id = unit_id",
             "somalia.csv kenya.csv towns",
         ),
         ("area", "towns parks"),
