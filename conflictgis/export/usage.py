@@ -1,6 +1,7 @@
 """Which releases and layers a query uses. In doubt, a thing counts as used."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -58,8 +59,14 @@ def watch(connection: Connection, query: str) -> Iterator[Usage]:
 
     touched = connection.execute(_TABLES_TOUCHED).fetchall()
     scans, calls_own_function = read_plan(connection, query)
+    whole = [whole_table(connection, table) for (table,) in touched]
     if calls_own_function:
-        scans += [whole_table(connection, table) for (table,) in touched]
+        scans += whole
+    elif not any(traced.values()):
+        # Functions that are called for each row, such as in_zone, do not stop to say what they use.
+        scans += [scan for scan in whole if scan.table not in {planned.table for planned in scans}]
+    if re.search(r"priogrid\w*\s*\(|\bpriogrid_gid\b", query, re.IGNORECASE):
+        usage.layers.add("priogrid")
     ours = [scan for scan in scans if scan.table.startswith(_OUR_SCHEMAS)]
     usage.own_tables = {
         scan.table.removeprefix("pg_temp.")

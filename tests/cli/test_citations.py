@@ -82,6 +82,10 @@ def cited(text):
         ("SELECT * FROM conflict.area_exposure('parks')", "somalia.csv parks"),
         ("SELECT * FROM conflict.priogrid_exposure()", "somalia.csv PRIO-GRID"),
         ("SELECT conflict.in_zone(1, ST_Point(45.2, 5.2, 4326))", "somalia.csv"),
+        ("SELECT * FROM conflict.overlay_priogrid(ST_MakeEnvelope(1, 1, 2, 2, 4326))", "PRIO-GRID"),
+        ("SELECT * FROM conflict.event_as_of(1)", "somalia.csv"),
+        ("SELECT * FROM conflict.spillover WHERE source = 'scad'", "riots.csv"),
+        ("SELECT * FROM conflict.location_area WHERE layer = 'parks'", f"parks {EVERY_RELEASE}"),
         ("SELECT 1", ""),
     ],
 )
