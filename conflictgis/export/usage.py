@@ -19,6 +19,7 @@ _TABLES_TOUCHED = """
     SELECT oid::regclass::text FROM pg_locks JOIN pg_class ON oid = relation
     WHERE pid = pg_backend_pid() AND relkind = 'r' AND relnamespace::regnamespace::text ~ '^conflict(_store)?$'
 """
+_RELEASES = "SELECT DISTINCT release_id FROM rows_read"
 _RELEASES_OF_RUNS = """
     SELECT release_id FROM conflict.run JOIN conflict.release AS r ON release_id = ANY (release_ids)
     WHERE run_id = ANY (%s) AND NOT EXISTS (
@@ -93,7 +94,12 @@ def _add_releases(connection: Connection, usage: Usage, scans: list[Scan]) -> No
         if not deciding and having("location_id"):
             deciding = [Scan(_EVENTS, [], _EVENTS, "l", "is_current")]
     for scan in deciding:
-        usage.release_ids |= scan.values(connection, "SELECT DISTINCT release_id FROM rows_read")
+        release_ids = scan.values(connection, _RELEASES)
+        # A publisher's view pairs each reading of its events with one of its records, which takes the conditions.
+        records = [other for other in scans if _are_records_of(other, scan)]
+        if len(records) == sum(other.relation == scan.relation for other in scans):
+            release_ids &= {id for other in records for id in other.values(connection, _RELEASES)}
+        usage.release_ids |= release_ids
 
     for scan in having("run_id"):
         if scan.table != "conflict.run":
@@ -107,6 +113,11 @@ def _add_releases(connection: Connection, usage: Usage, scans: list[Scan]) -> No
     usage.release_ids |= {
         id for (id,) in connection.execute(_RELEASES_OF_RUNS, [list(map(int, usage.run_ids))])
     }
+
+
+def _are_records_of(scan: Scan, events: Scan) -> bool:
+    source = events.relation.rpartition("location_of_")[2].strip('"')
+    return scan.table == f"conflict_store.{source}_record"
 
 
 def _add_layers(connection: Connection, usage: Usage, scans: list[Scan]) -> None:
