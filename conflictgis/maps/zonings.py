@@ -36,7 +36,7 @@ class Zoning:
 
 def find_fits(connection: Connection, subject: Subject, named: Sequence[str], rivals: bool) -> list[str]:
     """A fit of another source never suits, and a fit of another selection only when it is named."""
-    stored = dict(
+    stored: dict[str, bool] = dict(
         connection.execute(
             """SELECT name, source = ANY (%(own)s) FROM conflict.zone_fit
                WHERE (source = ANY (%(own)s) OR source NOT IN (SELECT source FROM conflict.release))
