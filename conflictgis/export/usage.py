@@ -97,7 +97,7 @@ def _add_releases(connection: Connection, usage: Usage, scans: list[Scan]) -> No
         release_ids = scan.values(connection, _RELEASES)
         # A publisher's view pairs each reading of its events with one of its records, which takes the conditions.
         records = [other for other in scans if _are_records_of(other, scan)]
-        if len(records) == sum(other.relation == scan.relation for other in scans):
+        if records and len(records) == sum(other.relation == scan.relation for other in scans):
             release_ids &= {id for other in records for id in other.values(connection, _RELEASES)}
         usage.release_ids |= release_ids
 
