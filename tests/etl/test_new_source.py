@@ -8,13 +8,16 @@ from alembic.autogenerate import produce_migrations
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
 from sqlalchemy import MetaData
+from typer.testing import CliRunner
 
+import conflictgis
+from conflictgis.cli import build_app
 from conflictgis.db import migrate
 from conflictgis.db.connection import connect
 from conflictgis.db.tables.records import add_record_tables
 from conflictgis.errors import UsageError
 from conflictgis.etl import sources
-from tests.samples import load_rows, rows_of
+from tests.samples import load_rows, rows_of, write_csv
 
 MODULE = """
 import pyarrow as pa
@@ -119,6 +122,24 @@ def test_a_module_and_its_migration_give_a_reader_a_view_and_a_citation(db, data
     assert "Piracy register" in str(rows_of(db, "SELECT conflict.citation('pirates')"))
     with pytest.raises(UsageError, match="load pirates"):
         load_rows(db, sources.new_source("ged"), ROWS)
+
+
+def test_its_command_and_config_entry_take_its_options(db, database_url, add_module, tmp_path):
+    add_module(MODULE.replace('summary = "Attacks on ships."', ""))
+    path = write_csv(tmp_path / "register.csv", ROWS)
+    assert (
+        "The kinds of ship to load." in CliRunner().invoke(build_app(), ["load", "pirates", "--help"]).output
+    )
+    words = ["load", "pirates", str(path), "--ships", "dhow,yacht", "--db", database_url]
+    assert CliRunner().invoke(build_app(), words).exit_code == 0
+    assert rows_of(db, "SELECT sum(deaths) FROM conflict.event") == [(7,)]
+
+    (config := tmp_path / "sources.toml").write_text(
+        '[[source]]\nkind = "pirates"\nfile = "register.csv"\nships = ["tanker"]'
+    )
+    with conflictgis.connect(database_url) as database:
+        database.run(config)
+    assert rows_of(db, "SELECT sum(deaths) FROM conflict.event") == [(2,)]
 
 
 def test_without_columns_of_its_own_it_needs_no_migration(db, add_module):
