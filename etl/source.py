@@ -61,8 +61,8 @@ class Source(ABC):
         return {column.name: column.kind for column in self.columns if isinstance(column, Column)}
 
     def settings(self) -> dict[str, Any]:
-        """The user's choices that change what the same bytes give."""
-        return {}
+        """The user's choices that change what the same bytes give: by default, the attributes named as the options."""
+        return {option.name: getattr(self, option.name) for option in self.options}
 
     def notes(self) -> list[str]:
         """What the user should know of how the file was read."""

@@ -17,6 +17,7 @@ from conflictgis.db.connection import connect
 from conflictgis.db.tables.records import add_record_tables
 from conflictgis.errors import UsageError
 from conflictgis.etl import sources
+from conflictgis.schedule.config import read_config
 from tests.samples import load_rows, rows_of, write_csv
 
 MODULE = """
@@ -134,11 +135,11 @@ def test_its_command_and_config_entry_take_its_options(db, database_url, add_mod
     assert CliRunner().invoke(build_app(), words).exit_code == 0
     assert rows_of(db, "SELECT sum(deaths) FROM conflict.event") == [(7,)]
 
-    (config := tmp_path / "sources.toml").write_text(
-        '[[source]]\nkind = "pirates"\nfile = "register.csv"\nships = ["tanker"]'
-    )
+    config = tmp_path / "sources.toml"
+    config.write_text('[[source]]\nkind = "pirates"\nfile = "register.csv"\nships = ["tanker"]')
+    [entry] = read_config(config).sources
     with conflictgis.connect(database_url) as database:
-        database.run(config)
+        database.load(entry.kind, path, **entry.options)
     assert rows_of(db, "SELECT sum(deaths) FROM conflict.event") == [(2,)]
 
 
