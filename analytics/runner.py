@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from psycopg.rows import dict_row
+from psycopg.types.json import Jsonb
 
 from conflictgis.db import jobs
 from conflictgis.db.connection import Connection
@@ -15,6 +16,10 @@ if TYPE_CHECKING:
 
 Inputs = TypeVar("Inputs")
 Findings = TypeVar("Findings")
+_REVISIONS = """
+    SELECT source, s.revision FROM unnest((conflict_store.selection(%s)).sources) AS source
+    JOIN conflict_store.source AS s USING (source)
+"""
 
 
 @dataclass
@@ -26,13 +31,19 @@ class Snapshot:
     # The run's settings. A method fills in those that depend on the data.
     parameters: dict[str, Any]
     releases: dict[int, dict[str, Any]] = field(default_factory=dict)
+    # For each selection, the revisions of its sources. A later one tells that the results may be stale.
+    revisions: dict[str, dict[str, int]] = field(default_factory=dict)
 
-    def use(self, source: str) -> None:
-        """Check a selection, and record that the results rest on it."""
-        cursor = self.connection.cursor(row_factory=dict_row)
-        cursor.execute("SELECT conflict_store.require_source(%s)", [source])
-        rows = cursor.execute("SELECT * FROM conflict.release WHERE source = %s AND is_active", [source])
-        self.releases |= {row["release_id"]: row for row in rows}
+    def use(self, source: str) -> list[str]:
+        """Check a selection, and record that the results rest on it. Returns the names of its sources."""
+        if source not in self.revisions:
+            self.revisions[source] = dict(self.connection.execute(_REVISIONS, [source]).fetchall())
+            cursor = self.connection.cursor(row_factory=dict_row)
+            rows = cursor.execute(
+                "SELECT * FROM conflict.selected_releases(%s) ORDER BY release_id", [source]
+            )
+            self.releases |= {row["release_id"]: row for row in rows}
+        return list(self.revisions[source])
 
 
 @dataclass(frozen=True)
@@ -75,7 +86,8 @@ def run_method(
 
 
 def _record_inputs(snapshot: Snapshot) -> None:
+    selections = [{"source": source, "revisions": seen} for source, seen in snapshot.revisions.items()]
     snapshot.connection.execute(
-        "UPDATE conflict.run SET parameters = %s, release_ids = %s WHERE run_id = %s",
-        [jobs.as_json(snapshot.parameters), sorted(snapshot.releases), snapshot.run_id],
+        "UPDATE conflict.run SET parameters = %s, release_ids = %s, selections = %s WHERE run_id = %s",
+        [jobs.as_json(snapshot.parameters), sorted(snapshot.releases), Jsonb(selections), snapshot.run_id],
     )

@@ -18,10 +18,10 @@ GID_COLUMNS = ("gid", "priogrid_gid", "pg_id")
 # These would look peaceful, and be forecast as such.
 UNREPORTED = """
     SELECT gid FROM conflict.priogrid_country AS cell
-    WHERE daterange(valid_from, valid_to) @> %(day)s AND gw_code IS NOT NULL AND NOT EXISTS (
-        SELECT FROM conflict_store.covered_days AS c WHERE c.source = %(source)s AND c.gw_code = cell.gw_code)
+    WHERE daterange(valid_from, valid_to) @> %(day)s AND gw_code IS NOT NULL
+      AND gw_code NOT IN (SELECT gw_code FROM conflict.selected_coverage(%(source)s))
     EXCEPT
-    SELECT priogrid_gid FROM conflict.event_location WHERE source = %(source)s AND date_end <= %(day)s
+    SELECT priogrid_gid FROM conflict.selected_locations(%(source)s) WHERE date_end <= %(day)s
 """
 
 

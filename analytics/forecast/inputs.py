@@ -29,7 +29,7 @@ def last_complete_month(connection: Connection, options: ForecastOptions) -> int
     gids = choose_cells(connection, options.source, options.cells, today)
     spans = _complete_months(connection, options.source, gids, today)
     # An extract is taken to cover whole years, though its events may stop earlier or its last year be unfinished.
-    query = "SELECT max(date_end) FROM conflict.event_location WHERE source = %s"
+    query = "SELECT max(date_end) FROM conflict.selected_locations(%s)"
     return min(spans[-1][1], month_id(scalar(connection, query, [options.source])), month_id(today) - 1)
 
 

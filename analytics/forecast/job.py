@@ -1,6 +1,6 @@
 """The forecast job: read panels, run the experiment, write the results."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -58,7 +58,11 @@ def run_forecast(
 
 
 def _read(snapshot: Snapshot, options: ForecastOptions) -> _Work:
-    snapshot.use(options.source)
+    is_ged = snapshot.use(options.source) == ["ged"]
+    if options.violence is None:
+        is_state_based = is_ged and inputs.has_all_kinds(snapshot.connection, options.source)
+        options = replace(options, violence="state-based" if is_state_based else "all")
+        snapshot.parameters["violence"] = options.violence
     test, future = _read_tasks(snapshot.connection, options)
     snapshot.parameters["origin"] = label(future.origins[0]) if future else None
     return _Work(snapshot.run_id, options, test, future)

@@ -8,6 +8,7 @@ from pathlib import Path
 from conflictgis.analytics.forecast.convlstm.design import VARIANTS
 from conflictgis.analytics.forecast.months import month_id
 from conflictgis.errors import UsageError
+from conflictgis.periods import first_and_last_day, span
 
 # Each kind of violence and the suffix of its columns in conflict.priogrid_month.
 VIOLENCE = {"state-based": "_sb", "non-state": "_ns", "one-sided": "_os", "all": ""}
@@ -29,7 +30,7 @@ class CellChoice:
 @dataclass(frozen=True)
 class ForecastOptions:
     source: str = "ged"
-    violence: str | None = None  # state-based for GED, else all
+    violence: str | None = None  # state-based for GED, else all that is selected
     cells: CellChoice = field(default_factory=CellChoice)
     places: str = "precise"
     variables: list[str] = field(default_factory=list)  # the paper's, where loaded
@@ -62,26 +63,18 @@ class ForecastOptions:
     def backtest_months(self) -> range | None:
         if self.backtest is None:
             return None
-        match = re.fullmatch(r"(\d{4})(?:-(\d\d))?(?:[-:](\d{4})(?:-(\d\d))?)?", self.backtest)
-        if not match:
-            raise UsageError("--backtest takes years or months, such as 2017-2019 or 2017-07:2019-06.")
-        last_year, last_month = (match[3], match[4]) if match[3] else (match[1], match[2])
-        months = range(
-            _month(f"{match[1]}-{match[2] or '01'}"), _month(f"{last_year}-{last_month or 12}") + 1
-        )
-        if not months:
-            raise UsageError(f"--backtest {self.backtest} ends before it begins.")
-        return months
+        first, last = span(self.backtest)
+        return range(month_id(first), month_id(last) + 1)
 
     @property
     def origin_month(self) -> int | None:
-        return None if self.origin is None else _month(self.origin)
+        return None if self.origin is None else month_id(first_and_last_day(self.origin)[1])
 
     def settled(self) -> "ForecastOptions":
         """With the defaults that depend on other options filled in."""
         options = replace(
             self,
-            violence=self.violence or ("state-based" if self.source == "ged" else "all"),
+            violence=self.violence or ("state-based" if self.source == "ged" else None),
             model=self.model or ("convlstm" if self.is_paper else "trees"),
             steps=self.steps or ("2-7" if self.is_paper else "1-7"),
             places="views2020" if self.is_paper and self.places == "precise" else self.places,
@@ -122,10 +115,3 @@ class ForecastOptions:
             if is_wrong:
                 raise UsageError(message)
         _ = self.step_range, self.backtest_months, self.origin_month
-
-
-def _month(text: str) -> int:
-    try:
-        return month_id(date.fromisoformat(f"{text}-01"))
-    except ValueError:
-        raise UsageError(f"{text!r} is not a month. Write it as 2019-06.") from None

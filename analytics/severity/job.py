@@ -3,7 +3,9 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from conflictgis.analytics.results import write_estimates, write_scores
+import pandas as pd
+
+from conflictgis.analytics.results import grid_subsets, write_estimates, write_scores
 from conflictgis.analytics.runner import Method, run_method
 from conflictgis.analytics.severity.attrition import Attrition
 from conflictgis.analytics.severity.regressions import Regressions
@@ -61,11 +63,12 @@ def _store_regressions(connection: Connection, run_id: int, regressions: Regress
     write_scores(connection, run_id, rows, n=len(regressions.deaths))
 
     if not (grid := regressions.grid).empty:
-        cells = [f"{km:g} km, {days} days" for km, days in zip(grid["km"], grid["days"], strict=True)]
-        grid = grid.drop(columns=["km", "days"]).assign(subset=cells, model="negative_binomial_grid")
+        grid = grid_subsets(grid).assign(model="negative_binomial_grid")
         write_estimates(connection, run_id, grid.drop(columns=["mcfadden_r2", "aic"]))
-        fits = grid.drop(columns="value").melt(["model", "subset", "n"], ["mcfadden_r2", "aic"], "metric")
-        write_scores(connection, run_id, fits)
+        keys = ["model", "subset", "subset_values", "n"]
+        write_scores(
+            connection, run_id, grid.drop(columns="value").melt(keys, ["mcfadden_r2", "aic"], "metric")
+        )
 
 
 def _store_attrition(connection: Connection, run_id: int, model: str, dropped: Attrition) -> None:
@@ -86,7 +89,8 @@ def _store_forest(connection: Connection, run_id: int, model: str, forest: Teste
     importances = result.importances.reset_index(names="term").melt("term", var_name="subset")
     write_estimates(connection, run_id, importances, model=model)
     thresholds = forest.thresholds.rename(index="threshold {:g}".format).reset_index(names="subset")
-    by_threshold = thresholds.melt("subset", var_name="metric")
+    thresholds["subset_values"] = pd.Series([{"threshold": value} for value in forest.thresholds.index])
+    by_threshold = thresholds.melt(["subset", "subset_values"], var_name="metric")
     write_scores(
         connection, run_id, by_threshold, model=f"{model}_thresholds", n=len(result.labelled("test"))
     )

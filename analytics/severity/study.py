@@ -19,12 +19,12 @@ from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
 
 PRESETS = ("default", "paper")
-ONSETS = "SELECT * FROM conflict_store.scad_onset ORDER BY event_id"
+ONSETS = "SELECT * FROM conflict_store.scad_onsets(%s) ORDER BY event_id"
 CASES = """
     SELECT *, count(*) OVER (PARTITION BY gw_code, year) AS country_year_rows,
            count(*) OVER (PARTITION BY gw_code ORDER BY year RANGE BETWEEN 1 PRECEDING AND 1 PRECEDING)
                AS country_last_year_rows
-    FROM conflict_store.scad_case, CAST(extract(year FROM date_start) AS integer) AS year ORDER BY location_id
+    FROM conflict_store.scad_cases(%s), CAST(extract(year FROM date_start) AS integer) AS year ORDER BY location_id
 """
 
 
@@ -66,22 +66,26 @@ class SeverityStudy:
 
 
 def read_design(
-    connection: Connection, preset: str, km: float = 250, days: int = 90
+    connection: Connection, preset: str, km: float = 250, days: int = 90, source: str = "scad"
 ) -> tuple[Design, Locations]:
     """A design, and the locations among which it looks for spillover."""
     is_paper = preset == "paper"
-    locations = Locations.complete_cases(connection) if is_paper else Locations(connection, "scad")
-    rows = read_frame(connection, CASES if is_paper else ONSETS)
+    locations = Locations.complete_cases(connection, source) if is_paper else Locations(connection, source)
+    rows = read_frame(connection, CASES if is_paper else ONSETS, [source])
     rows["is_spillover"] = rows["location_id"].isin(locations.flagged_by_cell([km], [days])[km, days])
     return (designs.paper if is_paper else designs.early_warning)(rows), locations
 
 
 def read_inputs(snapshot: Snapshot, options: SeverityOptions) -> SeverityInputs:
     connection = snapshot.connection
-    if not scalar(connection, "SELECT EXISTS (SELECT FROM conflict.scad)"):
+    if not scalar(connection, "SELECT EXISTS (SELECT FROM conflict.release WHERE source = 'scad')"):
         raise UsageError("The severity models need SCAD. Load it with `conflictgis load scad FILE`.")
-    snapshot.use(options.source)
-    read = {preset: read_design(connection, preset, options.km, options.days) for preset in PRESETS}
+    if snapshot.use(options.source) != ["scad"]:
+        raise UsageError("The severity models need SCAD's columns. Give --source scad, or a selection of it.")
+    read = {
+        preset: read_design(connection, preset, options.km, options.days, options.source)
+        for preset in PRESETS
+    }
     flagged = read[options.preset][1].flagged_by_cell(list(GRID_KM), list(GRID_DAYS))
     return SeverityInputs({preset: design for preset, (design, _) in read.items()}, flagged)
 

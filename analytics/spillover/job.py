@@ -5,17 +5,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from conflictgis.analytics.results import write_scores
+from conflictgis.analytics.results import grid_subsets, write_scores
 from conflictgis.analytics.runner import Method, Snapshot, run_method
 from conflictgis.analytics.spillover.report import build_report
 from conflictgis.analytics.spillover.study import (
     SpilloverOptions,
     SpilloverStudy,
     by_region,
-    choose_source,
     study_spillover,
+    usual_source,
 )
 from conflictgis.db.connection import Connection
+from conflictgis.errors import UsageError
+from conflictgis.selection import with_default_source
 
 
 def report_spillover(
@@ -25,8 +27,11 @@ def report_spillover(
 
     def read(snapshot: Snapshot) -> SpilloverStudy:
         within = options.within or ("region" if options.preset == "paper" else "world")
-        source = choose_source(connection, options)
-        snapshot.use(source)
+        source = with_default_source(options.source, lambda: usual_source(connection, options))
+        if snapshot.use(source) != ["scad"] and options.preset == "paper":
+            raise UsageError(
+                "The paper preset needs SCAD's columns. Leave out --preset, or use --source scad."
+            )
         snapshot.parameters |= {"source": source, "within": within}
         return study_spillover(connection, replace(options, source=source, within=within))
 
@@ -41,8 +46,7 @@ def _store(connection: Connection, run_id: int, study: SpilloverStudy) -> None:
     observed["metric"] = "share_of_" + rates["base"]
     write_scores(connection, run_id, observed[["model", "metric", "subset", "value", "n"]])
 
-    cells = [f"{km:g} km, {days} days" for km, days in zip(grid["km"], grid["days"], strict=True)]
-    by_cell = pd.DataFrame({"subset": cells, "value": grid["share"], "n": grid["n_locations"]})
+    by_cell = grid_subsets(grid[["km", "days"]].assign(value=grid["share"], n=grid["n_locations"]))
     write_scores(connection, run_id, by_cell, model="grid", metric="share_of_locations")
 
     expected = pd.DataFrame(

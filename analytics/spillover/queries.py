@@ -23,10 +23,15 @@ class Locations:
     ids: list[int] | None = None
 
     @classmethod
-    def complete_cases(cls, connection: Connection, within: str = "region") -> "Locations":
+    def complete_cases(cls, connection: Connection, source: str, within: str = "region") -> "Locations":
         """The write-up's rows: SCAD with known participants, and deaths known or probably high."""
-        rows = connection.execute("SELECT location_id FROM conflict_store.scad_case WHERE incomplete IS NULL")
-        return cls(connection, "scad", within, [location_id for (location_id,) in rows])
+        query = "SELECT location_id FROM conflict_store.scad_cases(%s) WHERE incomplete IS NULL"
+        return cls(
+            connection,
+            source,
+            within,
+            [location_id for (location_id,) in connection.execute(query, [source])],
+        )
 
     def rates(self, km: float, days: int) -> pd.DataFrame:
         arguments = "%(source)s, %(km)s, %(days)s, %(within)s, %(ids)s::bigint[]"
@@ -56,7 +61,7 @@ class Locations:
         counts = self._read(
             f"""SELECT coalesce(l.region, 'unknown') AS region, count(*) AS n_flagged
                 FROM conflict_store.spillover_steps({GRID_ARGUMENTS}, %(seed)s) AS step
-                JOIN conflict.event_location AS l ON l.location_id = step.location_id AND l.source = %(source)s
+                JOIN conflict.selected_locations(%(source)s) AS l USING (location_id)
                 GROUP BY 1""",
             km=[km],
             days=[days],

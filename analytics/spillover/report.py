@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from conflictgis.analytics.labels import short_name
 from conflictgis.analytics.report import COLORS, GREY, Report, text_table
 from conflictgis.analytics.spillover.study import ALL_REGIONS, SpilloverStudy, by_region
 
@@ -19,7 +20,7 @@ def headline(study: SpilloverStudy) -> str:
     options = study.options
     n, share = (by_region(study.rates, column)[ALL_REGIONS] for column in ("n", "share"))
     return (
-        f"{share:.1%} of {n:,} {'complete ' * (options.preset == 'paper')}locations of {options.source} lie within "
+        f"{share:.1%} of {n:,} {'complete ' * (options.preset == 'paper')}locations of {short_name(str(options.source))} lie within "
         f"{options.km:g} km of another event{WITHIN[str(options.within)]} that began 1 to {options.days} days "
         f"earlier. With the dates shuffled, {study.shuffled.loc[ALL_REGIONS].mean():.1%} of those locations would."
     )
@@ -46,7 +47,7 @@ def summary(study: SpilloverStudy) -> str:
 
 
 def build_report(study: SpilloverStudy) -> Report:
-    report = Report(f"Spillover in {study.options.source}", headline(study))
+    report = Report(f"Spillover in {short_name(str(study.options.source))}", headline(study))
     for add in (_add_rates, _add_shuffles, _add_grid, _add_centroids):
         add(report, study)
     return report

@@ -48,24 +48,18 @@ def by_region(
     return rates[(rates["base"] == base) & (rates["sample"] == sample)].set_index("region")[column]
 
 
-def choose_source(connection: Connection, options: SpilloverOptions) -> str:
-    query = """SELECT source FROM conflict_store.source AS s
-               WHERE EXISTS (SELECT FROM conflict.event WHERE source = s.source) ORDER BY 1"""
+def usual_source(connection: Connection, options: SpilloverOptions) -> str:
+    query = "SELECT DISTINCT source FROM conflict.release WHERE is_active ORDER BY 1"
     loaded: list[str] = [source for (source,) in connection.execute(query)]
     if not loaded:
         raise UsageError(
             "There are no events to report on. Load some first, as in `conflictgis load scad FILE`."
         )
-    if options.preset == "paper" and options.source not in (None, "scad"):
-        raise UsageError("The paper preset needs SCAD's columns. Leave out --preset, or use --source scad.")
-    if options.source is None and options.preset != "paper" and "scad" not in loaded:
-        if len(loaded) > 1:
-            raise UsageError(f"Choose a source with --source. Loaded sources: {', '.join(loaded)}.")
-        return loaded[0]
-    source = options.source or "scad"
-    if source not in loaded:
-        raise UsageError(f"There are no events of {source!r}. Loaded sources: {', '.join(loaded)}.")
-    return source
+    if options.preset == "paper" or "scad" in loaded:
+        return "scad"
+    if len(loaded) > 1:
+        raise UsageError(f"Choose a source with --source. Loaded sources: {', '.join(loaded)}.")
+    return loaded[0]
 
 
 def study_spillover(connection: Connection, options: SpilloverOptions) -> SpilloverStudy:
@@ -73,7 +67,9 @@ def study_spillover(connection: Connection, options: SpilloverOptions) -> Spillo
     assert options.source and options.within
     everything = Locations(connection, options.source, options.within)
     is_paper = options.preset == "paper"
-    locations = Locations.complete_cases(connection, options.within) if is_paper else everything
+    locations = (
+        Locations.complete_cases(connection, options.source, options.within) if is_paper else everything
+    )
     rates = locations.rates(options.km, options.days)
     n_events = int(by_region(rates, "n", "events").get(ALL_REGIONS, 0))
     if n_events < LEAST_EVENTS:

@@ -12,15 +12,14 @@ from conflictgis.reading.table_file import TableFile
 
 PRESENCE = """
     SELECT code, events FROM conflict.presence(
-        %(source)s, %(layer)s, %(first_day)s, %(last_day)s, %(actors)s, %(targets)s, %(event_types)s,
-        %(types_of_violence)s, %(max_precision)s)
+        %(source)s, %(layer)s, %(first_day)s, %(last_day)s,
+        actors => %(actors)s, targets => %(targets)s, max_precision => %(max_precision)s)
 """
-NO_FILTER = dict.fromkeys(["actors", "targets", "event_types", "types_of_violence", "max_precision"])
 SHARED_DAYS = """
     SELECT lower(days), upper(days) - 1 FROM (
         SELECT range_intersect_agg(span) AS days FROM (
-            SELECT range_merge(range_agg(days)) AS span FROM conflict_store.covered_days
-            WHERE source = ANY (%s) GROUP BY source) AS each_source) AS shared
+            SELECT (SELECT coalesce(range_merge(range_agg(days)), 'empty') FROM conflict.selected_coverage(source))
+            FROM unnest(%s::text[]) AS source) AS each_source (span)) AS shared
 """
 
 
@@ -38,14 +37,13 @@ class Counts:
 
 def count_events(connection: Connection, settings: Settings) -> list[Counts]:
     def events_in(period: Period) -> pd.DataFrame:
-        shared = {
-            "layer": settings.layer,
-            "first_day": period.first_day,
-            "last_day": period.last_day,
-            **NO_FILTER,
-        }
+        shared = {"layer": settings.layer, "first_day": period.first_day, "last_day": period.last_day}
         frames = {
-            source: read_frame(connection, PRESENCE, {**shared, "source": source, **settings.filters(source)})
+            source: read_frame(
+                connection,
+                PRESENCE,
+                {**shared, "source": settings.selection(source), **settings.filters(source)},
+            )
             for source in settings.all_sources
         }
         return pd.DataFrame({source: frame.set_index("code")["events"] for source, frame in frames.items()})
@@ -72,7 +70,8 @@ def count_events(connection: Connection, settings: Settings) -> list[Counts]:
 
 
 def _shared_period(connection: Connection, settings: Settings) -> Period:
-    first, last = connection.execute(SHARED_DAYS, [settings.all_sources]).fetchall()[0]
+    selections = list(map(settings.selection, settings.all_sources))
+    first, last = connection.execute(SHARED_DAYS, [selections]).fetchall()[0]
     if first is None:
         raise UsageError(
             f"{' and '.join(settings.all_sources)} cover no dates in common; see conflict.coverage."

@@ -58,7 +58,7 @@ def validate(
 def _read(snapshot: Snapshot, settings: Settings, is_drawn: bool) -> _Work:
     notes = [PAPER_NOTE] if settings.preset == "paper" else []
     for source in [] if settings.counts else settings.all_sources:
-        snapshot.use(source)
+        snapshot.use(settings.selection(source))
     sampler = Sampler(snapshot.connection, settings, notes)
     samples = sampler.samples()
     agreement = measure_agreement(snapshot.connection, samples, settings)

@@ -47,7 +47,7 @@ class Validation:
 
     def scores(self) -> Iterator[Row]:
         for row in self.agreement.to_dict("records"):
-            key = {"model": row["source"], "subset": row["subset"], "n": row["n"]}
+            key = {"model": row["source"], **{name: row[name] for name in ("subset", "subset_values", "n")}}
             yield from ({**key, "metric": cell, "value": row[cell]} for cell in CELLS)
             for rate in RATES:
                 yield {
@@ -92,19 +92,24 @@ def _key(fitted: Fitted) -> Row:
 def measure_agreement(connection: Connection, samples: list[Sample], settings: Settings) -> pd.DataFrame:
     rows = []
     for sample in samples:
-        for subset, events in _subsets(sample):
+        for subset, values, events in _subsets(sample):
             for source in settings.sources:
                 presence = [(events[name] > 0).tolist() for name in (source, settings.reference)]
-                rows.append(read_frame(connection, AGREEMENT, presence).assign(subset=subset, source=source))
+                rows.append(
+                    read_frame(connection, AGREEMENT, presence).assign(
+                        subset=subset, subset_values=pd.Series([values]), source=source
+                    )
+                )
     return pd.concat(rows, ignore_index=True)
 
 
-def _subsets(sample: Sample) -> Iterator[tuple[str, pd.DataFrame]]:
-    yield sample.label, sample.events
+def _subsets(sample: Sample) -> Iterator[tuple[str, Row, pd.DataFrame]]:
+    yield sample.label, {}, sample.events
     for group, units in sample.units.groupby("remoteness"):
-        yield f"{sample.label} {group}", sample.events.loc[units.index]
+        label, values = f"{sample.label} {group}", {"period": sample.label, "remoteness": group}
+        yield label, values | {"by_year": False}, sample.events.loc[units.index]
         if sample.by_year is not None:
-            yield f"{sample.label} {group} by year", sample.by_year.loc[units.index].dropna()
+            yield f"{label} by year", values | {"by_year": True}, sample.by_year.loc[units.index].dropna()
 
 
 def rank_against_reference(

@@ -1,13 +1,15 @@
 """What to validate, checked before any work is done."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import Any
 
+from conflictgis.analytics.labels import short_name
 from conflictgis.errors import UsageError
+from conflictgis.periods import span
+from conflictgis.selection import selection_text, with_default_source
 
 MODELS = ("geostatistical", "neighbourhood", "probit")
 PRESETS = ("default", "paper")
@@ -21,18 +23,7 @@ class Period:
 
     @classmethod
     def parse(cls, text: str) -> "Period":
-        try:
-            if years := re.fullmatch(r"(\d{4})(?:-(\d{4}))?", text):
-                first, last = date(int(years[1]), 1, 1), date(int(years[2] or years[1]), 12, 31)
-            else:
-                first, last = map(date.fromisoformat, text.split(".."))
-        except ValueError:
-            raise UsageError(
-                f"{text!r} is not a period. Write 2005, 2002-2009 or 2002-01-01..2002-06-30."
-            ) from None
-        if first > last:
-            raise UsageError(f"The period {text} ends before it begins.")
-        return cls(text, first, last)
+        return cls(text, *span(text))
 
     @property
     def years(self) -> range:
@@ -58,7 +49,10 @@ class CountsFile:
 
 @dataclass(frozen=True)
 class Settings:
-    """A filter's value applies to every source, or to one if it is written SOURCE=VALUE."""
+    """A filter's value applies to every source, or to one if it is written SOURCE=VALUE.
+
+    `limits` is a selection without a source, which narrows them all.
+    """
 
     sources: Sequence[str]
     reference: str
@@ -81,9 +75,19 @@ class Settings:
     max_edge_km: float | None = None
     mesh_vertices: Path | None = None
     mesh_triangles: Path | None = None
+    limits: str | None = None
+    # The JSON selections among the sources and the reference, which go by their short names.
+    selections: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        has_filter = any(self.filters(source) for source in self.all_sources)
+        named = {short_name(source): source for source in self.all_sources if short_name(source) != source}
+        object.__setattr__(self, "selections", {**self.selections, **named})
+        object.__setattr__(self, "sources", list(map(short_name, self.sources)))
+        object.__setattr__(self, "reference", short_name(self.reference))
+        has_filter = any(
+            self.selection(source) != source or any(self.filters(source).values())
+            for source in self.all_sources
+        )
         counts = self.counts
         mistakes = {
             "Name a source to validate, with --source.": not self.sources,
@@ -124,18 +128,24 @@ class Settings:
     def all_sources(self) -> list[str]:
         return [*self.sources, self.reference]
 
+    def selection(self, source: str) -> str:
+        """One source's events."""
+        return selection_text(
+            with_default_source(self.limits, self.selections.get(source, source)),
+            event_type=self._for_source(self.event_types, source) or None,
+            violence=self._for_source(self.types_of_violence, source) or None,
+        )
+
     def filters(self, source: str) -> dict[str, Any]:
-        """The arguments of conflict.presence for one source."""
-        arguments: dict[str, Any] = {
-            "actors": self._for_source(self.actors, source),
-            "targets": self._for_source(self.targets, source),
-            "event_types": self._for_source(self.event_types, source),
-            "types_of_violence": _codes("--violence", self._for_source(self.types_of_violence, source), 3),
-            "max_precision": max(
-                _codes("--max-precision", self._for_source(self.max_precision, source), 7), default=None
-            ),
+        """The arguments of conflict.presence that match part of a name, or replace the layer's precision."""
+        precisions = self._for_source(self.max_precision, source)
+        if set(precisions) - set("1234567"):
+            raise UsageError("--max-precision must be a number from 1 to 7.")
+        return {
+            "actors": self._for_source(self.actors, source) or None,
+            "targets": self._for_source(self.targets, source) or None,
+            "max_precision": max(map(int, precisions), default=None),
         }
-        return {name: value for name, value in arguments.items() if value}
 
     def _for_source(self, values: Sequence[str], source: str) -> list[str]:
         """A source's own values take the place of the general ones."""
@@ -152,9 +162,3 @@ class Settings:
 
 def _repeats(names: Sequence[str]) -> bool:
     return len(set(names)) < len(names)
-
-
-def _codes(option: str, values: list[str], highest: int) -> list[int]:
-    if set(values) - {str(code) for code in range(1, highest + 1)}:
-        raise UsageError(f"{option} must be a number from 1 to {highest}.")
-    return [int(value) for value in values]

@@ -162,7 +162,7 @@ def _held_out(snapshot: Snapshot, options: CompareOptions, notes: list[str]) -> 
     settings = ZoneSettings(source=options.source, grouping=options.grouping)
     found = []
     if options.source != "ged" or scalar(
-        connection, "SELECT true FROM conflict.event WHERE source = 'ged' LIMIT 1"
+        connection, "SELECT true FROM conflict.release WHERE source = 'ged' AND is_active LIMIT 1"
     ):
         snapshot.use(options.source)
         groups = read_groups(connection, settings)
@@ -180,10 +180,11 @@ def _held_out(snapshot: Snapshot, options: CompareOptions, notes: list[str]) -> 
 
 
 def _store(connection: Connection, run_id: int, comparison: Comparison) -> None:
-    parts = []
+    parts, subset_values = [], {}
     if not (frame := comparison.simulation).empty:
         subset = "simulation: " + frame["territory"] + ", noise " + frame["noise"].map("{:g}".format)
         parts.append(frame[["zoning", *ACCURACIES]].assign(subset=subset))
+        subset_values = dict(zip(subset, frame[["territory", "noise"]].to_dict("records"), strict=True))
     if not (frame := comparison.validation).empty:
         parts.append(frame[["zoning", *ACCURACIES]].assign(subset="validation"))
     if not (frame := comparison.held_out).empty:
@@ -195,4 +196,4 @@ def _store(connection: Connection, run_id: int, comparison: Comparison) -> None:
     ).reset_index()
     # Folds share their places, so their spread is no standard error.
     scores.loc[scores["subset"] == "validation", "std_error"] = np.nan
-    write_scores(connection, run_id, scores)
+    write_scores(connection, run_id, scores.assign(subset_values=scores["subset"].map(subset_values.get)))

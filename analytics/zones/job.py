@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 
 import psycopg
 
+from conflictgis.analytics.labels import short_name
 from conflictgis.analytics.runner import Method, Snapshot, run_method
 from conflictgis.analytics.zones import staging, store
 from conflictgis.analytics.zones.groups import require_grouping
@@ -46,7 +47,7 @@ class FitSummary:
     def lines(self) -> list[str]:
         settings = self.settings
         text = (
-            f"Zones {self.name!r} of {settings.source} by {settings.grouping}: {self.n_fitted:,} fitted "
+            f"Zones {self.name!r} of {short_name(settings.source)} by {settings.grouping}: {self.n_fitted:,} fitted "
             f"({self.n_polygons:,} polygons, step {settings.step}), {self.n_unchanged:,} unchanged."
         )
         if self.n_skipped:
@@ -175,6 +176,10 @@ def fit_plan(
 def write_fit(connection: Connection, run_id: int, fitted: Fitted) -> None:
     plan = fitted.plan
     fit_id = store.save_fit(connection, plan.name, plan.settings, run_id)
+    connection.execute(
+        "CALL conflict_store.keep_fit_coverage(%s, %s::smallint[], %s::datemultirange[])",
+        [fit_id, *plan.coverage],
+    )
     if plan.changed or plan.gone:
         group_ids = store.save_groups(connection, fit_id, plan.name, plan.changed, plan.gone, fitted.errors)
         store.save_staged(connection, fit_id, group_ids)

@@ -22,6 +22,8 @@ class Plan:
     changed: list[store.GroupRow]
     gone: list[str]
     tasks: dict[str, Task]
+    # The selection's gw_codes, and the days covered in each.
+    coverage: tuple[list[int], list[str]]
 
 
 def plan_fit(snapshot: Snapshot, name: str, settings: ZoneSettings, rebuild: bool) -> Plan:
@@ -38,7 +40,12 @@ def plan_fit(snapshot: Snapshot, name: str, settings: ZoneSettings, rebuild: boo
     changed = [row for row in rows if rebuild or row != stored.get(row.group_key)]
     gone = sorted(stored.keys() - {row.group_key for row in rows})
     todo = {row.group_key: tasks[row.group_key] for row in changed if row.group_key in tasks}
-    return Plan(name, settings, rows, changed, gone, todo)
+    [coverage] = connection.execute(
+        """SELECT coalesce(array_agg(gw_code), '{}'), coalesce(array_agg(days::text), '{}')
+           FROM conflict.selected_coverage(%s)""",
+        [settings.source],
+    )
+    return Plan(name, settings, rows, changed, gone, todo, coverage)
 
 
 def _tasks(groups: list[Group], settings: ZoneSettings, areas: Any) -> dict[str, Task]:

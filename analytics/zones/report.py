@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from conflictgis.analytics.labels import short_name
 from conflictgis.analytics.report import COLORS, GREY, Report, text_table
 from conflictgis.analytics.zones.comparison import ACCURACIES, MIN_HELD_OUT_EVENTS, Comparison
 from conflictgis.analytics.zones.rivals import Shape
@@ -105,7 +106,7 @@ def _held_out(report: Report, comparison: Comparison) -> None:
     totals, options = comparison.held_out_totals(), comparison.options
     report.heading("Held-out events")
     report.paragraph(
-        f"Each {options.grouping} of {options.source} with {MIN_HELD_OUT_EVENTS} or more usable events "
+        f"Each {options.grouping} of {short_name(options.source)} with {MIN_HELD_OUT_EVENTS} or more usable events "
         f"({comparison.held_out['group'].nunique():,} in all) is fitted to a random half of them. Coverage is "
         "the share of the other half inside the zone. Events often repeat a place, which favours small cells."
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 
+from conflictgis.analytics.labels import short_name
 from conflictgis.errors import UsageError
 
 DEFAULT_FIT = "default"
@@ -15,7 +16,7 @@ METHOD_NAMES = {
     "maxent": "MaxEnt",
 }
 CHOICES = {
-    "grouping": ("dyad", "conflict", "type", "country", "event_type", "actor_1", "actor_2", "all"),
+    "grouping": ("dyad", "conflict", "type", "country", "event_type", "actor", "actor_1", "actor_2", "all"),
     "step": ("none", "year", "month", "day"),
     "method": tuple(METHOD_NAMES),
     "preset": ("default", "paper"),
@@ -70,5 +71,6 @@ class ZoneSettings:
         for name in (field.name for field in fields(self)):
             value = getattr(self, name)
             if name not in ("step", "replicates", "seed") and value != getattr(usual, name):
+                value = short_name(value) if name == "source" else value
                 words.append(value if isinstance(value, str) else f"{name}_{value}")
         return "-".join(words) or DEFAULT_FIT
