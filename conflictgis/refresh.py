@@ -23,13 +23,14 @@ def refresh(connection: Connection, rebuild: bool = False) -> list[str]:
     """Returns a line for each thing done."""
 
     def read(snapshot: Snapshot) -> _Work:
-        revisions = dict(connection.execute("SELECT source, revision FROM conflict_store.source").fetchall())
+        rows = connection.execute("SELECT source, revision FROM conflict_store.source")
+        revisions: dict[str, int] = dict(rows.fetchall())
         for source in revisions:
             snapshot.use(source)
         return _Work(revisions, zones.plan_refresh(snapshot, rebuild))
 
     def fit(work: _Work) -> _Work:
-        work.fitted = work.plan and zones.fit_plan(connection, work.plan)
+        work.fitted = zones.fit_plan(connection, work.plan) if work.plan else None
         return work
 
     def write(connection: Connection, run_id: int, work: _Work) -> None:

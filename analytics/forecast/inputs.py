@@ -24,6 +24,14 @@ PAPER_VARIABLES = (
 DEPOSITS = ("diamsec_s", "petroleum_s")
 
 
+def usual_violence(connection: Connection, source: str) -> str:
+    """State-based for GED, as in VIEWS, unless the selection chooses kinds itself or has none of that one."""
+    query = """SELECT s.sources = '{ged}' AND s.violence IS NULL
+                      AND EXISTS (SELECT FROM conflict.selected_events(%(source)s) WHERE type_of_violence = 1)
+               FROM conflict_store.selection(%(source)s) AS s"""
+    return "state-based" if scalar(connection, query, {"source": source}) else "all"
+
+
 def last_complete_month(connection: Connection, options: ForecastOptions) -> int:
     today = date.today()
     gids = choose_cells(connection, options.source, options.cells, today)

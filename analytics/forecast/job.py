@@ -58,10 +58,9 @@ def run_forecast(
 
 
 def _read(snapshot: Snapshot, options: ForecastOptions) -> _Work:
-    is_ged = snapshot.use(options.source) == ["ged"]
+    snapshot.use(options.source)
     if options.violence is None:
-        is_state_based = is_ged and inputs.has_all_kinds(snapshot.connection, options.source)
-        options = replace(options, violence="state-based" if is_state_based else "all")
+        options = replace(options, violence=inputs.usual_violence(snapshot.connection, options.source))
         snapshot.parameters["violence"] = options.violence
     test, future = _read_tasks(snapshot.connection, options)
     snapshot.parameters["origin"] = label(future.origins[0]) if future else None

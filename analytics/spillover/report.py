@@ -17,10 +17,10 @@ WITHIN = {"world": "", "region": " in the same region", "country": " in the same
 
 
 def headline(study: SpilloverStudy) -> str:
-    options = study.options
+    options, source = study.options, short_name(str(study.options.source))
     n, share = (by_region(study.rates, column)[ALL_REGIONS] for column in ("n", "share"))
     return (
-        f"{share:.1%} of {n:,} {'complete ' * (options.preset == 'paper')}locations of {short_name(str(options.source))} lie within "
+        f"{share:.1%} of {n:,} {'complete ' * (options.preset == 'paper')}locations of {source} lie within "
         f"{options.km:g} km of another event{WITHIN[str(options.within)]} that began 1 to {options.days} days "
         f"earlier. With the dates shuffled, {study.shuffled.loc[ALL_REGIONS].mean():.1%} of those locations would."
     )

@@ -95,11 +95,8 @@ def measure_agreement(connection: Connection, samples: list[Sample], settings: S
         for subset, values, events in _subsets(sample):
             for source in settings.sources:
                 presence = [(events[name] > 0).tolist() for name in (source, settings.reference)]
-                rows.append(
-                    read_frame(connection, AGREEMENT, presence).assign(
-                        subset=subset, subset_values=pd.Series([values]), source=source
-                    )
-                )
+                row = read_frame(connection, AGREEMENT, presence)
+                rows.append(row.assign(subset=subset, subset_values=pd.Series([values]), source=source))
     return pd.concat(rows, ignore_index=True)
 
 

@@ -44,8 +44,8 @@ class _Grouping(NamedTuple):
 
 def _actors(condition: str, named: str) -> _Grouping:
     """An actor has its events on either side, alone or in a coalition."""
-    join = f"JOIN (SELECT DISTINCT source, event_id, actor_id FROM actor WHERE {condition}) AS a USING (source, event_id)"
-    return _Grouping("actor_id", named=named, join=join)
+    events = f"SELECT DISTINCT source, event_id, actor_id FROM actor WHERE {condition}"
+    return _Grouping("actor_id", named=named, join=f"JOIN ({events}) AS a USING (source, event_id)")
 
 
 def _side(number: int) -> _Grouping:

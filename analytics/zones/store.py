@@ -103,7 +103,7 @@ def save_groups(
 
 def _number_groups(connection: Connection, fit_id: int, name: str, rows: Sequence[GroupRow]) -> list[int]:
     query = "SELECT group_key, group_id FROM conflict.zone_group WHERE fit_id = %s"
-    known = dict(connection.execute(query, [fit_id]).fetchall())
+    known: dict[str, int] = dict(connection.execute(query, [fit_id]).fetchall())
     highest = scalar(connection, "SELECT max(group_id) FROM conflict.zone_group")
     free = count(max(highest or 0, FIRST_NUMBERED_GROUP) + 1)
     ids = []
