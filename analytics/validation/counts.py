@@ -13,7 +13,8 @@ from conflictgis.reading.table_file import TableFile
 PRESENCE = """
     SELECT code, events FROM conflict.presence(
         %(source)s, %(layer)s, %(first_day)s, %(last_day)s,
-        actors => %(actors)s, targets => %(targets)s, max_precision => %(max_precision)s)
+        actors => coalesce(%(actors)s::text[], '{*}'), targets => coalesce(%(targets)s::text[], '{*}'),
+        max_precision => %(max_precision)s)
 """
 SHARED_DAYS = """
     SELECT lower(days), upper(days) - 1 FROM (

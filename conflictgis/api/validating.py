@@ -1,5 +1,6 @@
 """The keywords of `validate`, as its settings."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from conflictgis.analytics.validation.settings import CountsFile, Settings
@@ -33,6 +34,12 @@ def settings_of(options: dict[str, Any]) -> Settings:
         given["model"] = []
     if "capital" in given:
         given["capital"] = _point(given["capital"])
+    if not given.get("counts"):
+        sources = [given["source"]] if isinstance(given["source"], Mapping) else as_list(given["source"])
+        given |= {
+            "source": list(map(selection_text, sources)),
+            "reference": selection_text(given["reference"]),
+        }
     if "limits" in given:
         given["limits"] = selection_text(given["limits"])
     return checked(Settings, given, **_RENAMED)

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Identity, Integer, func
-from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sqlalchemy.orm import Mapped, mapped_column
 
 from conflictgis.db.tables.base import PUBLIC, STORE, Base
@@ -23,6 +23,7 @@ class Run(Base):
     finished_at: Mapped[datetime | None]
     outcome: Mapped[str]
     message: Mapped[str | None]
+    selections: Mapped[list[Any] | None] = mapped_column(JSONB)
 
 
 class Refreshed(Base):

@@ -1,5 +1,7 @@
 """The estimates and scores of every analysis, each tied to its run."""
 
+from typing import Any
+
 from sqlalchemy import ForeignKey, Identity
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -27,6 +29,7 @@ class Estimate(Base):
     upper: Mapped[float | None]
     p_value: Mapped[float | None]
     n: Mapped[BigInt | None]
+    subset_values: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
 
 
 class Score(Base):
@@ -45,3 +48,4 @@ class Score(Base):
     upper: Mapped[float | None]
     p_value: Mapped[float | None]
     n: Mapped[BigInt | None]
+    subset_values: Mapped[dict[str, Any]] = mapped_column(server_default="{}")

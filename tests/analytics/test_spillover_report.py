@@ -1,3 +1,4 @@
+import psycopg
 import pytest
 
 from conflictgis.analytics.spillover.job import report_spillover
@@ -43,7 +44,8 @@ def test_mistakes_name_their_cause(db):
     fails("no events to report on")
     load_ged(db, [ged_row(1)])
     fails("Too little data")
-    fails("Loaded sources: ged", source="gde")
+    with pytest.raises(psycopg.Error, match="The nearest: ged"):
+        report_spillover(db, SpilloverOptions("gde"))
     fails("needs SCAD", source="ged", preset="paper")
     load_scad(db, [scad_row(1, npart=-99)])
     fails("known participants and deaths, and scad has 0", preset="paper")

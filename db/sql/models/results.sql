@@ -12,6 +12,7 @@ CALL conflict_store.describe('conflict.estimate',
     upper: Upper end of its 95% interval.
     p_value: Two-sided p value against no effect.
     n: Number of rows behind the figure.
+    subset_values: The values that make up the subset, where it has several or a number, such as km and days.
 $$);
 
 CALL conflict_store.describe('conflict.score',
@@ -27,6 +28,7 @@ CALL conflict_store.describe('conflict.score',
     upper: Upper end of its 95% interval.
     p_value: The p value, where the score is a test statistic or a difference.
     n: Number of rows behind the figure.
+    subset_values: The values that make up the subset, where it has several or a number, such as km and days.
 $$);
 
 CREATE OR REPLACE FUNCTION conflict.latest_run(job text, parameters jsonb DEFAULT '{}')

@@ -41,7 +41,8 @@ CALL conflict_store.describe('conflict.run', 'One row per job: a load, a refresh
     run_id: The job that wrote the row; see run.
     job: What was run.
     parameters: Its settings.
-    release_ids: The releases that were active when it began.
+    release_ids: The releases that an analysis read. For other jobs, those that were active when it began.
+    selections: What an analysis read: each selection as source, with the revisions of its sources at that moment.
     product_version: The version of conflictgis that ran it.
     started_at: When it began.
     finished_at: When it ended.

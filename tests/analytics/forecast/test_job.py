@@ -57,6 +57,14 @@ def test_the_command_forecasts_from_the_last_complete_month(loaded, cli, tmp_pat
     assert (views / "submission_details.yml").exists()
 
 
+def test_a_selection_is_forecast_on_its_own_toll(db):
+    load_ged(db, [row | {"high": 2 * row["best"]} for row in ged_rows(PANEL)])
+    source = '{"source": "ged", "deaths": "high"}'
+    result = run_forecast(db, ForecastOptions(source, cells=IN_BOX, steps="1", track_record=False))
+    assert np.array_equal(result.forecasts.panel.deaths, 2 * PANEL.deaths)
+    assert rows_of(db, "SELECT source, violence FROM conflict.forecast_run") == [(source, "state-based")]
+
+
 def test_sql_on_a_stored_backtest_gives_its_scores(loaded):
     run_forecast(loaded, ForecastOptions(cells=IN_BOX, backtest="2016-2017", steps="2-3", forest=False))
     recomputed = """SELECT step, avg((log_deaths - ln(1 + observed_deaths)) ^ 2), count(*)

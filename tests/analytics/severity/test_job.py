@@ -21,6 +21,15 @@ def small_forests(monkeypatch):
         monkeypatch.setitem(settings, "n_estimators", 10)
 
 
+def test_a_selection_of_scad_is_modelled_alone(db):
+    load_scad(db, scad_rows())
+    _, study = run_severity(db, SeverityOptions(source='{"source": "scad", "to": 2013}'))
+    [(expected, everything)] = rows_of(
+        db, "SELECT count(*) FILTER (WHERE date_start < '2014-01-01'), count(*) FROM conflict.event"
+    )
+    assert len(study.designs["default"].rows) == expected < everything
+
+
 def test_the_command_writes_tables_that_join_to_events(cli, db, tmp_path):
     load_scad(db, scad_rows())
     path = tmp_path / "report.html"

@@ -86,6 +86,10 @@ def test_loaded_events_and_their_table_give_the_same_results(db, cli, board, tmp
     assert rows_of(db, "SELECT DISTINCT run_id FROM conflict.validation_area WHERE is_default") == [(run_id,)]
 
     loaded = Settings(["ged"], "scad", "board", models=())
+    rebels = validate(
+        db, replace(loaded, sources=['{"source": "ged", "actor": "Rebels"}'], limits='{"from": 2010}')
+    )
+    assert rebels.samples[0].events["ged-actor_rebels"].tolist() == board.ged.tolist()
     by_year = validate(db, replace(loaded, near=["000", "001"])).agreement.set_index("subset")["n"]
     assert by_year.to_dict() == {"2010": 144, "2010 near": 2, "2010 near by year": 2}
     for changes, message in [
