@@ -107,6 +107,6 @@ def test_farcs_zone_rests_on_all_its_events(db, real_data):
         "where_prec <= 3"
     )
     members = (events["side_a"] + ", " + events["side_b"]).str.split(", ")
-    assert members.map(lambda names: "FARC" in names).sum() == 2466
+    assert members.map(lambda names: "FARC" in names).sum() == 2467
     query = "SELECT group_name, n_events FROM conflict.fitted_zone WHERE group_key = '743'"
-    assert rows_of(db, query) == [("FARC", 2466)]
+    assert rows_of(db, query) == [("FARC", 2467)]

@@ -180,7 +180,7 @@ def test_mistakes_name_their_cause_and_store_nothing(loaded):
     for asked, message in [
         ({"steps": "0-3"}, "--steps takes"),
         ({"backtest": "2017-2015"}, "ends before it begins"),
-        ({"origin": "2017-13"}, "not a month"),
+        ({"origin": "2017-13"}, "not a date"),
         ({"origin": "2011-06"}, "--no-track-record skips"),
         ({"origin": "2011-06", "track_record": False}, "Training needs 31 unbroken months"),
         ({"origin": "2001-06"}, "No cell is chosen"),

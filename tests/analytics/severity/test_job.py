@@ -111,7 +111,7 @@ def test_history_counts_starts_and_finished_tolls(db):
         scad_row(6, "2010-06-15", ndeath=-99),
     ]
     load_scad(db, rows)
-    onsets = read_frame(db, "SELECT * FROM conflict_store.scad_onset ORDER BY event_id")
+    onsets = read_frame(db, "SELECT * FROM conflict_store.scad_onsets('scad') ORDER BY event_id")
     assert onsets["is_high"].tolist() == [True, True, True, False, True, None]
     history = [
         "country_events",

@@ -190,7 +190,7 @@ def test_other_groupings_and_sources_are_kept_side_by_side(db, war):
 
 
 def test_commands(db, cli, war):
-    assert "No source is named 'ged'" in cli("zones", "fit", fails=True).stderr
+    assert "No source or selection is named 'ged'" in cli("zones", "fit", fails=True).stderr
     assert "none, year, month, day" in cli("zones", "fit", "--step", "week", fails=True).stderr
     load_ged(db, [*war(1), *war(2)])
     assert "'raw' of ged by dyad: 2 fitted" in cli("zones", "fit", "--weights", "raw").stdout
