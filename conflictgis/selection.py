@@ -29,7 +29,8 @@ def with_default_source(source: Events | None, default: str | Callable[[], str])
     inner = {} if source is None else _as_source(source)
     if not isinstance(inner, dict) or inner.keys() & {"source", "releases"}:
         return selection_text(source)
-    return selection_text(default if isinstance(default, str) else default(), **inner)
+    name = default if isinstance(default, str) else default()
+    return selection_text({"source": name, **inner} if inner else name)
 
 
 def _as_source(source: Any) -> Any:

@@ -61,6 +61,10 @@ def test_a_command_keeps_a_flag_that_it_declares():
     assert json.loads(with_default_source(limits, "scad")) == {"source": "scad", "to": "2020"}
 
 
+def test_a_null_limit_reaches_the_server_which_refuses_it():
+    assert json.loads(printed("plain", "--source", '{"actor": null}')) == {"source": "ged", "actor": None}
+
+
 def test_python_values_become_json():
     keys = {"from_": pd.Timestamp("2020-01-02"), "to": date(2021, 3, 4), "dyad": np.int64(623), "actor": None}
     text = selection_text({"source": "ged", "event_ids": pd.Series([1.0, 2.0])}, country=[], **keys)
