@@ -1,11 +1,16 @@
 """Writing a map to files."""
 
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from psycopg.pq import TransactionStatus
+
 from conflictgis.db.connection import Connection
 from conflictgis.errors import UsageError
+from conflictgis.periods import first_and_last_day
 from conflictgis.selection import Events
 
 FORMATS = ("png", "pdf", "svg", "html")
@@ -13,11 +18,30 @@ FORMATS = ("png", "pdf", "svg", "html")
 
 @dataclass(frozen=True)
 class MapOptions:
+    """Zones and markers would hide shading, so with `shade` they are drawn only when asked for."""
+
     fit: Sequence[str] = ()
     rivals: bool = False
-    zones: bool = True
+    zones: bool | None = None
+    zones_on: str | None = None
+    shade: str | None = None
+    value: str | None = None
+    markers: bool | None = None
+    towns: int = 10
     title: str | None = None
     dpi: int = 300
+
+    @property
+    def has_zones(self) -> bool:
+        return (
+            bool(not self.shade or self.fit or self.rivals or self.zones_on)
+            if self.zones is None
+            else self.zones
+        )
+
+    @property
+    def has_markers(self) -> bool:
+        return not self.shade if self.markers is None else self.markers
 
 
 @dataclass(frozen=True)
@@ -38,36 +62,64 @@ def check_targets(paths: Sequence[Path]) -> None:
             raise UsageError(f"There is no folder {path.parent}. Create it first.")
 
 
+@contextmanager
+def snapshot(connection: Connection) -> Iterator[None]:
+    """One state of the database for all of a map's queries: the caller's, if it has begun a transaction."""
+    is_outermost = connection.info.transaction_status == TransactionStatus.IDLE
+    with connection.transaction():
+        if is_outermost:
+            connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        connection.execute("SET LOCAL jit = off; SET LOCAL work_mem = '256MB'")
+        yield
+
+
 def write_maps(
     connection: Connection,
     paths: Sequence[Path],
     source: Events | None = None,
     options: MapOptions | None = None,
 ) -> Drawn:
-    from conflictgis.maps.scene import read_scene
+    from conflictgis.maps.scene import Layers, read_scene
+    from conflictgis.maps.shading import read_shading
     from conflictgis.maps.subject import find_subject
     from conflictgis.maps.zonings import find_fits
 
     options = options or MapOptions()
     check_targets(paths)
-    subject = find_subject(connection, source, options.title)
-    chosen = find_fits(connection, subject, options.fit, options.rivals) if options.zones else []
-    scenes = {
-        is_page: read_scene(connection, subject, chosen, is_page)
-        for is_page in {_format(path) == "html" for path in paths}
-    }
-    for path in paths:
-        scene = scenes[_format(path) == "html"]
-        if _format(path) == "html":
+    if options.value and not options.shade:
+        raise UsageError("--value says what to shade by. Add --shade with a layer, country, priogrid or h3.")
+    contents = {}
+    with snapshot(connection):
+        subject = find_subject(connection, source, options.title)
+        layers = Layers(
+            find_fits(connection, subject, options.fit, options.rivals) if options.has_zones else [],
+            first_and_last_day(options.zones_on) if options.zones_on else None,
+            read_shading(connection, subject, options.shade, options.value or "deaths")
+            if options.shade
+            else None,
+        )
+        formats = {_format(path) for path in paths}
+        if "html" in formats:
             from conflictgis.maps.page import draw_page
 
-            path.write_bytes(draw_page(scene))
-        else:
-            from conflictgis.maps.figure import draw_figure
+            scene = read_scene(connection, subject, layers, is_interactive=True)
+            contents["html"] = draw_page(connection, scene).encode()
+        if formats - {"html"}:
+            scene = read_scene(connection, subject, layers)
+    for file_format in formats - {"html"}:
+        from conflictgis.maps.figure import Look, draw_figure
 
-            path.write_bytes(draw_figure(scene, _format(path), options.dpi))
+        contents[file_format] = draw_figure(
+            scene, file_format, Look(options.dpi, options.has_markers, options.towns)
+        )
+    for path in paths:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".map-") as folder:
+            draft = Path(folder, path.name)
+            draft.write_bytes(contents[_format(path)])
+            draft.replace(path)
+
     hints = []
-    if options.zones and not scene.zonings and "ged" in subject.sources:
+    if options.has_zones and not scene.zonings and "ged" in subject.sources:
         hints.append("No zone is stored for these events: it takes 10 of a dyad, and `conflictgis refresh`.")
     if not scene.borders:
         hints.append("For borders, run `conflictgis load areas FILE --layer countries --level 0` first.")

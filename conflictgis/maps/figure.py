@@ -3,51 +3,52 @@
 import io
 import math
 import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import matplotlib.style
-import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch, PathPatch
-from matplotlib.path import Path
-from matplotlib.patheffects import withStroke
+from matplotlib.patches import Patch
 
-from conflictgis.db.styles.palette import (
-    BORDER,
-    EVENT_KINDS,
-    HOLLOW,
-    INK,
-    LAND,
-    MUTED,
-    PROVINCE,
-    SEA,
-    ZONE,
-    darker,
-)
+from conflictgis.db.styles.palette import BORDER, EVENT_KINDS, INK, MUTED
+from conflictgis.maps import panel
+from conflictgis.maps.events import DIAMOND, RING
 from conflictgis.maps.scene import Scene
-from conflictgis.maps.symbols import ABROAD, BLANK, SIZE_STEPS, ZONE_LOOKS, country_labels, diameters, rings
+from conflictgis.maps.symbols import SIZE_STEPS, ZONE_LOOKS, country_labels, diameters
 from conflictgis.maps.zonings import Zoning
 
 WIDTH_IN, MARGIN_IN, GAP_IN = 7.0, 0.15, 0.08
 # Names from the data are never mathematics, and a PDF keeps its text as text.
-_SETTINGS: Any = {"text.parse_math": False, "pdf.fonttype": 42, "font.size": 7.5, "text.color": INK}
-_MARKERS = {"circle": "o", "diamond": "D"}
-# More points than this make a PDF slow to open, so they go in as an image.
-_MOST_VECTOR_POINTS = 20_000
+_SETTINGS: Any = {
+    "text.parse_math": False,
+    "pdf.fonttype": 42,
+    "font.size": 7.5,
+    "text.color": INK,
+    "hatch.linewidth": 0.3,
+}
+_LEGEND_LETTERS = 125
 
 
-def draw_figure(scene: Scene, file_format: str, dpi: int = 300) -> bytes:
+@dataclass(frozen=True)
+class Look:
+    dpi: int = 300
+    has_markers: bool = True
+    n_towns: int = 10
+
+
+def draw_figure(scene: Scene, file_format: str, look: Look) -> bytes:
     with matplotlib.style.context(["default", _SETTINGS]):
         buffer = io.BytesIO()
-        _compose(scene).savefig(buffer, format=file_format, dpi=dpi, metadata={"Title": scene.title})
+        _compose(scene, look).savefig(
+            buffer, format=file_format, dpi=look.dpi, metadata={"Title": scene.title}
+        )
     return buffer.getvalue()
 
 
-def _compose(scene: Scene) -> Figure:
+def _compose(scene: Scene, look: Look) -> Figure:
     panels: list[Zoning | None] = [*scene.zonings] or [None]
     n_columns = 1 if len(panels) == 1 else 2 if len(panels) in (2, 4) else 3
     west, south, east, north = scene.frame
@@ -56,11 +57,12 @@ def _compose(scene: Scene) -> Figure:
     caption = 0.2 if len(panels) > 1 else 0
     title = textwrap.wrap(scene.title, 62, max_lines=3, placeholder=" ...")
     credits = [line for credit in scene.credits for line in textwrap.wrap(credit, 160)]
-    keys, sizes = _legend_entries(scene)
+    shrink = n_columns**-0.6
+    legends = [(heading, keys) for heading, keys in _legends(scene, look, shrink) if keys]
     top = MARGIN_IN + 0.22 * len(title) + 0.26
     legend_top = top + math.ceil(len(panels) / n_columns) * (height + caption + GAP_IN)
-    sizes_top = legend_top + 0.19 * math.ceil(len(keys) / 4)
-    credits_top = sizes_top + (0.42 if sizes else 0.1)
+    legend_heights = [_legend_height(heading, keys) for heading, keys in legends]
+    credits_top = legend_top + sum(legend_heights) + 0.06
     total = credits_top + 0.1 * len(credits) + MARGIN_IN
     figure = Figure(figsize=(WIDTH_IN, total))
 
@@ -70,133 +72,105 @@ def _compose(scene: Scene) -> Figure:
     figure.text(*place(MARGIN_IN), "\n".join(title), size=12, weight="bold", va="top")
     figure.text(*place(top - 0.1), scene.summary, size=8.5)
     figure.text(*place(credits_top), "\n".join(credits), size=5.5, color="#66625b", va="top", linespacing=1.3)
-    labels = country_labels(scene)
     for number, zoning in enumerate(panels):
         row, column = divmod(number, n_columns)
         corner = place(
             top + (row + 1) * (height + caption) + row * GAP_IN, MARGIN_IN + column * (width + GAP_IN)
         )
         axes = figure.add_axes((*corner, width / WIDTH_IN, height / total))
-        _draw_panel(axes, scene, zoning, shrink=n_columns**-0.6)
+        panel.draw_panel(axes, scene, zoning, look.has_markers, shrink)
         if zoning and caption:
             axes.set_title(f"{zoning.name}: {zoning.summary}", size=7.5, loc="left", pad=3)
         if number == 0:
-            _draw_labels(axes, labels, 6.5 * n_columns**-0.4)
+            panel.draw_names(axes, country_labels(scene), scene.towns, look.n_towns, 6.5 * n_columns**-0.4)
             if scene.projection.is_regional:
-                _draw_scale(axes)
-    options: Any = {"loc": "upper left", "frameon": False, "borderpad": 0, "borderaxespad": 0, "ncols": 4}
-    figure.legend(handles=keys, bbox_to_anchor=place(legend_top), columnspacing=1.6, **options)
-    if sizes:
-        for handle in sizes:
-            handle.set_markersize(handle.get_markersize() * n_columns**-0.6)
-        figure.legend(handles=sizes, bbox_to_anchor=place(sizes_top + 0.12), handletextpad=1, **options)
+                panel.draw_scale(axes)
+    for number, (heading, keys) in enumerate(legends):
+        figure.legend(
+            handles=keys,
+            title=heading or None,
+            bbox_to_anchor=place(legend_top + sum(legend_heights[:number]) + _headroom(keys)),
+            ncols=_n_columns(keys),
+            loc="upper left",
+            alignment="left",
+            title_fontproperties={"weight": "bold"},
+            columnspacing=1.4,
+            frameon=False,
+            borderpad=0,
+            borderaxespad=0,
+        )
     return figure
 
 
-def _add_shapes(axes: Axes, shapes: list[Any], **style: Any) -> None:
-    paths = [Path(ring, closed=True) for shape in shapes for ring in rings(shape)]
-    if paths:
-        axes.add_artist(PathPatch(Path.make_compound_path(*paths), joinstyle="round", **style))
+def _n_columns(keys: Sequence[Artist]) -> int:
+    letters = [len(str(key.get_label())) + 8 for key in keys]
+    return len(keys) if sum(letters) <= _LEGEND_LETTERS else max(1, _LEGEND_LETTERS // max(letters))
 
 
-def _zone_style(bound: str) -> dict[str, Any]:
-    look = ZONE_LOOKS[bound]
-    dashes = (0, look.dashes) if look.dashes else "solid"
-    return {"fc": to_rgba(ZONE, look.opacity), "ec": ZONE, "lw": look.width, "ls": dashes}
+def _headroom(keys: Sequence[Artist]) -> float:
+    """Inches by which the largest marker stands above its line."""
+    return max(0, *((key.get_markersize() - 7) / 144 if isinstance(key, Line2D) else 0 for key in keys))
 
 
-def _draw_panel(axes: Axes, scene: Scene, zoning: Zoning | None, shrink: float) -> None:
-    countries = [border for border in scene.borders if border.is_country]
-    subject = [border.shape for border in countries if border.is_subject]
-    outlines = [border.shape for border in countries]
-    axes.set(xlim=scene.frame[::2], ylim=scene.frame[1::2], xticks=[], yticks=[])
-    axes.set_facecolor(SEA if countries else BLANK)
-    axes.spines[:].set(color=BORDER, linewidth=0.5)
-    _add_shapes(axes, outlines, fc=ABROAD if subject else LAND, lw=0)
-    _add_shapes(axes, subject, fc=LAND, lw=0)
-    provinces = [border.shape for border in scene.borders if not border.is_country]
-    _add_shapes(axes, provinces, fc="none", ec=PROVINCE, lw=0.4 * shrink)
-    _add_shapes(axes, outlines, fc="none", ec=BORDER, lw=0.55 * shrink)
-    for bound in ZONE_LOOKS if zoning else ():
-        shapes = zoning.shapes.get(bound, []) if zoning else []
-        style = _zone_style(bound)
-        style["lw"] *= shrink * (1 if len(shapes) == 1 else 0.5)
-        for shape in shapes:
-            _add_shapes(axes, [shape], **style | {"lw": 0})
-        # A lone zone's outline goes over the events, which would otherwise hide it.
-        _add_shapes(axes, shapes, **style | {"fc": "none", "zorder": 3 if len(shapes) == 1 else 1})
-    _draw_events(axes, scene, shrink)
+def _legend_height(heading: str, keys: Sequence[Artist]) -> float:
+    return 0.16 * (math.ceil(len(keys) / _n_columns(keys)) + bool(heading)) + 2 * _headroom(keys) + 0.04
 
 
-def _draw_events(axes: Axes, scene: Scene, shrink: float) -> None:
-    for shape, events in scene.events.groupby(scene.events["kind"].map(HOLLOW).fillna("")):
-        colours = events["kind"].map({kind: colour for kind, (_, colour) in EVENT_KINDS.items()})
-        look: Any = {
-            "c": _rgba(colours, 0.7),
-            "edgecolors": _rgba(colours.map(darker), 0.7),
-            "linewidths": 0.15 * shrink,
-        }
-        if shape:
-            look = {"c": "none", "edgecolors": colours.iloc[0], "linewidths": 0.45 * shrink}
-        axes.scatter(
-            events["x"],
-            events["y"],
-            s=(diameters(events["deaths"]) * shrink) ** 2,
-            marker=_MARKERS[str(shape) or "circle"],
-            zorder=2,
-            rasterized=len(events) > _MOST_VECTOR_POINTS,
-            **look,
-        )
+def _dot(label: str, size: float = 5, marker: str = "o", **style: Any) -> Line2D:
+    return Line2D([], [], label=label, ls="", ms=size, mew=0.5, marker=marker, **style)
 
 
-def _rgba(colours: Any, opacity: float) -> Any:
-    codes, distinct = colours.factorize()
-    return np.array([to_rgba(colour, opacity) for colour in distinct])[codes]
-
-
-def _draw_labels(axes: Axes, labels: list[tuple[str, float, float]], size: float) -> None:
-    halo = [withStroke(linewidth=1.5, foreground="white", alpha=0.6)]
-    for name, x, y in labels:
-        text = textwrap.fill(name, 12, break_long_words=False)
-        axes.text(
-            x, y, text, size=size, color="#77736c", ha="center", va="center", path_effects=halo, clip_on=True
-        )
-
-
-def _draw_scale(axes: Axes) -> None:
-    width_km = axes.get_xlim()[1] - axes.get_xlim()[0]
-    power = 10 ** math.floor(math.log10(width_km / 5))
-    length = max(step * power for step in (1, 2, 5) if step * power <= width_km / 5)
-    end = 0.03 + length / width_km
-    axes.plot(
-        [0.03, end],
-        [0.03, 0.03],
-        color=INK,
-        lw=1.2,
-        solid_capstyle="butt",
-        transform=axes.transAxes,
-        zorder=4,
+def _legends(scene: Scene, look: Look, shrink: float) -> list[tuple[str, Sequence[Artist]]]:
+    shading = scene.choropleth
+    shades = (
+        [Patch(label=text, fc=colour, ec=BORDER, lw=0.3) for text, colour in shading.classes]
+        if shading
+        else []
     )
-    axes.text(0.03, 0.04, f"{length:,g} km", size=6.5, va="bottom", transform=axes.transAxes)
-
-
-def _legend_entries(scene: Scene) -> tuple[list[Artist], list[Line2D]]:
-    def dot(label: str, size: float, marker: str = "o", **style: Any) -> Line2D:
-        return Line2D([], [], label=label, ls="", ms=size, mew=0.5, marker=marker, **style)
-
-    keys: list[Artist] = []
-    kinds = set(scene.events["kind"])
-    for kind, (label, colour) in EVENT_KINDS.items():
-        if kind in kinds:
-            fill = "none" if kind in HOLLOW else colour
-            keys.append(dot(label, 5, marker=_MARKERS[HOLLOW.get(kind, "circle")], mfc=fill, mec=colour))
-    for bound, look in ZONE_LOOKS.items():
-        if any(bound in zoning.shapes for zoning in scene.zonings):
-            is_lone = bound == "estimate" and len(scene.zonings) == 1
-            label = f"{look.label} ({scene.zonings[0].summary})" if is_lone else look.label
-            keys.append(Patch(label=label, **_zone_style(bound)))
-    most = scene.events["deaths"].max()
-    steps = {deaths: label for deaths, label in SIZE_STEPS.items() if deaths < 3 * most}
-    return keys, [
-        dot(label, float(diameters(deaths)), mfc=MUTED, mec="white") for deaths, label in steps.items()
+    covered = {scene.coverage.of([border.gw_code]) for border in panel.countries_in_frame(scene)}
+    covered |= {"none"} if shading and shading.has_gaps else set()
+    gaps = [
+        Patch(label=label, **panel.LAND_LOOKS[state])
+        for state, label in (("part", "Partly covered"), ("none", "No data"))
+        if state in covered
     ]
+    types, sizes = _marker_keys(scene, shrink) if look.has_markers else ([], [])
+    return [
+        (shading.label if shading else "", shades and shades + gaps),
+        ("", [*types, *(gaps if not shades else [])]),
+        ("", sizes),
+        ("", _zone_keys(scene.zonings)),
+    ]
+
+
+def _marker_keys(scene: Scene, shrink: float) -> tuple[list[Line2D], list[Line2D]]:
+    labels = {kind.colour: "Other types" if kind.colour == MUTED else kind.label for kind in scene.kinds}
+    types = [_dot(textwrap.shorten(label, 45), mfc=colour, mec=colour) for colour, label in labels.items()]
+    for shape, name in ((RING, "vague"), (DIAMOND, "centroid")):
+        if (scene.events["shape"] == shape).any():
+            types.append(_dot(EVENT_KINDS[name][0], marker=panel.MARKERS[shape], mfc="none", mec=INK))
+    most = scene.events["deaths"].max()
+    sizes = [
+        _dot(label, float(diameters(deaths)) * shrink, mfc=MUTED, mec="white")
+        for deaths, label in SIZE_STEPS.items()
+        if deaths < 3 * most
+    ]
+    return types, sizes
+
+
+def _zone_keys(zonings: list[Zoning]) -> list[Patch]:
+    colours = panel.zone_colours(zonings[0]) if len(zonings) == 1 else {}
+    keys = []
+    for bound, look in ZONE_LOOKS.items():
+        zones = [zone for zoning in zonings for zone in zoning.zones if zone.bound == bound]
+        if bound == "estimate" and colours:
+            for zone in zones[: len(colours)]:
+                style: Any = panel.zone_style(bound, colours[zone.key]) | {"fc": "none"}
+                keys.append(Patch(label=textwrap.shorten(f"Zone of {zone.name}", 54), **style))
+            if n_others := len(zones) - len(colours):
+                keys.append(Patch(label=f"Smaller zones ({n_others:,})", **panel.other_zones_style(bound)))
+        elif zones:
+            is_lone = bound == "estimate" and len(zonings) == 1
+            label = f"{look.label} ({zonings[0].summary})" if is_lone else look.label
+            keys.append(Patch(label=label, **panel.zone_style(bound)))
+    return keys

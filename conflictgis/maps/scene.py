@@ -1,183 +1,189 @@
 """Everything that a map shows, read from the database and projected."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any
 
 import pandas as pd
 import shapely
 
-from conflictgis.db.bulk import read_frame
 from conflictgis.db.connection import Connection
-from conflictgis.db.styles.catalogue import EVENT_KIND
 from conflictgis.errors import UsageError
+from conflictgis.maps.borders import Border, Coverage, read_borders, read_coverage, read_mainlands
+from conflictgis.maps.events import Kind, classify, read_events
 from conflictgis.maps.projection import Box, Projection
+from conflictgis.maps.shading import Choropleth, Shading, read_choropleth
 from conflictgis.maps.subject import Subject
+from conflictgis.maps.towns import Town, read_towns
 from conflictgis.maps.zonings import Zoning, read_zoning
-
-_EVENTS = f"""
-    SELECT l.event_id, l.longitude, l.latitude, l.date_start, l.date_end, l.deaths_share AS deaths,
-           {EVENT_KIND} AS kind {{details}}
-    FROM conflict_store.selection(%s) AS s, conflict_store.locations(s) AS l
-    ORDER BY l.deaths_share DESC NULLS LAST, l.location_id
-"""
-_DETAILS = """, l.source_event_id, coalesce(nullif(concat_ws(' - ', l.actor_1, l.actor_2), ''), l.event_type) AS actors,
-    {note} AS note
-"""
-# The publisher's words for an event's place and for what happened.
-_NOTES = {
-    "ged": "r.where_coordinates, r.source_headline",
-    "scad": "r.ilocal, r.issuenote",
-    "acled": "r.location, r.notes",
-    "icews": "r.city, r.event_text",
-}
-# Of each admin level, the layer with the most to show in the window; borders as on the last day drawn.
-_BORDERS = """
-    WITH seen AS MATERIALIZED (
-        SELECT a.area_id, a.layer, level, file_name, w.box
-        FROM (SELECT ST_GeomFromText(wkt, 4326) AS box FROM unnest(%(windows)s::text[]) AS wkt) AS w
-        JOIN conflict.area AS a ON a.geom && w.box JOIN conflict.layer USING (layer)
-        WHERE level <= %(finest)s AND daterange(a.valid_from, a.valid_to) @> %(day)s::date
-    )
-    SELECT level, file_name, a.name, a.gw_code, ST_AsBinary(ST_ClipByBox2D(ST_Simplify(a.geom, %(degrees)s, true), box))
-    FROM seen JOIN conflict.area AS a USING (area_id)
-    WHERE seen.layer IN (SELECT mode() WITHIN GROUP (ORDER BY layer) FROM seen GROUP BY level)
-    ORDER BY a.area_id
-"""
 
 
 @dataclass(frozen=True)
-class Border:
-    name: str
-    file_name: str
-    is_country: bool
-    is_subject: bool
-    shape: Any
+class Layers:
+    """What goes with the events. `towns` names a layer of points, without which the events name the towns."""
+
+    fits: Sequence[str] = ()
+    zones_on: tuple[date, date] | None = None
+    shading: Shading | None = None
+    towns: str | None = None
 
 
 @dataclass(frozen=True)
 class Scene:
-    """Coordinates are kilometres. `events` has the deadliest first, so that drawing in order hides none."""
+    """Coordinates are kilometres. The column `kind` of `events` is a place in `kinds`."""
 
-    title: str
+    subject: Subject
     summary: str
     credits: list[str]
     projection: Projection
     frame: Box
     events: pd.DataFrame
+    kinds: list[Kind]
+    coverage: Coverage
     zonings: list[Zoning]
+    choropleth: Choropleth | None
     borders: list[Border]
+    towns: list[Town]
+
+    @property
+    def title(self) -> str:
+        return self.subject.title
+
+    @property
+    def gw_codes(self) -> list[int]:
+        """The countries that the map is about."""
+        return _gw_codes(self.subject, self.events, self.coverage)
 
 
 def read_scene(
-    connection: Connection, subject: Subject, fits: Sequence[str] = (), is_interactive: bool = False
+    connection: Connection, subject: Subject, layers: Layers | None = None, is_interactive: bool = False
 ) -> Scene:
-    with connection.transaction():
-        connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET LOCAL jit = off")
-        query = _EVENTS.format(details=_details(subject.sources) if is_interactive else "")
-        events = read_frame(connection, query, [subject.source])
-        if events.empty:
-            raise UsageError("No events match. Widen the dates, or leave out a limit.")
-        degrees = events["longitude"].to_numpy(), events["latitude"].to_numpy()
-        projection = Projection(*degrees)
-        events["x"], events["y"] = projection.points(*degrees)
-        zonings = [read_zoning(connection, subject, fit, projection) for fit in fits]
-        zonings = [zoning for zoning in zonings if zoning.shapes]
-        frame = _frame(connection, subject, projection, events, zonings)
-        borders = _borders(connection, subject, projection, frame, events, is_interactive)
-        credits = _credits(connection, subject, projection, borders, bool(zonings))
+    """Call it in one snapshot, so that a load cannot come between the parts."""
+    layers = layers or Layers()
+    events = read_events(connection, subject, has_details=is_interactive)
+    if events.empty and not (layers.shading and subject.first_day and subject.last_day):
+        raise UsageError("No events match. Widen the dates, or leave out a limit.")
+    events["kind"], kinds = classify(events)
+    first_day = subject.first_day or min(events["date_start"].min().date(), subject.last_day or date.max)
+    last_day = subject.last_day or max(events["date_end"].max().date(), first_day)
+    coverage = read_coverage(connection, subject.source, first_day, last_day)
+    zonings = [read_zoning(connection, subject, fit, layers.zones_on, is_interactive) for fit in layers.fits]
+    zonings = [zoning for zoning in zonings if zoning.zones]
+    choropleth = read_choropleth(connection, layers.shading, last_day) if layers.shading else None
+
+    points = _points_to_show(connection, subject, events, zonings, choropleth)
+    projection = Projection(*points)
+    frame = _frame(*projection.points(*points))
+    events["x"], events["y"] = projection.points(
+        events["longitude"].to_numpy(), events["latitude"].to_numpy()
+    )
+    zonings = [zoning.projected(projection) for zoning in zonings]
+    choropleth = choropleth and _projected(choropleth, projection, frame)
+    borders = read_borders(connection, projection, frame, events, last_day, is_interactive)
+    towns, towns_file = read_towns(connection, layers.towns, events, projection, frame)
+
+    credits = [
+        *_citations(connection, subject),
+        *([choropleth.credit] if choropleth else []),
+        " ".join(
+            text
+            for text, is_due in {
+                f"Borders: {', '.join(sorted({border.file_name for border in borders}))}.": borders,
+                f"Towns: {towns_file}.": towns_file,
+                f"Zones: {'; '.join({zoning.period: 0 for zoning in zonings})}.": zonings
+                and not is_interactive,
+                f"{projection.name} projection.": True,
+            }.items()
+            if is_due
+        ),
+    ]
+    summary = _summary(subject, events, coverage)
     return Scene(
-        subject.title, _summary(subject, events), credits, projection, frame, events, zonings, borders
+        subject,
+        summary,
+        credits,
+        projection,
+        frame,
+        events,
+        kinds,
+        coverage,
+        zonings,
+        choropleth,
+        borders,
+        towns,
     )
 
 
-def _details(sources: list[str]) -> str:
-    notes = (
-        f"""(SELECT concat_ws(': ', {_NOTES[source]}) FROM conflict_store.{source}_record AS r
-             WHERE (r.release_id, r.record_number) = (l.release_id, l.record_number))"""
-        for source in sources
-        if source in _NOTES
-    )
-    return _DETAILS.format(note=f"coalesce({', '.join([*notes, 'l.event_type'])})")
+def _gw_codes(subject: Subject, events: pd.DataFrame, coverage: Coverage) -> list[int]:
+    return subject.gw_codes or sorted(events["gw_code"].unique().tolist()) or list(coverage.spans)
 
 
-def _frame(
+def _points_to_show(
     connection: Connection,
     subject: Subject,
-    projection: Projection,
     events: pd.DataFrame,
     zonings: list[Zoning],
-) -> Box:
-    """Every event, with the country's main land or else the dyad's zones."""
-    shapes = [shapely.box(events["x"].min(), events["y"].min(), events["x"].max(), events["y"].max())]
+    choropleth: Choropleth | None,
+) -> Any:
+    """Longitudes and latitudes of every event, and of the countries' main land or else the zones."""
+    shapes = []
     if subject.gw_codes and not subject.is_of_dyads:
-        mainland = connection.execute(
-            """SELECT DISTINCT ON (gw_code) ST_AsBinary(part.geom)
-               FROM conflict.area AS a JOIN conflict.layer USING (layer), ST_Dump(a.geom) AS part
-               WHERE level = 0 AND gw_code = ANY (%s) AND a.valid_to IS NULL
-               ORDER BY gw_code, ST_Area(part.geom) DESC""",
-            [subject.gw_codes],
-        )
-        shapes += [projection.shapes(shapely.from_wkb(wkb)) for (wkb,) in mainland]
+        shapes = read_mainlands(connection, subject.gw_codes)
     elif not subject.gw_codes:
-        shapes += [shape for zoning in zonings for group in zoning.shapes.values() for shape in group]
-    west, south, east, north = map(float, shapely.total_bounds(shapes))
-    width, height = max(east - west, 100) * 1.12, max(north - south, 100) * 1.12
+        shapes = [zone.shape for zoning in zonings for zone in zoning.zones]
+    if choropleth and not (subject.gw_codes and shapes):
+        known = [shade.shape for shade in choropleth.shades if shade.colour]
+        shapes += known or [shade.shape for shade in choropleth.shades if events.empty]
+    outlines = pd.DataFrame(
+        shapely.get_coordinates(shapely.convex_hull(shapes)), columns=["longitude", "latitude"]
+    )
+    points = pd.concat([events[outlines.columns], outlines]).to_numpy().T
+    if not points.size:
+        raise UsageError("No events match, and there are no borders to draw. Widen the dates.")
+    return points
+
+
+def _frame(x: Any, y: Any) -> Box:
+    width, height = max(float(x.max() - x.min()), 100) * 1.12, max(float(y.max() - y.min()), 100) * 1.12
     width, height = max(width, height * 0.95), max(height, width * 0.5)
-    x, y = (west + east) / 2, (south + north) / 2
-    return x - width / 2, y - height / 2, x + width / 2, y + height / 2
+    middle_x, middle_y = float(x.max() + x.min()) / 2, float(y.max() + y.min()) / 2
+    return middle_x - width / 2, middle_y - height / 2, middle_x + width / 2, middle_y + height / 2
 
 
-def _borders(
-    connection: Connection,
-    subject: Subject,
-    projection: Projection,
-    frame: Box,
-    events: pd.DataFrame,
-    is_interactive: bool,
-) -> list[Border]:
-    size = max(frame[2] - frame[0], frame[3] - frame[1])
-    # A page can be moved and zoomed, so it gets more room and finer lines.
-    margin, steps = (min(size, 3000), 8000) if is_interactive else (size / 20, 2500)
-    window = frame[0] - margin, frame[1] - margin, frame[2] + margin, frame[3] + margin
-    parameters = {
-        "windows": [shapely.box(*box).wkt for box in projection.windows(window)],
-        "finest": 1 if size < 4000 else 0,
-        "day": events["date_start"].max().date(),
-        "degrees": size / 111 / steps,
-    }
-    borders = []
-    for level, file_name, name, gw_code, wkb in connection.execute(_BORDERS, parameters, binary=True):
-        if wkb and not (shape := shapely.from_wkb(wkb)).is_empty:
-            is_subject = gw_code in subject.gw_codes
-            borders.append(Border(name or "", file_name, level == 0, is_subject, projection.shapes(shape)))
-    return borders
+def _projected(choropleth: Choropleth, projection: Projection, frame: Box) -> Choropleth:
+    size = frame[2] - frame[0]
+    window = shapely.union_all(
+        [shapely.box(*box) for box in projection.windows(shapely.box(*frame).buffer(size / 2).bounds)]
+    )
+    near = [shade for shade in choropleth.shades if shade.shape.envelope.intersects(window)]
+    shapes = projection.shapes(shapely.simplify([shade.shape for shade in near], size / 111 / 5000))
+    return replace(
+        choropleth, shades=[s._replace(shape=shape) for s, shape in zip(near, shapes, strict=True)]
+    )
 
 
-def _summary(subject: Subject, events: pd.DataFrame) -> str:
+def _summary(subject: Subject, events: pd.DataFrame, coverage: Coverage) -> str:
     n_events, deaths = events["event_id"].nunique(), events["deaths"]
-    text = f"{n_events:,} event{'s' * (n_events != 1)}"
+    covered = coverage.of(_gw_codes(subject, events, coverage))
+    text = f"{n_events:,} event{'s' * (n_events != 1)}" if n_events or covered != "none" else "No data"
     if deaths.notna().any():
         toll = round(deaths.sum())
         text += f" with {toll:,} {subject.toll_noun}{'s' * (toll != 1)}{subject.toll_note}"
     if n_unknown := events.loc[deaths.isna(), "event_id"].nunique():
         text += f" (no count for {n_unknown:,} of the events)"
-    first, last = (f"{day.day} {day:%b %Y}" for day in events["date_start"].agg(["min", "max"]))
-    return f"{text}, {first}" + (f" to {last}" if last != first else "")
+    first, last = (f"{day.day} {day:%b %Y}" for day in (coverage.first_day, coverage.last_day))
+    return f"{text}, {first}" + f" to {last}" * (last != first) + " (partly covered)" * (covered == "part")
 
 
-def _credits(
-    connection: Connection,
-    subject: Subject,
-    projection: Projection,
-    borders: list[Border],
-    has_zones: bool,
-) -> list[str]:
-    citations = connection.execute(
+def _citations(connection: Connection, subject: Subject) -> list[str]:
+    rows = connection.execute(
         """SELECT DISTINCT coalesce(citation, source || ', ' || file_name)
            FROM conflict.selected_releases(%s) ORDER BY 1""",
         [subject.source],
     )
-    files = ", ".join(sorted({border.file_name for border in borders}))
-    notes = f"Borders: {files}. " * bool(files) + "Zones rest on the events of all years. " * has_zones
-    return [*(f"Events: {text}" for (text,) in citations), f"{notes}{projection.name} projection."]
+    chosen = subject.source if len(subject.source) < 300 else f"{subject.source[:300]}..."
+    return [
+        *(f"Events: {text}" for (text,) in rows),
+        *[f"Selection: {chosen}"] * ([chosen] != subject.sources),
+    ]

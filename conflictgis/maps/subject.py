@@ -13,7 +13,7 @@ from conflictgis.selection import Events, selection_text, with_default_source
 
 _TOLL_NOUNS = {"best": "death", "low": "death", "high": "death", "civilians": "civilian death"}
 _NAMES = """
-    SELECT s.sources, s.toll, s.first_day, s.last_day, s.gw_codes, s.dyad_ids IS NOT NULL, s.violence,
+    SELECT s.sources, s.release_ids, s.toll, s.first_day, s.last_day, s.gw_codes, s.dyad_ids IS NOT NULL, s.violence,
            ARRAY(SELECT DISTINCT ON (d.dyad_id) coalesce(d.name, 'Dyad ' || d.dyad_id) FROM conflict_store.dyad AS d
                  WHERE d.release_id = ANY (s.release_ids) AND d.dyad_id = ANY (s.dyad_ids)
                  ORDER BY d.dyad_id, array_position(s.release_ids, d.release_id) DESC)
@@ -32,6 +32,7 @@ class Subject:
     title: str
     source: str
     sources: list[str]
+    release_ids: list[int]
     toll: str
     first_day: date | None
     last_day: date | None
@@ -49,7 +50,7 @@ class Subject:
 
 def find_subject(connection: Connection, events: Events | None = None, title: str | None = None) -> Subject:
     source = _completed(connection, events)
-    [(sources, toll, first_day, last_day, gw_codes, is_of_dyads, violence, names, countries)] = (
+    [(sources, release_ids, toll, first_day, last_day, gw_codes, is_of_dyads, violence, names, countries)] = (
         connection.execute(_NAMES, [source])
     )
     if source.lstrip().startswith("{"):
@@ -58,7 +59,9 @@ def find_subject(connection: Connection, events: Events | None = None, title: st
         named = ", in ".join(filter(None, ("; ".join(who), ", ".join(countries)))) or "Selected events"
     else:
         named = "All events" if [source] == sources else source
-    return Subject(title or named, source, sources, toll, first_day, last_day, gw_codes or [], is_of_dyads)
+    return Subject(
+        title or named, source, sources, release_ids, toll, first_day, last_day, gw_codes or [], is_of_dyads
+    )
 
 
 def _completed(connection: Connection, events: Events | None) -> str:

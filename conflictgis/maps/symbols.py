@@ -11,7 +11,6 @@ from conflictgis.maps.scene import Scene
 SIZE_STEPS = {1: "1 death", 10: "10", 100: "100", 1000: "1,000 or more"}
 # Sea that is not known to be sea, since no countries are loaded.
 BLANK = "#f6f5f2"
-ABROAD = "#efece5"
 
 
 class ZoneLook(NamedTuple):
@@ -48,7 +47,7 @@ def country_labels(scene: Scene) -> list[tuple[str, float, float]]:
     busy = shapely.union_all(shapely.buffer(shapely.points(spots), size / 22, quad_segs=2))
     labels = []
     for border in scene.borders:
-        if border.is_country and border.name and not border.is_subject:
+        if border.is_country and border.name and scene.subject.gw_codes != [border.gw_code]:
             part = shapely.intersection(shapely.make_valid(border.shape), frame.buffer(-size / 30))
             if (free := shapely.difference(part.buffer(0), busy)).area > frame.area / 150:
                 x, y = shapely.maximum_inscribed_circle(free, size / 200).coords[0]

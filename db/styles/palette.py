@@ -19,6 +19,11 @@ EVENT_KINDS = {
 }
 # Points that only stand in for a large area are outlines, so that they do not read as hot spots.
 HOLLOW = {"vague": "circle", "centroid": "diamond"}
+# For the commonest types of a source that has its own.
+TYPE_COLOURS = ("#009e73", "#d5451b", "#0072b2", "#eda800", "#cc79a7", "#56b4e9", "#6b4226")
+ZONE_COLOURS = (ZONE, "#00705a", "#b0306a", "#7a5200", "#1f3f77")
+# A choropleth's classes, in a hue that no marker has.
+SHADES = ("#ebe4f1", "#cdbfe0", "#a893c9", "#7f62ab", "#4f2d7f")
 HEAT = ("#fff3b0", "#fec44f", "#f88a2b", "#d7301f", "#7f0a28")
 COOL_TO_WARM = ("#2166ac", "#92c5de", "#f2f0eb", "#f4a582", "#b2182b")
 

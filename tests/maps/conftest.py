@@ -3,7 +3,7 @@ import pytest
 from conflictgis.analytics.zones.job import fit_zones
 from conflictgis.analytics.zones.settings import ZoneSettings
 from conflictgis.db.connection import connect
-from tests.maps.sample import NAME, NOTE
+from tests.maps.sample import DISTRICTS, NAME, NOTE
 from tests.samples import ged_row, load_ged, load_layer, load_scad, scad_row
 
 
@@ -19,6 +19,7 @@ def database_url(new_database):
             best=2,
             where_prec=2,
             dyad_name=NAME,
+            where_coordinates=f"Place {n} town",
         )
         for n in range(24)
     ]
@@ -45,6 +46,7 @@ def database_url(new_database):
     ]
     countries = {
         "Somalia": "POLYGON((41 1, 49 1, 49 9, 41 9, 41 1))",
+        "Kenya": "POLYGON((36 1, 41 1, 41 9, 36 9, 36 1))",
         "West": "POLYGON((179 -18, 180 -18, 180 -16, 179 -16, 179 -18))",
         "East": "POLYGON((-180 -18, -179 -18, -179 -16, -180 -16, -180 -18))",
     }
@@ -53,6 +55,8 @@ def database_url(new_database):
             load_ged(db, [*cluster, *others])
             load_scad(db, riots)
             load_layer(db, "countries", countries, level=0)
-            fit_zones(db, ZoneSettings(step="none", replicates=20), None, workers=1)
+            db.execute("UPDATE conflict.area SET gw_code = 520 WHERE code = 'Somalia'")
+            load_layer(db, "districts", DISTRICTS, level=2)
+            fit_zones(db, ZoneSettings(replicates=20), None, workers=1)
             fit_zones(db, ZoneSettings(step="none", method="hull"), None, workers=1)
         yield url

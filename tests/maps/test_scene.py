@@ -1,20 +1,21 @@
 import math
+from datetime import date
 
 import psycopg
 import pytest
 
 from conflictgis.db.connection import connect
 from conflictgis.errors import UsageError
-from conflictgis.maps.scene import read_scene
+from conflictgis.maps.scene import Layers, read_scene
 from conflictgis.maps.subject import find_subject
 from conflictgis.maps.zonings import find_fits
 from tests.maps.sample import NAME
 from tests.samples import ged_row, load_ged, rows_of
 
 
-def scene_of(db, fits=(), rivals=False, **keys):
+def scene_of(db, fits=(), rivals=False, zones_on=None, **keys):
     subject = find_subject(db, keys)
-    return read_scene(db, subject, find_fits(db, subject, fits, rivals))
+    return read_scene(db, subject, Layers(find_fits(db, subject, fits, rivals), zones_on))
 
 
 @pytest.mark.parametrize(
@@ -25,9 +26,12 @@ def scene_of(db, fits=(), rivals=False, **keys):
         ({"country": "somalia"}, "26 events with 555 deaths, 10 Jan 2018 to 15 Jun 2020"),
         (
             {"country": "SOM", "from": "2019", "to": "2019"},
-            "12 events with 24 deaths, 10 Jan 2019 to 10 Dec 2019",
+            "12 events with 24 deaths, 1 Jan 2019 to 31 Dec 2019",
         ),
-        ({"country": "520", "from": "2018-02-10", "to": "2018-02"}, "1 event with 2 deaths, 10 Feb 2018"),
+        (
+            {"country": "520", "from": "2018-02-10", "to": "2018-02"},
+            "1 event with 2 deaths, 10 Feb 2018 to 28 Feb 2018",
+        ),
         ({"actor": "side b3", "min_deaths": 1}, "2 events with 2 deaths, 15 Jun 2020"),
         ({"dyad": "2", "deaths": "high"}, "2 events with 907 deaths (high estimate), 15 Jun 2020"),
         ({"dyad": "2", "deaths": "civilians"}, "2 events with 40 civilian deaths, 15 Jun 2020"),
@@ -60,14 +64,28 @@ def test_drawn_zones_keep_their_true_areas(db):
     scene = scene_of(db, dyad="1", rivals=True)
     assert scene.title == NAME
     assert [zoning.name for zoning in scene.zonings] == ["One-class SVM", "Convex hull"]
-    stored = "SELECT bound, area_km2 FROM conflict.fitted_zone WHERE fit = %s"
+    stored = "SELECT bound, area_km2 FROM conflict.fitted_zone WHERE fit = %s AND valid_from IS NULL"
     for fit, zoning in zip(("default", "hull"), scene.zonings, strict=True):
-        drawn = {bound: shape.area for bound, [shape] in zoning.shapes.items()}
+        drawn = {zone.bound: zone.shape.area for zone in zoning.zones}
         assert drawn == pytest.approx(dict(rows_of(db, stored, fit)), rel=0.002)
     [lower], [estimate], [upper] = (
-        scene.zonings[0].shapes[bound] for bound in ("lower", "estimate", "upper")
+        scene.zonings[0].shapes(bound) for bound in ("lower", "estimate", "upper")
     )
     assert lower.area < estimate.area < upper.area
+
+
+def test_zones_follow_the_dates(db):
+    stored = "SELECT area_km2 FROM conflict.zone_period WHERE valid_from = '2019-01-01'"
+    [(km2,)] = rows_of(db, stored)
+    for choices in ({"from": "2019-03", "to": "2019-04"}, {"zones_on": (date(2019, 5, 1), date(2019, 5, 1))}):
+        scene = scene_of(db, dyad="1", **choices)
+        assert [shape.area for shape in scene.zonings[0].shapes("estimate")] == pytest.approx(
+            [km2], rel=0.002
+        )
+        assert "Zones: 2019-01-01 to 2019-12-31." in scene.credits[-1]
+    assert scene_of(db, country="Somalia", **{"from": "2020"}).zonings == []
+    with pytest.raises(UsageError, match="hull has no dated zones"):
+        scene_of(db, fits=["hull"], zones_on=(date(2019, 1, 1), date(2019, 1, 1)))
 
 
 def test_a_country_gets_only_the_zones_of_its_dyads(db):
