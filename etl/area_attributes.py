@@ -1,5 +1,7 @@
 """What a polygon file's attributes say: codes, names, countries and dates."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import pairwise
@@ -11,11 +13,14 @@ import pyarrow as pa
 from conflictgis.db.countries import Crosswalk, System
 from conflictgis.errors import UsageError
 from conflictgis.etl.keys import hashed_key
+from conflictgis.reading.dates import DateReader
 
-# As CShapes, Natural Earth, geoBoundaries, GADM and OCHA name them.
+# As CShapes, Natural Earth, geoBoundaries, GADM and OCHA name them. The first that names a state counts.
 COUNTRY_COLUMNS: dict[str, System] = {
     **dict.fromkeys(("gwcode", "gw_code", "gwno"), "gw"),
     **dict.fromkeys(("adm0_a3", "iso_a3", "iso3", "shapegroup", "gid_0", "adm0_pcode", "admin0pcode"), "iso"),
+    **dict.fromkeys(("id_0", "iso", "iso_a2", "iso3_code", "adm0_iso"), "iso"),
+    **dict.fromkeys(("country", "name_0", "adm0_en", "adm0_name", "admin0name", "cntry_name"), "name"),
 }
 # Name, first day and last day, in the R package's file and in the website's.
 CSHAPES_LAYOUTS = (("country_name", "start", "end"), ("cntry_name", "gwsdate", "gwedate"))
@@ -105,13 +110,37 @@ class Attributes:
         ]
 
     def _dates(self, name: str | None) -> list[date | None]:
+        texts = self._text(name)
+        reader = DateReader(self.path.name, "dmy" if self.is_cshapes else None)
+        advice = f"{name} in {self.path.name} must hold dates like 2011-07-09"
         try:
-            return [date.fromisoformat(text[:10]) if text else None for text in self._text(name)]
-        except ValueError as error:
+            reader.learn(list(filter(None, texts)))
+        except UsageError:
             raise UsageError(
-                f"{name} in {self.path.name} must hold dates like 2011-07-09: {error}."
+                f"{advice}: it does not show whether the day or the month comes first."
             ) from None
+        days = []
+        for text in texts:
+            if (day := reader.read(text) if text else None) is None and text:
+                raise UsageError(f'{advice}, not "{text}".')
+            # The website's file has midnight in Zurich as the evening before in UTC.
+            is_shifted = self.is_cshapes and re.search(r"[T ]2[23]:\d\d", text or "")
+            days.append(day + timedelta(1) if day and is_shifted else day)
+        return days
 
     def _gw_codes(self, crosswalk: Crosswalk) -> list[int | None]:
-        name = next((name for name in COUNTRY_COLUMNS if name in self.names), None)
-        return [crosswalk.gw_code(COUNTRY_COLUMNS[name], code) if name else None for code in self._text(name)]
+        columns = {name: self._text(name) for name in COUNTRY_COLUMNS if name in self.names}
+        return [
+            country_in({name: columns[name][n] for name in columns}, crosswalk)
+            for n in range(self.n_features)
+        ]
+
+
+def country_in(attributes: Mapping[str, Any], crosswalk: Crosswalk) -> int | None:
+    """The attributes' names are in lower case."""
+    for name, system in COUNTRY_COLUMNS.items():
+        # Older GADM files have numbers of their own where later ones have ISO letters.
+        text = str(attributes.get(name) or "")
+        if (system == "gw" or text[:1].isalpha()) and (gw_code := crosswalk.gw_code_of_place(system, text)):
+            return gw_code
+    return None

@@ -1,6 +1,7 @@
 """Loading variables of countries, PRIO-GRID cells or the areas of a layer."""
 
 import re
+from collections import Counter
 from dataclasses import asdict, dataclass
 from datetime import date
 from pathlib import Path
@@ -16,11 +17,15 @@ from conflictgis.db.jobs import job
 from conflictgis.db.query import scalar
 from conflictgis.earth import N_CELLS
 from conflictgis.errors import UsageError
-from conflictgis.etl.indicator_layouts import IndicatorOptions, country_system, to_long, unit_column
+from conflictgis.etl.indicator_layouts import IndicatorOptions, country_system, to_long, unit_columns
 from conflictgis.etl.indicator_store import store_values
 from conflictgis.reading import read_batches
+from conflictgis.reading.batch import as_array
+from conflictgis.reading.values import Spelling, keep_where
 from conflictgis.text import MISSING_WORDS
 
+# A date, as PRIO-GRID 3 has it, stands for its year.
+YEAR = r"([12]\d{3})(\.0*|-\d\d-\d\d([ T].*)?)?"
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?$"
 
 
@@ -46,20 +51,25 @@ def load_indicators(connection: Connection, path: Path, options: IndicatorOption
         known = _known_codes(connection, options.layer)
         crosswalk = Crosswalk(connection)
         unmatched: set[str] = set()
+        spelling = Spelling(path.name, decimal_mark=options.decimal_mark)
+        code_columns: list[str] = []
         for batch in read_batches(path, lambda columns: options.encoding or "utf-8"):
             if batch.ragged:
                 raise UsageError(f"Record {min(batch.ragged)} of {path.name} has too few or too many fields.")
-            table = batch.table.to_pandas()
-            column = unit_column(path, list(table.columns), options)
-            long = _with_years(path, to_long(path, table, column, options))
+            if repeated := [name for name, count in Counter(batch.table.column_names).items() if count > 1]:
+                raise UsageError(f"{path.name} has more than one column {repeated[0]}. Keep one of them.")
+            spelling.learn_from_numbers(map(as_array, batch.table.columns), batch.separator)
+            table = batch.table.to_pandas().set_index(batch.record_numbers)
+            *with_gaps, column = code_columns = code_columns or unit_columns(path, table, options)
+            long = _with_years(path, column, to_long(path, table.drop(columns=with_gaps), column, options))
             units = long[["unit", "year"]].drop_duplicates()
             if options.layer == "country":
-                units = _match_countries(units, crosswalk, country_system(column, options))
+                units = _match_countries(units, crosswalk, country_system(column, units["unit"], options))
                 unmatched.update(map(_whole, units["unit"][units["gw_code"].isna()]))
             else:
                 units["code"] = units["unit"].map(lambda unit: unit if unit in known else _whole(unit))
                 unmatched.update(set(units["code"]) - known)
-            _stage(connection, long.merge(units).drop(columns="unit").assign(layer=options.layer))
+            _stage(connection, spelling, long.merge(units).drop(columns="unit").assign(layer=options.layer))
         variables = _check_staged(connection, path, options)
         if unmatched and not _any_matched(connection, options.layer, unmatched):
             raise UsageError(
@@ -94,17 +104,21 @@ def _whole(code: str) -> str:
     return re.sub(r"^(\d+)\.0*$", r"\1", code)
 
 
-def _with_years(path: Path, long: pd.DataFrame) -> pd.DataFrame:
+def _with_years(path: Path, column: str, long: pd.DataFrame) -> pd.DataFrame:
     long = long.assign(text=long["text"].str.strip(), unit=long["unit"].fillna("").str.strip())
     long = long[long["text"].notna() & ~long["text"].isin([*MISSING_WORDS, ".."])]
-    if (long["unit"] == "").any():
-        raise UsageError(f"{path.name} has values in a row without a code. Fill it in, or remove the row.")
-    texts = long["year"].dropna().unique()
-    if faulty := [text for text in texts if not re.fullmatch(r"[12]\d{3}", _whole(text.strip()))]:
+    if len(uncoded := long.index[long["unit"] == ""]):
+        raise UsageError(
+            f'Record {min(uncoded)} of {path.name} has values, but "{column}" is empty. Fill it in, remove the row, '
+            "or name another column with --code."
+        )
+    years = {text: re.fullmatch(YEAR, text.strip()) for text in long["year"].dropna().unique()}
+    if faulty := [text for text, match in years.items() if not match]:
         raise UsageError(
             f'"{faulty[0]}" in {path.name} is not a year. Mend it, or name the column with --year.'
         )
-    return long.assign(year=long["year"].map({text: float(text) for text in texts}).astype("Int64"))
+    numbers = {text: float(match[1]) for text, match in years.items() if match}
+    return long.assign(year=long["year"].map(numbers).astype("Int64"))
 
 
 def _match_countries(units: pd.DataFrame, crosswalk: Crosswalk, system: System) -> pd.DataFrame:
@@ -122,26 +136,31 @@ def _match_countries(units: pd.DataFrame, crosswalk: Crosswalk, system: System) 
     return units.assign(gw_code=pd.array(gw_codes, "Int64"), code=codes)
 
 
-def _stage(connection: Connection, long: pd.DataFrame) -> None:
+def _stage(connection: Connection, spelling: Spelling, long: pd.DataFrame) -> None:
     rows = pa.Table.from_pandas(long, preserve_index=False)
-    text, nothing = rows["text"].cast(pa.string()), pa.scalar(None, pa.string())
-    is_number = pc.match_substring_regex(text, NUMBER)
-    rows = rows.drop_columns("text").append_column("value", pc.if_else(is_number, text, nothing))
+    text = as_array(rows["text"].cast(pa.string()))
+    # Most values are plain, and need no Python.
+    is_plain = pc.match_substring_regex(text, NUMBER if spelling.decimal_mark == "." else r"^-?\d{1,15}$")
+    values = keep_where(is_plain, text).cast(pa.float64())
+    if is_plain.false_count:
+        values = pc.coalesce(values, spelling.parse(keep_where(pc.invert(is_plain), text), "float")[0])
+    rows = rows.drop_columns("text").append_column("value", values)
     write_rows(
-        connection, "pg_temp.staged_value", rows.append_column("label", pc.if_else(is_number, nothing, text))
+        connection, "pg_temp.staged_value", rows.append_column("label", keep_where(values.is_null(), text))
     )
 
 
 def _check_staged(connection: Connection, path: Path, options: IndicatorOptions) -> list[str]:
     summary = connection.execute(
-        r"""SELECT variable, count(value), count(label), min(label) FILTER (WHERE label ~ '^[-+]?[\d.]+(,\d+)+$'),
-                   min(label) FROM pg_temp.staged_value GROUP BY 1 ORDER BY 1"""
+        r"""SELECT variable, count(value), count(label),
+                   min(label) FILTER (WHERE label ~ '^[-+]?([\d.]+(,\d+)+|\d+\.\d+)$'), min(label)
+            FROM pg_temp.staged_value GROUP BY 1 ORDER BY 1"""
     ).fetchall()
-    for variable, n_numbers, n_labels, with_comma, label in summary:
-        if with_comma or 0 < n_labels <= n_numbers:
+    for variable, n_numbers, n_labels, ambiguous, label in summary:
+        if ambiguous or 0 < n_labels <= n_numbers:
             raise UsageError(
-                f'{variable} in {path.name} has "{with_comma or label}" among its numbers. Write numbers with a '
-                "decimal point and no separators, or pick other columns with --variable."
+                f'{variable} in {path.name} has "{ambiguous or label}" among its numbers. '
+                f"{'Give --decimal-mark, mend' if ambiguous else 'Mend'} it, or pick other columns with --variable."
             )
     variables = [row[0] for row in summary]
     wanted = [options.prefix.lower() + name.lower() for name in options.variables]

@@ -14,6 +14,9 @@ from numpy.typing import NDArray
 from conflictgis.errors import UsageError
 from conflictgis.etl import polygons
 
+# In degrees: what is taken for a polygon across the antimeridian, and not for one around the world.
+WIDEST_JUMP, TALLEST_JUMPER = 30, 60
+
 
 def read_features(
     path: Path, file_layer: str | None, encoding: str | None
@@ -28,7 +31,9 @@ def read_features(
                 else f"{path.name} holds no polygons."
             )
         with warnings.catch_warnings(action="ignore"):
-            meta, table = pyogrio.read_arrow(path, file_layer or names[0], encoding=encoding)
+            meta, table = pyogrio.read_arrow(
+                path, file_layer or names[0], encoding=encoding, datetime_as_string=True
+            )
         table.validate(full=True)
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise UsageError(f"{path.name} cannot be read as a map layer: {str(error).split(';')[0]}") from None
@@ -54,6 +59,9 @@ def clean_polygons(
         raise UsageError(
             f"The coordinates in {path.name} are not on the globe. Name their system with --crs."
         )
+    for index in np.flatnonzero(east - west > 180):
+        if _jumps_antimeridian(path, geometries[index]):
+            geometries[index] = polygons.unwrap_polygons(geometries[index])
     faults: list[str | None] = [None] * len(geometries)
     for index in np.flatnonzero(~shapely.is_valid(geometries)):
         faults[index] = shapely.is_valid_reason(geometries[index])
@@ -61,6 +69,24 @@ def clean_polygons(
     for index in np.flatnonzero((west < -180) | (east > 180) | (south < -90) | (north > 90)):
         geometries[index] = polygons.split_at_antimeridian(geometries[index])
     return geometries, faults
+
+
+def _jumps_antimeridian(path: Path, geometry: shapely.Geometry) -> bool:
+    """An edge from 177 to -178 goes the short way. One from -100 to 100 could go either."""
+    has_jump = False
+    for ring in shapely.get_rings(shapely.get_parts(geometry)):
+        x, y = shapely.get_coordinates(ring).T
+        steps = np.abs(np.diff(x))
+        # Edges along a pole, or right round the world, are drawn as they are meant.
+        is_band = (steps > 360 - 1e-6) & (np.roll(steps, 1) < 1e-6) & (np.roll(steps, -1) < 1e-6)
+        jumps = steps[(steps > 180) & ~is_band & (np.abs(y[1:]) < 89.99)]
+        if len(jumps) and (jumps.min() < 360 - WIDEST_JUMP or np.ptp(y) > TALLEST_JUMPER):
+            raise UsageError(
+                f"A polygon in {path.name} has an edge that spans {jumps.min():g} degrees of longitude, and so could "
+                "go either way round the world. Add a point along it, or write longitudes on past 180."
+            )
+        has_jump |= len(jumps) > 0
+    return has_jump
 
 
 def _reproject(geometries: NDArray[np.object_], crs: str) -> NDArray[np.object_]:

@@ -64,6 +64,9 @@ def load_variables(
         bool | None, typer.Option("--replace/--add", help="Drop or keep stored values that the file lacks.")
     ] = None,
     encoding: Encoding = None,
+    decimal_mark: Annotated[
+        Literal[".", ","] | None, typer.Option(help="For numbers like 1,234, if no other number shows it.")
+    ] = None,
     db: Database = None,
 ) -> None:
     load_files(str(context.info_name), [file], keywords(locals(), "context", "file"), db)

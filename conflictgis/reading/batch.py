@@ -1,7 +1,7 @@
 """What every reader takes and gives."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -26,6 +26,8 @@ class Hints:
     kinds: Mapping[str, str] = field(default_factory=dict)
     sheet: str | None = None
     has_bare_quotes: bool = False
+    # The names of the columns, should a file of just that many have no header.
+    headless_order: Sequence[str] = ()
 
     def count_known(self, names: Iterable[str]) -> int:
         return len(self.kinds.keys() & map(name_key, names))

@@ -48,6 +48,8 @@ def _read(sample: str, separator: str, hints: Hints) -> tuple[tuple[int, ...], H
         return None
     n_known, earliest = max((hints.count_known(row), -index) for index, row in enumerate(rows))
     width = _usual_width(rows[1:] or rows)
+    if n_known <= 1 and width == len(rows[0]) == len(hints.headless_order):
+        return (width,), Header(list(hints.headless_order), separator, 0, False, has_quoting)
     spanning = (i for i, row in enumerate(rows) if len(row) >= width - 1 and 2 * _n_filled(row) > width)
     index = -earliest if n_known >= min(2, width) else next(spanning, 0)
     names = _fitted(rows[index], rows[index + 1 :])

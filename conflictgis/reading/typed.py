@@ -18,6 +18,7 @@ import pyarrow as pa
 from conflictgis.errors import UsageError
 from conflictgis.reading.batch import Hints, TextBatch, name_key, tidy
 from conflictgis.reading.packing import InputFile, Unpacked, check_size
+from conflictgis.reading.replies import as_cell, records_in
 
 BATCH_ROWS = 20_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -198,16 +199,38 @@ def _layer(path: Path, file_name: str, hints: Hints) -> Tables:
     )
     # A GeoPackage made from a table with an id column may hold it as the features' own key.
     has_own_key = path.suffix.lower() == ".gpkg"
-    with pyogrio.open_arrow(path, layer, return_fids=has_own_key, use_pyarrow=True) as (meta, reader):
+    # As text, a time keeps its own zone, and so its day.
+    with pyogrio.open_arrow(
+        path, layer, return_fids=has_own_key, use_pyarrow=True, datetime_as_string=True
+    ) as (meta, reader):
         geometry = meta["geometry_name"] or "wkb_geometry"
         for batch in reader:
             table = pa.table(batch)
             yield _with_coordinates(table, geometry, meta["crs"]) if meta["geometry_type"] else table, 0.5
 
 
+def _json(path: Path, file_name: str, hints: Hints) -> Tables:
+    text = path.read_text("utf-8-sig")
+    document = (
+        json.loads(text)
+        if path.suffix.lower() == ".json"
+        else list(map(json.loads, text.strip().split("\n")))
+    )
+    if isinstance(document, dict) and ("features" in document or document.get("type") == "Feature"):
+        yield from _layer(path, file_name, hints)
+        return
+    records = records_in(document, file_name)
+    names = {name: None for record in records for name in record}
+    for start in range(0, len(records), BATCH_ROWS):
+        rows = records[start : start + BATCH_ROWS]
+        columns = {name: pa.array([as_cell(row.get(name)) for row in rows], pa.string()) for name in names}
+        yield pa.table(columns), (start + len(rows)) / len(records)
+
+
 READERS: dict[str, Callable[[Path, str, Hints], Tables]] = {
     ".parquet": _parquet,
     ".dta": _stata,
     **dict.fromkeys((".rds", ".rda", ".rdata"), _r),
-    **dict.fromkeys((".geojson", ".json", ".gpkg", ".shp"), _layer),
+    **dict.fromkeys((".geojson", ".gpkg", ".shp"), _layer),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), _json),
 }

@@ -24,6 +24,7 @@ DESCRIPTIONS = {
     "date": "a date",
     "boolean": "true or false",
 }
+SAMPLE_ROWS = 20_000
 NUMBER_WITH_MARK = r"^[+-]?(\d+|\d{1,3}(,\d{3})+)\.\d+$|^[+-]?(\d+|\d{1,3}(\.\d{3})+),\d+$"
 THOUSANDS_OR_DECIMAL = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
@@ -63,13 +64,15 @@ class Spelling:
     def learn_from_numbers(self, columns: Iterable[pa.Array], separator: str) -> None:
         """For a table without coordinates. "1,234" and "1.234" say nothing, so other numbers must."""
         if self.decimal_mark is None:
-            cells = pa.chunked_array(map(pc.utf8_trim_whitespace, columns), pa.string())
+            cells = pa.chunked_array(
+                (pc.utf8_trim_whitespace(text[:SAMPLE_ROWS]) for text in columns), pa.string()
+            )
             cells = cells.filter(pc.match_substring_regex(cells, NUMBER_WITH_MARK))
             telling = cells.filter(pc.invert(pc.match_substring_regex(cells, THOUSANDS_OR_DECIMAL)))
             n_commas = pc.sum(pc.match_substring_regex(telling, r"^[^,]*,\d+$"), min_count=0).as_py()
             if n_commas != (n_points := len(telling) - n_commas):
                 self.decimal_mark = "," if n_commas > n_points else "."
-            elif separator != ";":
+            elif separator != ";" and not pc.any(pc.match_substring(cells, ",")).as_py():
                 self.decimal_mark = "."
 
     def parse(self, text: pa.Array, kind: str) -> tuple[pa.Array, pa.Array | None]:

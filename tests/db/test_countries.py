@@ -25,6 +25,28 @@ def test_codes_depend_on_the_date_and_na_is_namibia(db):
     assert [gw_code("name", name) for name in names] == [437, 490, 484, 490, 347]
 
 
+def test_names_keep_what_tells_two_states_apart(db):
+    crosswalk = Crosswalk(db)
+    names = {
+        "Congo (Kinshasa)": 490,
+        "Congo (Brazzaville)": 484,
+        "Congo, Dem. Rep.": 490,
+        "Korea, South": 732,
+        "Korea (North)": 731,
+        "Yemen (South Yemen)": 680,
+        "Yemen (South)": 680,
+        "Burma/Myanmar": 775,
+        "Republic of Vietnam": 817,
+        "Democratic Republic of Vietnam": 816,
+        "German Democratic Republic": 265,
+        "Zimbabwe (Rhodesia)": 552,
+        "St. Lucia": 56,
+    }
+    assert {name: crosswalk.gw_code("name", name) for name in names} == names
+    assert [crosswalk.find("Serbia (Yugoslavia)", date(year, 1, 1)) for year in (1999, 2010)] == [345, 340]
+    assert (crosswalk.find("PSE"), crosswalk.gw_code("iso", "PSE")) == (666, None)
+
+
 @pytest.mark.parametrize(("file", "column"), [("gwstates.csv", "gw_code"), ("cowstates.csv", "cow_code")])
 def test_every_state_since_1950_is_listed(db, real_data, file, column):
     spells = pd.read_csv(real_data / "codes" / file)

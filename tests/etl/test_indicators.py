@@ -53,7 +53,11 @@ def test_static_variables_of_cells_and_areas(db, load):
     [
         ("gwno,year,x\n2,1990,1\n2,1990,2\n", "several values of x for 2 in 1990"),
         ("gwno,year,x\n2,1990,1\n20,1990,lots\n", '"lots" among its numbers'),
-        ('gwno,year,x\n2,1990,"1,500"\n', '"1,500" among its numbers'),
+        ('gwno,year,x\n2,1990,"1,500"\n', '"1,500" among its numbers. Give --decimal-mark'),
+        ("gwno;x\n2;1.500\n", '"1.500" among its numbers. Give --decimal-mark'),
+        ("Country Code,x\n200,1\n", "--system"),
+        ("gwno,ccode,x\n2,,1\n,20,2\n", 'Record 2 .* "gwno" is empty.* --code'),
+        ("gwno,x,X\n2,1,2\n", "more than one column x"),
         ("gwno,year,x\n2,90,1\n", "not a year"),
         ("state,year,x\n2,1990,1\n", "Give --code"),
         ("gwno,year,x\n1,1990,1\n", "No code"),
@@ -63,6 +67,30 @@ def test_what_could_be_misread_is_refused(db, load, text, message):
     with pytest.raises(UsageError, match=message):
         load(text)
     assert rows_of(db, VALUES) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "values"),
+    [
+        ('gwno,x\n2,"1,250.5"\n20,"7,000"\n', {}, [("2", None, "x", "1250.5"), ("20", None, "x", "7000")]),
+        ("gwno;x\n2;1.250,5\n20;7,125\n", {}, [("2", None, "x", "1250.5"), ("20", None, "x", "7.125")]),
+        ("gwno;x\n2;7,125\n", {"decimal_mark": "."}, [("2", None, "x", "7125")]),
+        ("Country Name,Country Code,2001,2002\nChad,TCD,,4\n", {}, [("483", 2002, "table", "4")]),
+        ("iso3,X2001,area\nTCD,4,9\n", {}, [("483", 2001, "table", "4"), ("483", None, "area", "9")]),
+        ("iso3,Series Name,2001 [YR2001]\nTCD,Rain,4\n", {}, [("483", 2001, "rain", "4")]),
+        ("gwcode,ccode,x\n,255,1\n2,2,3\n", {}, [("2", None, "x", "3"), ("260", None, "x", "1")]),
+        ("pgid,measurement_date,x\n7,2015-12-31,1.5\n", {"layer": "priogrid"}, [("7", 2015, "x", "1.5")]),
+        (
+            "ConflictId,Year,IntensityLevel,TypeOfConflict,GWNoA\n1-1,1999,2,3,520\n"
+            '1-2,1999,1,4,520\n1-3,1999,2,2,"2, 20"\n',
+            {},
+            [("520", 1999, "intrastate_conflicts", "2"), ("520", 1999, "intrastate_intensity", "2")],
+        ),
+    ],
+)
+def test_tables_as_people_hold_them(db, load, text, options, values):
+    load(text, **options)
+    assert rows_of(db, VALUES) == values
 
 
 def test_a_smaller_file_drops_values_only_when_told(db, load):
