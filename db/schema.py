@@ -10,7 +10,7 @@ from typing import NamedTuple
 import psycopg
 from psycopg import sql
 
-from conflictgis.db import jobs, layouts
+from conflictgis.db import hooks, jobs, layouts
 from conflictgis.db.query import Connection, scalar
 from conflictgis.errors import UsageError
 
@@ -85,10 +85,10 @@ def upgrade(connection: Connection, reapply: bool = False) -> None:
         if not expected.matches(stored):
             print(f"{'Upgrading' if stored else 'Creating'} the schema...", file=sys.stderr)
         require_postgis(connection)
-        _apply(connection, owner, expected)
+        _apply(connection, owner, stored, expected)
 
 
-def _apply(connection: Connection, owner: str, stamp: Stamp) -> None:
+def _apply(connection: Connection, owner: str, stored: Stamp | None, stamp: Stamp) -> None:
     from conflictgis.db.migrate import sqlalchemy_connection, upgrade_tables
     from conflictgis.db.styles.install import install_styles
     from conflictgis.db.upgrading import redefine
@@ -106,6 +106,9 @@ def _apply(connection: Connection, owner: str, stamp: Stamp) -> None:
             if not scalar(connection, "SELECT to_regnamespace(%s)", [name]):
                 connection.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(name)))
         notes = redefine(connection, lambda: upgrade_tables(wrapped), sql_files())
+        if stored:
+            for hook in hooks.after_upgrade:
+                hook(connection, stored.revision)
         for note in filter(None, [*notes, install_styles(connection)]):
             print(note, file=sys.stderr)
         comment = " ".join(["conflictgis", *stamp])

@@ -16,6 +16,7 @@ from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
 from conflictgis.etl.area_attributes import Attributes, LayerOptions
 from conflictgis.etl.area_store import store_areas
+from conflictgis.etl.borders import apply_borders
 from conflictgis.etl.layer_file import clean_polygons, read_features
 from conflictgis.etl.polygons import as_hex_multipolygons
 
@@ -85,6 +86,8 @@ def load_areas(connection: Connection, path: Path, layer: str, options: LayerOpt
         store_areas(
             connection, layer, areas.append_column("geom", [as_hex_multipolygons(geometries[is_kept])])
         )
+        if attributes.options.level is not None:
+            apply_borders(connection)
         links = (
             "SELECT method, count(*) FROM conflict.location_area WHERE layer = %s GROUP BY 1 ORDER BY 2 DESC"
         )

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from conflictgis.db.countries import ISRAEL, is_palestine
 from conflictgis.errors import UsageError
 from conflictgis.etl.binary_rows import BinaryRows
 from conflictgis.etl.editions import SUMMARY_COLUMNS, Contents
@@ -45,13 +46,14 @@ class Checker:
         self.cells = CellIndex()
         self.n_skipped = 0
         self.unknown_countries: set[str] = set()
-        self._keys_seen: set[int] = set()
+        self.has_palestine = False
+        self.keys_seen: set[int] = set()
         self._dyads: list[pa.Table] = []
         self._summaries: list[pa.Table] = []
 
     def check(self, batch: TextBatch) -> CheckedBatch:
         self.spelling.dates.usual_order = self.source.usual_date_order(batch.table.column_names)
-        text = self._by_known_names(batch.table)
+        text = self.source.prepared(self._by_known_names(batch.table))
         if (is_wanted := self.source.wanted(text)) is not None:
             self.n_skipped += is_wanted.false_count
             numbers = batch.record_numbers[is_wanted.to_numpy(zero_copy_only=False)]
@@ -66,9 +68,7 @@ class Checker:
         is_accepted = rows.accepted()
         locations = pa.table({**mapped, "record_number": batch.record_numbers})
         locations = locations.filter(is_accepted) if rows.reasons else locations
-        if locations["gw_code"].null_count:
-            names = locations["country"].filter(locations["gw_code"].is_null())
-            self.unknown_countries.update(pc.unique(names).drop_null().to_pylist())
+        self._note_countries(locations)
         self._summaries.append(_with_columns(locations, SUMMARY_COLUMNS))
         if "dyad_id" in mapped:
             names = [name for name in DYAD_COLUMNS if name in mapped]
@@ -106,6 +106,13 @@ class Checker:
         dyads = dyads.append_column("release_id", pa.repeat(self.release_id, len(dyads)))
         return dyads.rename_columns({"dyad_name": "name"})
 
+    def _note_countries(self, locations: pa.Table) -> None:
+        pairs = locations.group_by(["country", "gw_code"], use_threads=False).aggregate([])
+        for name, gw_code in zip(*(pairs[name].to_pylist() for name in ("country", "gw_code")), strict=True):
+            if name and gw_code is None:
+                self.unknown_countries.add(name)
+            self.has_palestine |= gw_code == ISRAEL and is_palestine(name or "")
+
     def _records(self, rows: Rows, batch: TextBatch) -> pa.Table:
         columns = {
             "release_id": np.full(len(rows), self.release_id, np.int32),
@@ -138,15 +145,15 @@ class Checker:
         if (
             not rows.reasons
             and len(distinct := set(keys)) == len(keys)
-            and self._keys_seen.isdisjoint(distinct)
+            and self.keys_seen.isdisjoint(distinct)
         ):
-            self._keys_seen |= distinct
+            self.keys_seen |= distinct
             return
         for index, key in enumerate(keys):
-            if key in self._keys_seen:
+            if key in self.keys_seen:
                 rows.reasons.setdefault(index, f"{self.source.id_column} repeats that of an earlier row")
             elif index not in rows.reasons:
-                self._keys_seen.add(key)
+                self.keys_seen.add(key)
 
     def _rejected(self, batch: TextBatch, rows: Rows, event_ids: pa.Array) -> pa.Table:
         indices = np.fromiter(rows.reasons, np.int64)

@@ -18,6 +18,7 @@ def refuse_ties(connection: Connection, release_id: int) -> None:
            JOIN conflict.release AS old USING (source, as_of, is_candidate, is_complete, is_active)
            CROSS JOIN conflict.compare_releases(old.release_id, new.release_id) AS c
            WHERE new.release_id = %s AND old.release_id <> new.release_id AND is_active
+             AND old.revised_at IS NOT DISTINCT FROM new.revised_at
              AND (c.change = 'changed' OR is_complete AND c.is_in_shared_coverage)
            GROUP BY new.release_id, old.release_id ORDER BY 2 LIMIT 1""",
         [release_id],

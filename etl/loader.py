@@ -15,9 +15,10 @@ from conflictgis.db.countries import Crosswalk
 from conflictgis.db.jobs import job
 from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
-from conflictgis.etl import guards, releases
+from conflictgis.etl import borders, guards, releases
 from conflictgis.etl.changes import Changes
 from conflictgis.etl.checking import CheckedBatch, Checker
+from conflictgis.etl.coverage import NO_COUNTRY
 from conflictgis.etl.editions import Contents, Declared
 from conflictgis.etl.h3_cells import storing_cells
 from conflictgis.etl.report import LoadReport
@@ -26,6 +27,7 @@ from conflictgis.etl.sources import publishers
 from conflictgis.reading import Hints, read_batches
 from conflictgis.reading.packing import check_file
 from conflictgis.reading.values import Spelling
+from conflictgis.text import printable
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,10 @@ def load_events(
             write_rows(connection, "conflict_store.dyad", dyads)
         with storing_cells(connection, checker.cells.seen):
             is_first = scalar(connection, "SELECT conflict_store.store_staged(%s::integer)", [release_id])
+        is_placed = NO_COUNTRY in contents.gw_codes and borders.place_in_countries(connection, [release_id])
         if is_first:
+            if is_placed:
+                releases.resolve_sources(connection, [release_id])
             return LoadReport.of(connection, release_id, Changes(n_added=contents.n_events), checker)
         disabled = releases.disable_other_copies(connection, release_id, options.supersede)
         changes = releases.settle(connection, release_id, disabled)
@@ -119,18 +124,22 @@ def _stage(
         source, path.name, release_id, Spelling(path.name, options.date_order, options.decimal_mark)
     )
     kinds = {key: source.layout[name] for key, name in source.known_names().items()}
-    hints = Hints(kinds, options.sheet, source.has_bare_quotes)
+    hints = Hints(kinds, options.sheet, source.has_bare_quotes, source.headless_order)
     batches = read_batches(path, lambda columns: options.encoding or source.encoding(columns), hints)
     connection.execute("CALL conflict_store.open_stage()")
     with closing(batches), closing(_read_ahead(map(checker.check, batches))) as checked:
         for batch in checked:
-            batch.locations.copy_to(connection, "pg_temp.staged")
-            if batch.records:
-                batch.records.copy_to(connection, f"conflict_store.{source.name}_record")
-            if len(batch.rejected):
-                write_rows(connection, "conflict.rejected_row", batch.rejected)
+            stage_batch(connection, source, batch)
             on_progress(batch.share_read)
     return checker
+
+
+def stage_batch(connection: Connection, source: Source, batch: CheckedBatch) -> None:
+    batch.locations.copy_to(connection, "pg_temp.staged")
+    if batch.records:
+        batch.records.copy_to(connection, f"conflict_store.{source.name}_record")
+    if len(batch.rejected):
+        write_rows(connection, "conflict.rejected_row", batch.rejected)
 
 
 def _read_ahead(batches: Iterator[CheckedBatch]) -> Generator[CheckedBatch, None, None]:
@@ -143,13 +152,20 @@ def _read_ahead(batches: Iterator[CheckedBatch]) -> Generator[CheckedBatch, None
 
 
 def _contents(connection: Connection, checker: Checker) -> Contents:
-    if contents := checker.contents():
-        return contents
-    fault = scalar(
-        connection,
-        """SELECT format(' Record %%s: %%s.', record_number, reason) FROM conflict.rejected_row
-           WHERE release_id = %s ORDER BY record_number LIMIT 1""",
+    contents = checker.contents()
+    commonest = connection.execute(
+        r"""SELECT sum(count(*)) OVER ()::bigint, min(record_number), (array_agg(reason ORDER BY record_number))[1]
+            FROM conflict.rejected_row WHERE release_id = %s
+            GROUP BY regexp_replace(reason, '".*"|-?\d[\d.-]*', '', 'g') ORDER BY count(*) DESC, 2 LIMIT 1""",
         [checker.release_id],
-    )
+    ).fetchone()
+    fault = f" Record {commonest[1]}: {printable(commonest[2])}." if commonest else ""
+    if contents and commonest and commonest[0] > contents.n_locations:
+        raise UsageError(
+            f"{commonest[0]:,} of the {commonest[0] + contents.n_locations:,} rows of {checker.file_name} cannot be "
+            f"loaded, so none was.{fault} Check its columns, or remove those rows."
+        )
+    if contents:
+        return contents
     skipped = " None is of the types asked for; see --cameo." if checker.n_skipped else ""
     raise UsageError(f"{checker.file_name} has no row that can be loaded.{fault or skipped}")

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from datetime import date
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, date, datetime
 from typing import Any, Self
 
 from psycopg.rows import class_row
@@ -12,10 +12,12 @@ from conflictgis.db.bulk import read_arrow
 from conflictgis.db.connection import Connection
 from conflictgis.db.countries import Crosswalk
 from conflictgis.db.jobs import job
+from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
 from conflictgis.etl import guards
 from conflictgis.etl.changes import Changes
-from conflictgis.etl.editions import DAY, SUMMARY_COLUMNS, Contents, Declared, Edition
+from conflictgis.etl.coverage import DAY
+from conflictgis.etl.editions import SUMMARY_COLUMNS, Contents, Declared, Edition
 from conflictgis.etl.source import Source
 from conflictgis.etl.sources import source_named
 
@@ -38,11 +40,13 @@ class Release:
     gw_codes: list[int] | None
     valid_from: date
     valid_to: date
+    is_uneven: bool
 
     @classmethod
     def fetch(cls, connection: Connection, release_id: int) -> Self:
         query = f"""SELECT {", ".join(cls.__dataclass_fields__)} FROM conflict.release
-                    JOIN conflict_store.release_extent USING (release_id) WHERE release_id = %s"""
+                    JOIN conflict_store.release_extent USING (release_id)
+                    WHERE release_id = %s"""
         if (
             release := connection.cursor(row_factory=class_row(cls))
             .execute(query.encode(), [release_id])
@@ -61,7 +65,7 @@ class Release:
             f"{self.file_name}: release {self.release_id}, {self.source} {self.version or 'of unknown version'}, "
             f"{kind}, as of {self.as_of}{'' if self.is_active else ', disabled'}.",
             f"  Covers {countries if self.gw_codes else 'every country'} from {self.valid_from} "
-            f"to {self.valid_to - DAY}.",
+            f"to {self.valid_to - DAY}{', with gaps (see conflict.coverage)' if self.is_uneven else ''}.",
         ]
 
 
@@ -69,23 +73,62 @@ def describe(
     connection: Connection, release_id: int, source: Source, contents: Contents, declared: Declared
 ) -> Edition:
     """Store what a release is taken for, and return what it would be without the user's word."""
+    revised_at = _revised_at(connection, release_id, source)
+    loaded_on = scalar(
+        connection, "SELECT loaded_at::date FROM conflict.release WHERE release_id = %s", [release_id]
+    )
+    contents = replace(
+        contents, revised_on=revised_at and revised_at.astimezone(UTC).date(), loaded_on=loaded_on
+    )
     own = source.edition(contents, declared.version)
     edition = declared.applied_to(own, contents, source.crosswalk.require)
-    values = {**vars(edition), **edition.coverage._asdict(), "release_id": release_id}
+    values = {**vars(edition), "release_id": release_id, "revised_at": revised_at}
     connection.execute(
         """UPDATE conflict.release SET version = %(version)s, as_of = %(as_of)s, is_candidate = %(is_candidate)s,
-               is_complete = %(is_complete)s, citation = %(citation)s, declared = %(declared)s
+               is_complete = %(is_complete)s, citation = %(citation)s, declared = %(declared)s,
+               revised_at = %(revised_at)s
            WHERE release_id = %(release_id)s""",
         values | {"declared": json.dumps(declared.stated(), default=str)},
     )
     connection.execute("DELETE FROM conflict_store.coverage WHERE release_id = %s", [release_id])
-    connection.execute(
+    connection.cursor().executemany(
         """INSERT INTO conflict_store.coverage (release_id, gw_code, valid_from, valid_to)
-           SELECT %(release_id)s, unnest(coalesce(%(gw_codes)s::smallint[], '{NULL}')), %(first_day)s,
-                  %(last_day)s + 1""",
-        values,
+           SELECT %s, unnest(coalesce(%s::smallint[], '{NULL}')), %s, %s + 1""",
+        [(release_id, *span) for span in edition.coverage],
     )
     return own
+
+
+def describe_again(connection: Connection, release_id: int, declared: Declared | None = None) -> Edition:
+    """From its stored rows, and by default with what was declared before."""
+    release = Release.fetch(connection, release_id)
+    source = source_named(release.source)
+    source.crosswalk = Crosswalk(connection)
+    locations = read_arrow(
+        connection,
+        f"SELECT {', '.join(SUMMARY_COLUMNS)} FROM conflict_store.location WHERE release_id = %s",
+        [release_id],
+    )
+    contents = Contents.of(release.file_name, release.columns, release.is_candidate, locations)
+    return describe(connection, release_id, source, contents, declared or Declared(**release.declared))
+
+
+def resolve_sources(connection: Connection, release_ids: list[int]) -> None:
+    """After a change that no user made, and so no guard refuses."""
+    query = "SELECT DISTINCT source FROM conflict.release WHERE release_id = ANY (%s) ORDER BY 1"
+    for (source,) in connection.execute(query, [release_ids]).fetchall():
+        connection.execute("CALL conflict_store.resolve(%s)", [source])
+
+
+def _revised_at(connection: Connection, release_id: int, source: Source) -> datetime | None:
+    if source.revision_column is None:
+        return None
+    query = f"""SELECT to_timestamp(max(seconds))
+                FROM (SELECT release_id, "{source.revision_column}" FROM conflict_store.{source.name}_record)
+                     AS record (release_id, seconds)
+                WHERE release_id = %s AND seconds BETWEEN 1e9 AND extract(epoch FROM now() + interval '1 day')"""
+    revised_at: datetime | None = scalar(connection, query.encode(), [release_id])
+    return revised_at
 
 
 def disable_other_copies(connection: Connection, release_id: int, supersede: bool = False) -> list[int]:
@@ -121,16 +164,8 @@ def amend(connection: Connection, release_id: int, declared: Declared) -> tuple[
     """Take a release for what it would have been if loaded with these options as well."""
     with job(connection, "release amend", {"release_id": release_id, **asdict(declared)}):
         release = Release.fetch(connection, release_id)
-        source = source_named(release.source)
-        source.crosswalk = Crosswalk(connection)
-        locations = read_arrow(
-            connection,
-            f"SELECT {', '.join(SUMMARY_COLUMNS)} FROM conflict_store.location WHERE release_id = %s",
-            [release_id],
-        )
-        contents = Contents.of(release.file_name, release.columns, release.is_candidate, locations)
         merged = Declared(**release.declared | declared.stated())
-        own = describe(connection, release_id, source, contents, merged)
+        own = describe_again(connection, release_id, merged)
         if declared.as_of and own.as_of:
             raise UsageError(
                 f"Release {release_id} takes its date from its version. Amend --version instead."

@@ -6,9 +6,12 @@ from typing import Self
 from conflictgis.db.connection import Connection
 from conflictgis.etl.changes import Changes
 from conflictgis.etl.checking import Checker
+from conflictgis.etl.coverage import NO_COUNTRY
 from conflictgis.etl.editions import Declared
 from conflictgis.etl.releases import Release
 from conflictgis.text import printable
+
+MOST_NAMES = 30
 
 
 @dataclass(frozen=True)
@@ -28,9 +31,17 @@ class LoadReport(Release):
         notes = checker.source.notes() + _rejections(connection, release, changes)
         if checker.n_skipped:
             notes.append(f"{checker.n_skipped:,} rows of other event types were left out; see --cameo.")
-        if unplaced := checker.unknown_countries:
+        if unplaced := sorted(checker.unknown_countries):
+            more = f" and {len(unplaced) - MOST_NAMES:,} more" if len(unplaced) > MOST_NAMES else ""
+            names = ", ".join(name[:60] for name in unplaced[:MOST_NAMES])
+            notes.append(f"No gw_code for: {names}{more}. Country totals omit them.")
+        if release.gw_codes == [NO_COUNTRY] and not unplaced:
             notes.append(
-                f"No gw_code for: {', '.join(sorted(unplaced)[:10])[:400]}. Country totals omit them."
+                "It names no country, so none is covered. Give --in-country, or load borders with --level 0."
+            )
+        if checker.has_palestine:
+            notes.append(
+                "Palestine counts under gw_code 666 with Israel, as in GED. `country` tells them apart."
             )
         namesakes = connection.execute(
             """SELECT other.release_id FROM conflict.release AS other

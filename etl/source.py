@@ -48,6 +48,10 @@ class Source(ABC):
     citation: str | None = None
     required: tuple[str, ...]
     id_column: str
+    # A column of its own that holds when the publisher last changed the row, in seconds since 1970.
+    revision_column: str | None = None
+    # All the columns in the publisher's order, if some files come without a header.
+    headless_order: Sequence[str] = ()
     aliases: Mapping[str, str] = {}
     has_bare_quotes = False
     # Set by the loader before any row is read.
@@ -89,6 +93,10 @@ class Source(ABC):
         """The order that this layout is known to have, for dates that allow either."""
         return None
 
+    def prepared(self, text: pa.Table) -> pa.Table:
+        """The text, under the layout's names, with whatever must be mended before it is parsed."""
+        return text
+
     def wanted(self, text: pa.Table) -> pa.Array | None:
         """Which rows to load, if not all."""
         return None
@@ -122,7 +130,7 @@ class Source(ABC):
 
     def edition(self, contents: Contents, version: str | None) -> Edition:
         """Say what the file is. `version` is the user's, if given."""
-        return Edition(contents.years_or_days(), version, citation=self.citation)
+        return Edition(contents.coverage_by_country(), version, citation=self.citation)
 
 
 def _date_precision(days_between: int) -> int:

@@ -40,6 +40,26 @@ def ged_row(id, **changes):
     }
 
 
+def whole_ged(last_year, somalia):
+    """Just enough to look like the publisher's whole product."""
+    world = [
+        ged_row(
+            1000 + n,
+            country_id=600 + n,
+            where_prec=n % 6 + 1,
+            type_of_violence=n % 3 + 1,
+            date_start="1989-02-01" if n else f"{last_year}-12-30",
+        )
+        for n in range(100)
+    ]
+    return world + somalia
+
+
+def acled_row(id, **changes):
+    place = {"iso": 706, "country": "Somalia", "latitude": 5.2, "longitude": 45.2, "geo_precision": 1}
+    return {"event_id_cnty": id, "event_date": "2020-06-15", **place, "fatalities": 1, **changes}
+
+
 def scad_row(eventid, start="2010-06-15", end=None, **changes):
     first, last = date.fromisoformat(str(start)), date.fromisoformat(str(end or start))
     return {

@@ -40,6 +40,7 @@ class Release(Base):
     columns: Mapped[list[str]] = mapped_column(ARRAY(Text), server_default="{}")
     read_options: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
     declared: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
+    revised_at: Mapped[datetime | None]
 
 
 class DeclaredCoverage(Base):

@@ -1,15 +1,17 @@
 """ACLED, in its layouts before and after 2023."""
 
+from functools import partial
+
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from conflictgis.db.layouts import Column
 from conflictgis.etl.places import gw_codes
+from conflictgis.etl.precision import on_ged_scale
 from conflictgis.etl.rows import Rows
 from conflictgis.etl.source import Source
-from conflictgis.reading.values import map_distinct
+from conflictgis.reading.values import keep_where, map_distinct
 
-# The named place; a town that stands for a small area; the capital or a landmark of a larger one.
-GEO_PRECISIONS = {1: 1, 2: 3, 3: 4}
 # The day, the week, the month.
 DATE_PRECISIONS = {1: 1, 2: 3, 3: 4}
 CITATION = (
@@ -65,20 +67,27 @@ class Acled(Source):
     citation = f"ACLED, acleddata.com. {CITATION}"
     required = ("event_id_cnty", "event_date", "latitude", "longitude", "geo_precision", "fatalities")
     id_column = "event_id_cnty"
+    revision_column = "timestamp"
 
     def locations(self, rows: Rows) -> dict[str, pa.Array]:
-        system, countries = ("iso", rows["iso"]) if rows.has("iso") else ("name", rows["country"])
-        codes = gw_codes(
-            # Kosovo has no ISO number, and ACLED gives it 0.
-            lambda country, day: self.crosswalk.gw_code(system, country or "XKX", day),  # type: ignore[arg-type]
-            countries,
-            rows["event_date"],
+        # Kosovo has no ISO number, and ACLED gives it 0, as it does some other territories.
+        numbers = pc.coalesce(
+            keep_where(pc.greater(rows["iso"], 0), rows["iso"]).cast(pa.string()), rows["iso3"]
+        )
+        codes = pc.coalesce(
+            gw_codes(partial(self.crosswalk.gw_code_of_place, "iso"), numbers, rows["event_date"]),
+            gw_codes(
+                partial(self.crosswalk.gw_code_of_place, "name"),
+                keep_where(numbers.is_null(), rows["country"]),
+                rows["event_date"],
+            ),
         )
         return {
             "source_event_id": rows["event_id_cnty"],
             "longitude": rows["longitude"],
             "latitude": rows["latitude"],
-            "geo_precision": map_distinct(rows["geo_precision"], GEO_PRECISIONS.get, pa.int64()),
+            "geo_precision": on_ged_scale(rows["geo_precision"], "acled"),
+            "is_centroid": pa.repeat(False, len(rows)),
             "date_start": rows["event_date"],
             "date_precision": map_distinct(rows["time_precision"], DATE_PRECISIONS.get, pa.int64()),
             "deaths": rows["fatalities"],

@@ -10,14 +10,18 @@ import pyarrow.compute as pc
 
 from conflictgis.db.layouts import Column, Derived
 from conflictgis.errors import UsageError
-from conflictgis.etl.editions import DAY, Contents, Coverage, Edition
+from conflictgis.etl.coverage import DAY, NO_COUNTRY, Coverage
+from conflictgis.etl.editions import Contents, Edition
 from conflictgis.etl.keys import BLOCK
 from conflictgis.etl.places import REGIONS, gw_codes, region
+from conflictgis.etl.precision import UNKNOWN
 from conflictgis.etl.rows import Rows
 from conflictgis.etl.source import Source
-from conflictgis.reading.values import map_distinct
+from conflictgis.reading.values import keep_where, map_distinct
 
 FIRST_YEAR = 1989
+# The releases that end before this year leave Syria out.
+SYRIA, FIRST_YEAR_WITH_SYRIA = 652, 2019
 EVENT_TYPES = {1: "state-based conflict", 2: "non-state conflict", 3: "one-sided violence"}
 FINAL_CITATION = (
     "Sundberg, Ralph, and Erik Melander (2013). Introducing the UCDP Georeferenced Event Dataset. "
@@ -100,7 +104,13 @@ class Ged(Source):
     columns = COLUMNS
     required = ("id", "date_start", "date_end", "latitude", "longitude", "where_prec", "best")
     id_column = "id"
-    aliases: Mapping[str, str] = {"best_est": "best", "high_est": "high", "low_est": "low"}
+    aliases: Mapping[str, str] = {
+        "best_est": "best",
+        "high_est": "high",
+        "low_est": "low",
+        "gwno": "country_id",
+    }
+    headless_order = tuple(column.name for column in COLUMNS[:49])
 
     def usual_date_order(self, header: list[str]) -> str | None:
         return "mdy" if "best_est" in header else None
@@ -115,7 +125,7 @@ class Ged(Source):
             "source_event_id": ids.cast(pa.string()),
             "longitude": rows["longitude"],
             "latitude": rows["latitude"],
-            "geo_precision": rows["where_prec"],
+            "geo_precision": rows["where_prec"].fill_null(UNKNOWN),
             "date_start": rows["date_start"],
             "date_end": rows["date_end"],
             "date_precision": rows["date_prec"],
@@ -125,7 +135,7 @@ class Ged(Source):
             "deaths_civilians": rows["deaths_civilians"],
             "region": rows["region"],
             "country": rows["country"],
-            "gw_code": rows["country_id"] if rows.has("country_id") else self._codes_by_name(rows),
+            "gw_code": self._gw_codes(rows),
             "event_type": map_distinct(rows["type_of_violence"], EVENT_TYPES.get, pa.string()),
             "type_of_violence": rows["type_of_violence"],
             "actor_1": rows["side_a"],
@@ -139,8 +149,12 @@ class Ged(Source):
             "is_placeholder": pc.match_substring(rows["dyad_name"], "XXX").fill_null(False),
         }
 
-    def _codes_by_name(self, rows: Rows) -> pa.Array:
-        return gw_codes(partial(self.crosswalk.gw_code, "name"), rows["country"], rows["date_start"])
+    def _gw_codes(self, rows: Rows) -> pa.Array:
+        if not rows["country_id"].null_count:
+            return rows["country_id"]
+        names = keep_where(rows["country_id"].is_null(), rows["country"])
+        by_name = gw_codes(partial(self.crosswalk.gw_code_of_place, "name"), names, rows["date_start"])
+        return pc.coalesce(rows["country_id"], by_name)
 
     def edition(self, contents: Contents, version: str | None) -> Edition:
         version = version or _version_in(contents.file_name)
@@ -150,7 +164,9 @@ class Ged(Source):
             last_day = date(1999 + int(final[1]) if final else contents.last_date.year, 12, 31)
             is_whole = _is_whole(contents, last_day)
             return Edition(
-                Coverage(None, date(FIRST_YEAR, 1, 1), last_day) if is_whole else contents.years(),
+                self._whole_coverage(contents, last_day)
+                if is_whole
+                else contents.shared_coverage(FIRST_YEAR),
                 version,
                 as_of=last_day if final else None,
                 is_complete=is_whole,
@@ -160,12 +176,19 @@ class Ged(Source):
         # A month's file with nothing from two of the five regions has been filtered.
         is_filtered = len(set(map(region, contents.gw_codes))) < len(REGIONS) - 1
         return Edition(
-            Coverage(contents.countries if is_filtered else None, first_day, last_day),
+            [Coverage(contents.gw_codes if is_filtered else None, first_day, last_day)],
             version,
             as_of=last_day if version else None,
             is_candidate=True,
             citation=f"UCDP Candidate Events{named}. {CANDIDATE_CITATION}",
         )
+
+    def _whole_coverage(self, contents: Contents, last_day: date) -> list[Coverage]:
+        gw_codes = None
+        if last_day.year < FIRST_YEAR_WITH_SYRIA:
+            states = self.crosswalk.states(FIRST_YEAR, last_day.year)
+            gw_codes = sorted({NO_COUNTRY, *states, *contents.gw_codes} - {SYRIA})
+        return [Coverage(gw_codes, date(FIRST_YEAR, 1, 1), last_day)]
 
 
 def _version_in(file_name: str) -> str | None:

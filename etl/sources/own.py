@@ -2,45 +2,33 @@
 
 import re
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from conflictgis.db.layouts import Column, Kind
+from conflictgis.db.layouts import Column
 from conflictgis.errors import UsageError
+from conflictgis.etl import precision
 from conflictgis.etl.keys import hashed_key
+from conflictgis.etl.own_columns import (
+    DATE_PARTS,
+    LABELLED,
+    ROLES,
+    CountryColumn,
+    PrecisionColumn,
+    dates_from_parts,
+    refuse_sums,
+)
+from conflictgis.etl.places import gw_codes
 from conflictgis.etl.rows import Rows
 from conflictgis.etl.source import Option, Source
 from conflictgis.etl.sources import OWN_KIND, publishers
-from conflictgis.reading.batch import name_key
+from conflictgis.reading.batch import as_array, name_key
 from conflictgis.reading.values import as_label, map_distinct
 
-
-class Role(NamedTuple):
-    """What a column can stand for. It is found under its `usual_names`, unless the user gives --ROLE."""
-
-    kind: Kind
-    usual_names: str
-    help: str
-
-
-ROLES = {
-    "id": Role("code", "source_event_id event_id id", "Unique ids, by which later files update events."),
-    "date": Role("date", "date_start start_date event_date date", "The day, or the first day."),
-    "end_date": Role("date", "date_end end_date", "The last day, inclusive."),
-    "longitude": Role("float", "longitude lon lng long", "Degrees east. A point layer needs none."),
-    "latitude": Role("float", "latitude lat", "Degrees north."),
-    "deaths": Role("integer", "deaths fatalities", "Deaths. An empty cell means unknown."),
-    "precision": Role(
-        "integer", "geo_precision where_prec", "GED's 1 to 7 scale. Without it, places count as exact."
-    ),
-    "country": Role("text", "gw_code iso3 country", "Names, ISO letters or Gleditsch-Ward numbers."),
-    "type": Role("text", "event_type type", "The kind of event."),
-    "actor_1": Role("text", "actor_1 actor", "The first side, or the actor."),
-    "actor_2": Role("text", "actor_2 target", "The second side, or the target."),
-    "dyad": Role("text", "dyad", "Names of the pairs of actors, or of other groups."),
-}
+# Stored ids were made from these, in this order.
+CONTENT_ROLES = "id date end_date longitude latitude deaths precision country type actor_1 actor_2 dyad"
 
 
 class OwnEvents(Source):
@@ -51,12 +39,21 @@ class OwnEvents(Source):
         Option("source", "Your name for the data, in lower case.", "NAME", is_required=True),
         *(Option(name, role.help, "COLUMN") for name, role in ROLES.items()),
         Option("in_country", "The country of the rows that name none.", "COUNTRY"),
+        Option("country_system", "What numbers for countries are: gw, cow or iso.", "SYSTEM"),
+        Option("precision_scale", "Whose codes the precision has: ged, acled or gtd.", "SCALE"),
     )
     columns = tuple(Column(name, role.kind) for name, role in ROLES.items())
-    required = ("date", "longitude", "latitude")
+    required = ("longitude", "latitude")
     id_column = "id"
 
-    def __init__(self, source: str, in_country: str | None = None, **columns: str | None) -> None:
+    def __init__(
+        self,
+        source: str,
+        in_country: str | None = None,
+        country_system: str | None = None,
+        precision_scale: str | None = None,
+        **columns: str | None,
+    ) -> None:
         """`columns` names the file's column for each of the ROLES. An empty name turns a role off."""
         _check_name(source)
         if unknown := columns.keys() - ROLES.keys():
@@ -64,17 +61,20 @@ class OwnEvents(Source):
         self.name = source
         self.in_country = in_country
         self.given = {role: column for role, column in columns.items() if column is not None}
+        self.choices = {"country_system": country_system, "precision_scale": precision_scale}
+        self.countries, self.precisions = CountryColumn(country_system), PrecisionColumn(precision_scale)
+        self.file_name = ""
         self.found: dict[str, str] = {}
         self._rows_seen: Counter[int] = Counter()
 
     def settings(self) -> dict[str, Any]:
-        return {**self.given, "in_country": self.in_country}
+        return {**self.given, **self.choices, "in_country": self.in_country}
 
     def notes(self) -> list[str]:
-        used = ", ".join(
-            f"--{role.replace('_', '-')} {self.found[role]}" for role in ROLES if role in self.found
-        )
-        return [f"Columns: {used}."]
+        used = [f"--{role.replace('_', '-')} {self.found[role]}" for role in ROLES if role in self.found]
+        if "precision" in self.found and self.precisions.scale:
+            used.append(f"--precision-scale {self.precisions.scale}")
+        return [f"Columns: {', '.join(used)}."]
 
     def known_names(self) -> dict[str, str]:
         return {name_key(name): role for role in ROLES for name in self._spellings(role)}
@@ -82,33 +82,69 @@ class OwnEvents(Source):
     def column_names(self, file_name: str, header: list[str]) -> list[str]:
         keys = list(map(name_key, header))
         names = [f"{name} (unused)" if name in ROLES else name for name in header]
-        self.found = {}
+        self.file_name, self.found = file_name, {}
+
+        def refuse_without(role: str) -> None:
+            wanted = f'"{self.given[role]}" left ' if self.given.get(role) else ""
+            raise UsageError(
+                f"{file_name} has no column {wanted}for --{role.replace('_', '-')}. "
+                f"Name one of: {', '.join(header[:40])[:600]}."
+            )
+
         # Roles that the user named go first, so that no guess takes their column.
         for role in sorted(ROLES, key=lambda role: role not in self.given):
+            if role not in self.given and self._is_other_way_of_dating(role):
+                continue
             matches = [key for key in map(name_key, self._spellings(role)) if key and key in keys]
             if matches:
                 names = [role if key == matches[0] else name for key, name in zip(keys, names, strict=True)]
                 self.found[role] = header[keys.index(matches[0])]
                 keys = ["" if key == matches[0] else key for key in keys]
-            elif self.given.get(role) or role in self.required:
-                wanted = f'"{self.given[role]}" left ' if self.given.get(role) else ""
-                raise UsageError(
-                    f"{file_name} has no column {wanted}for --{role.replace('_', '-')}. "
-                    f"Name one of: {', '.join(header[:40])[:600]}."
-                )
+            elif self.given.get(role):
+                refuse_without(role)
+        has_parts = "year" in self.found and ("month" in self.found or "year" in self.given)
+        for role in (*([] if has_parts else ["date"]), *self.required):
+            if role not in self.found:
+                refuse_without(role)
+        self.precisions.note_header(self.found.get("precision", ""), header)
         return names
 
+    def prepared(self, text: pa.Table) -> pa.Table:
+        if "precision" not in self.found:
+            return text
+        # The labels stay beside the codes, since they can tell the scale.
+        labelled = as_array(text["precision"])
+        codes = map_distinct(labelled, precision.code_in, pa.string())
+        return (
+            text.drop_columns("precision").append_column("precision", codes).append_column(LABELLED, labelled)
+        )
+
     def locations(self, rows: Rows) -> dict[str, pa.Array]:
+        refuse_sums(self.file_name, self.found.get("event_count", ""), rows)
+        if not rows.has("date"):
+            rows.columns["date"], ends = dates_from_parts(rows)
+            rows.columns["end_date"] = pc.coalesce(rows["end_date"], ends)
         ids = (
             map_distinct(as_label(rows["id"]), _plain_id, pa.string())
             if rows.has("id")
             else self._ids_from_content(rows)
         )
-        precisions = rows["precision"] if rows.has("precision") else pa.repeat(1, len(rows))
+        precisions = (
+            self.precisions.on_ged_scale(self.found["precision"], rows)
+            if rows.has("precision")
+            else pa.repeat(1, len(rows))
+        )
         countries = as_label(rows["country"])
+        codes = self.countries.gw_codes(
+            self.crosswalk, self.found.get("country", ""), countries, rows["date"]
+        )
         if self.in_country:
             self.crosswalk.require(self.in_country)
-            countries = countries.fill_null(self.in_country)
+            usual = gw_codes(self.crosswalk.find, pa.repeat(self.in_country, len(rows)), rows["date"])
+            codes, countries = (
+                pc.if_else(countries.is_null(), usual, codes),
+                countries.fill_null(self.in_country),
+            )
         dyads = as_label(rows["dyad"])
         return {
             "source_event_id": ids,
@@ -119,6 +155,7 @@ class OwnEvents(Source):
             "date_end": pc.coalesce(rows["end_date"], rows["date"]),
             "deaths": rows["deaths"],
             "country": countries,
+            "gw_code": codes,
             "event_type": rows["type"],
             "actor_1": rows["actor_1"],
             "actor_2": rows["actor_2"],
@@ -129,13 +166,17 @@ class OwnEvents(Source):
     def _dyad_key(self, name: str) -> int:
         return hashed_key(self.name, "dyad", *re.findall(r"[\w+&]+", name.casefold()))
 
+    def _is_other_way_of_dating(self, role: str) -> bool:
+        return "date" in self.found if role in DATE_PARTS else role == "date" and "year" in self.found
+
     def _spellings(self, role: str) -> list[str]:
         return [self.given[role]] if role in self.given else ROLES[role].usual_names.split()
 
     def _ids_from_content(self, rows: Rows) -> pa.Array:
         """Equal rows are separate events, told apart by their count, so that the order of rows cannot matter."""
         columns = [
-            as_label(values) if values.type == "string" else values for values in rows.columns.values()
+            as_label(values) if values.type == "string" else values
+            for values in map(rows.columns.__getitem__, CONTENT_ROLES.split())
         ]
         ids = []
         for row in zip(*(values.to_pylist() for values in columns), strict=True):

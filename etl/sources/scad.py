@@ -10,8 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from conflictgis.db.layouts import Column, Derived
-from conflictgis.etl.editions import Contents, Coverage, Edition
+from conflictgis.etl.coverage import Coverage
+from conflictgis.etl.editions import Contents, Edition
 from conflictgis.etl.keys import BLOCK, hashed_key
+from conflictgis.etl.precision import UNKNOWN
 from conflictgis.etl.rows import Rows
 from conflictgis.etl.source import Source
 from conflictgis.reading.values import keep_where, map_distinct
@@ -193,11 +195,18 @@ class Scad(Source):
         # Events that were under way when coding began or ended reach outside the years covered.
         first_covered = max(contents.first_date.year, FIRST_YEAR)
         last_covered = max(min(contents.last_date.year, last_year or date.max.year), first_covered)
+        is_whole = (first_covered, last_covered) == (FIRST_YEAR, last_year) and _is_whole(contents)
+        years = Coverage(contents.gw_codes, date(first_covered, 1, 1), date(last_covered, 12, 31))
+        evident = [
+            Coverage(gw_codes, max(first, years.first_day), min(last, years.last_day))
+            for gw_codes, first, last in contents.shared_coverage(FIRST_YEAR)
+            if first <= years.last_day and last >= years.first_day
+        ]
         return Edition(
-            Coverage(contents.countries, date(first_covered, 1, 1), date(last_covered, 12, 31)),
+            evident if evident and not is_whole else [years],
             version,
             as_of=date(last_year, 12, 31) if last_year else None,
-            is_complete=(first_covered, last_covered) == (FIRST_YEAR, last_year) and _is_whole(contents),
+            is_complete=is_whole,
             citation=f"SCAD{f' version {version}' if version else ''}. {CITATION}",
         )
 
@@ -253,10 +262,10 @@ def _end(start: date | None, year: int, month: int, day: int, duration: int | No
 
 def _geo_precision(
     locnum: int | None, gislocnum: int | None, place: str | None, country: str | None, exactness: str | None
-) -> int | None:
+) -> int:
     """The precision of the row's own point, on GED's scale."""
     if locnum is None:
-        return None
+        return UNKNOWN
     kind = gislocnum or locnum
     # gislocnum 7 and 8 mean opposite things in Africa and Latin America, so the place's name decides.
     is_nationwide = kind in (7, 8)

@@ -11,26 +11,11 @@ from conflictgis.etl import releases
 from conflictgis.etl.editions import Declared
 from conflictgis.etl.loader import LoadOptions, load_events
 from conflictgis.etl.sources.ged import Ged
-from tests.samples import ged_row, load_ged, rows_of, write_csv
+from tests.samples import ged_row, load_ged, rows_of, whole_ged, write_csv
 
 
 def deaths_by_event(db, relation="conflict.event"):
     return dict(rows_of(db, f"SELECT event_id, deaths FROM {relation}"))
-
-
-def whole_ged(last_year, somalia):
-    """Just enough to look like the publisher's whole product."""
-    world = [
-        ged_row(
-            1000 + n,
-            country_id=600 + n,
-            where_prec=n % 6 + 1,
-            type_of_violence=n % 3 + 1,
-            date_start="1989-02-01" if n else f"{last_year}-12-30",
-        )
-        for n in range(100)
-    ]
-    return world + somalia
 
 
 # An event is (country, year, deaths), and deaths of -5 make a row that is rejected.

@@ -67,7 +67,7 @@ def test_icews_loads_violent_types_and_takes_quotes_as_text(db, tmp_path):
         "4\t2018-06-01\tD\t211\tKano\t\t\tNigeria\t12\t8.5",
         "5\t2018-06-01\tE\t19\tKano\t\t\tNigeria\t12\t8.5",
         "6\t2018-06-01\tF\t190\t\t\t\t\t\t",
-        "1\t2018-06-02\tG\t190\tKano\t\t\tNigeria\t12\t8.5",
+        "1\t2018-06-01\tG\t190\tKano\t\t\tNigeria\t12\t8.5",
     ]
     (path := tmp_path / "events.tab").write_text("\n".join([ICEWS_HEADER, *lines]))
     assert load_events(db, Icews(), path).n_rejected == 2
@@ -186,7 +186,7 @@ def test_daily_data_covers_only_its_days(db):
     rows = [own_row(date=date(2020, 1, 3) + timedelta(n)) for n in range(150)]
     report = load_rows(db, OwnEvents("daily"), rows)
     assert (report.valid_from, report.valid_to) == (date(2020, 1, 1), date(2020, 6, 1))
-    assert load_rows(db, OwnEvents("sparse"), rows[::10]).valid_to == date(2021, 1, 1)
+    assert load_rows(db, OwnEvents("sparse"), rows[::10]).valid_to == date(2020, 5, 23)
 
 
 def test_a_file_of_another_source_is_refused_by_name(db):

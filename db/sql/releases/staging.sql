@@ -34,7 +34,9 @@ BEGIN
     SELECT store_staged.release_id, * FROM (
         SELECT DISTINCT coalesce(gw_code, 0), coalesce(actor_1_id, 0), coalesce(actor_1, ''), coalesce(partners_1, ''),
                         coalesce(actor_2_id, 0), coalesce(actor_2, ''), coalesce(partners_2, '')
-        FROM pg_temp.staged) AS distinct_lineup;
+        FROM pg_temp.staged
+        EXCEPT SELECT gw_code, actor_1_id, actor_1, partners_1, actor_2_id, actor_2, partners_2
+        FROM conflict_store.lineup AS known WHERE known.release_id = store_staged.release_id) AS distinct_lineup;
     -- An event's deaths repeat on each of its rows, so they are counted once and shared out.
     EXECUTE format($insert$
         INSERT INTO %s (

@@ -4,21 +4,29 @@
 -- order of loading never does.
 CREATE OR REPLACE VIEW conflict_store.ranked_release AS
 SELECT release_id, source, is_active, is_complete,
-       row_number() OVER (ORDER BY NOT is_candidate, as_of, is_complete, cardinality(columns), sha256,
-                                   read_options::text)::integer AS rank,
-       dense_rank() OVER (ORDER BY NOT is_candidate, as_of, is_complete)::integer AS tier
+       row_number() OVER (ORDER BY NOT is_candidate, as_of, revised_at NULLS FIRST, is_complete,
+                                   cardinality(columns), sha256, read_options::text)::integer AS rank,
+       dense_rank() OVER (ORDER BY NOT is_candidate, as_of, revised_at NULLS FIRST, is_complete)::integer AS tier
 FROM conflict.release;
 
--- A release's coverage in one row. NULL stands for every country.
+-- A day in a country as one number, so that one multirange can hold a coverage. Country 1000 is every country.
+CREATE OR REPLACE FUNCTION conflict_store.country_day(gw_code integer, day date)
+RETURNS integer LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN gw_code * 1000000 + (day - date '1000-01-01');
+
+-- A release's coverage in one row: its outline, in which NULL stands for every country, and its very days.
 CREATE OR REPLACE VIEW conflict_store.release_extent AS
-SELECT release_id, array_agg(gw_code ORDER BY gw_code) FILTER (WHERE gw_code IS NOT NULL) AS gw_codes,
-       min(valid_from) AS valid_from, max(valid_to) AS valid_to
+SELECT release_id, array_agg(DISTINCT gw_code ORDER BY gw_code) FILTER (WHERE gw_code IS NOT NULL) AS gw_codes,
+       min(valid_from) AS valid_from, max(valid_to) AS valid_to,
+       count(DISTINCT (valid_from, valid_to)) > 1 AS is_uneven,
+       range_agg(int4range(conflict_store.country_day(coalesce(gw_code, 1000), valid_from),
+                           conflict_store.country_day(coalesce(gw_code, 1000), valid_to))) AS country_days
 FROM conflict_store.coverage GROUP BY release_id;
 
 CREATE OR REPLACE FUNCTION conflict_store.covers(extent conflict_store.release_extent, gw_code smallint, day date)
 RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN day >= (extent).valid_from AND day < (extent).valid_to
-   AND ((extent).gw_codes IS NULL OR coalesce(gw_code, 0::smallint) = ANY ((extent).gw_codes));
+RETURN (extent).country_days @> conflict_store.country_day(
+    CASE WHEN (extent).gw_codes IS NULL THEN 1000 ELSE coalesce(gw_code, 0) END, day);
 
 CREATE OR REPLACE FUNCTION conflict_store.source_of(release_id integer)
 RETURNS text LANGUAGE sql STABLE PARALLEL SAFE AS $$

@@ -10,7 +10,8 @@ WHERE c.gw_code IS DISTINCT FROM 0;
 
 CALL conflict_store.describe('conflict.release', 'One row per loaded file of events. Files are never deleted.', $$
     version: The publisher's version, where known.
-    as_of: The date that ranks the release: from its version, else as given, else the file's last date.
+    as_of: The date that ranks the release: from its version, else as given, else revised_at or the file's last date.
+    revised_at: When the publisher last changed one of its rows, if they tell. It ranks releases of one date.
     is_complete: Whether the release also retires older events that it lacks, within its coverage.
     is_active: Whether the release counts towards the current state.
     file_name: Name of the file that was loaded.
