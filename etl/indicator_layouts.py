@@ -10,7 +10,7 @@ import pandas as pd
 
 from conflictgis.db.countries import SYSTEM_OF_COLUMN, System
 from conflictgis.errors import UsageError
-from conflictgis.reading.batch import name_key
+from conflictgis.reading.batch import Hints, name_key
 from conflictgis.text import MISSING_WORDS
 
 # These are matched without their punctuation. The World Bank's "Country Code" has ISO letters.
@@ -37,7 +37,15 @@ class IndicatorOptions:
     prefix: str = ""
     replace: bool | None = None
     encoding: str | None = None
+    sheet: str | None = None
     decimal_mark: Literal[".", ","] | None = None
+
+
+def reading_hints(options: IndicatorOptions) -> Hints:
+    """So that the header is found under a title, and the World Bank's sheet of data beside its metadata."""
+    given = map(name_key, filter(None, [options.code, options.year, *options.variables]))
+    usual = (*COUNTRY_COLUMNS, *CELL_COLUMNS, *YEAR_COLUMNS, *SERIES_COLUMNS, "countryname")
+    return Hints(dict.fromkeys([*usual, *given], "code"), options.sheet)
 
 
 def unit_columns(path: Path, table: pd.DataFrame, options: IndicatorOptions) -> list[str]:

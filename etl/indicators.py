@@ -17,7 +17,13 @@ from conflictgis.db.jobs import job
 from conflictgis.db.query import scalar
 from conflictgis.earth import N_CELLS
 from conflictgis.errors import UsageError
-from conflictgis.etl.indicator_layouts import IndicatorOptions, country_system, to_long, unit_columns
+from conflictgis.etl.indicator_layouts import (
+    IndicatorOptions,
+    country_system,
+    reading_hints,
+    to_long,
+    unit_columns,
+)
 from conflictgis.etl.indicator_store import store_values
 from conflictgis.reading import read_batches
 from conflictgis.reading.batch import as_array
@@ -53,7 +59,7 @@ def load_indicators(connection: Connection, path: Path, options: IndicatorOption
         unmatched: set[str] = set()
         spelling = Spelling(path.name, decimal_mark=options.decimal_mark)
         code_columns: list[str] = []
-        for batch in read_batches(path, lambda columns: options.encoding or "utf-8"):
+        for batch in read_batches(path, lambda columns: options.encoding or "utf-8", reading_hints(options)):
             if batch.ragged:
                 raise UsageError(f"Record {min(batch.ragged)} of {path.name} has too few or too many fields.")
             if repeated := [name for name, count in Counter(batch.table.column_names).items() if count > 1]:

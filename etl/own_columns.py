@@ -56,7 +56,8 @@ ROLES = {
     "day": Role("integer", "day iday", "Empty or 0 means some time in the month."),
     "event_count": Role(
         "float",
-        "events n_events num_events event_count number_of_events incidents n_incidents number_of_incidents",
+        """events n_events num_events event_count number_of_events total_events count
+           incidents n_incidents num_incidents incident_count number_of_incidents total_incidents""",
         'How many events a row sums. Sums are refused; give "" if the column means something else.',
     ),
 }
@@ -80,7 +81,7 @@ class CountryColumn:
         return gw_codes(partial(self._gw_code, crosswalk, column), countries, dates)
 
     def _gw_code(self, crosswalk: Crosswalk, column: str, text: str, day: date | None) -> int | None:
-        if not text[0].isdigit():
+        if not re.fullmatch(r"\d+(\.0*)?", text):
             return crosswalk.find(text, day)
         if system := self.system or SYSTEM_OF_COLUMN.get(name_key(column)):
             return crosswalk.gw_code_of_place(system, text, day)

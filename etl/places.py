@@ -19,6 +19,8 @@ def gw_codes(
     look_up: Callable[[Any, date | None], int | None], countries: pa.Array, dates: pa.Array
 ) -> pa.Array:
     """The code of each row's country on the row's date."""
+    if countries.null_count == len(countries):
+        return pa.nulls(len(countries), pa.int64())
     pairs = zip(countries.to_pylist(), dates.to_pylist(), strict=True)
     code_of = cache(look_up)
     return pa.array(

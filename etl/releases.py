@@ -20,6 +20,7 @@ from conflictgis.etl.coverage import DAY
 from conflictgis.etl.editions import SUMMARY_COLUMNS, Contents, Declared, Edition
 from conflictgis.etl.source import Source
 from conflictgis.etl.sources import source_named
+from conflictgis.periods import first_and_last_day
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ def describe(
     loaded_on = scalar(
         connection, "SELECT loaded_at::date FROM conflict.release WHERE release_id = %s", [release_id]
     )
+    if declared.as_of and (stated := first_and_last_day(declared.as_of)[1]) >= contents.last_date:
+        loaded_on = min(loaded_on, stated)
     contents = replace(
         contents, revised_on=revised_at and revised_at.astimezone(UTC).date(), loaded_on=loaded_on
     )

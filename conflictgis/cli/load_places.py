@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from conflictgis.cli._shared import Database, keywords
-from conflictgis.cli.load import load, load_files
+from conflictgis.cli.load import Sheet, load, load_files
 
 commands = typer.Typer()
 
@@ -64,6 +64,7 @@ def load_variables(
         bool | None, typer.Option("--replace/--add", help="Drop or keep stored values that the file lacks.")
     ] = None,
     encoding: Encoding = None,
+    sheet: Sheet = None,
     decimal_mark: Annotated[
         Literal[".", ","] | None, typer.Option(help="For numbers like 1,234, if no other number shows it.")
     ] = None,

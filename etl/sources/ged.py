@@ -162,11 +162,11 @@ class Ged(Source):
         final = re.fullmatch(r"(\d\d)\.[1-9]", version or "")
         if final or not (version or contents.is_provisional):
             last_day = date(1999 + int(final[1]) if final else contents.last_date.year, 12, 31)
-            is_whole = _is_whole(contents, last_day)
+            evident = contents.shared_coverage(FIRST_YEAR)
+            is_uncut = len(evident) == 1 and evident[0].last_day >= last_day
+            is_whole = is_uncut and _is_whole(contents, last_day)
             return Edition(
-                self._whole_coverage(contents, last_day)
-                if is_whole
-                else contents.shared_coverage(FIRST_YEAR),
+                self._whole_coverage(contents, last_day) if is_whole else evident,
                 version,
                 as_of=last_day if final else None,
                 is_complete=is_whole,

@@ -79,6 +79,17 @@ def test_a_long_event_does_not_hide_the_cut(db):
     assert covered(db, SOMALIA) == ["2020-01-01..2020-06-30"]
 
 
+def test_the_world_cut_in_december_is_not_the_whole_product(db):
+    busy = [ged_row(2000 + n, date_start=day) for n, day in enumerate(days("2020-01-01", "2020-12-09"))]
+    report = load_ged(db, whole_ged(2019, busy), version="21.1")
+    assert not report.is_complete and report.valid_to == date(2020, 12, 10)
+
+
+def test_a_file_ends_at_the_date_that_it_is_said_to_be_from(db):
+    load_log(db, {"Mali": days("2020-02-01", "2020-11-01", 90)}, as_of="2020-11-12")
+    assert covered(db, MALI) == ["2020-01-01..2020-11-12"]
+
+
 def test_a_scad_extract_that_is_cut(db):
     load_scad(db, [scad_row(n + 1, day) for n, day in enumerate(days("2010-01-01", "2010-04-30", 2))])
     assert covered(db, 475) == ["2010-01-01..2010-04-29"]

@@ -93,6 +93,18 @@ def test_tables_as_people_hold_them(db, load, text, options, values):
     assert rows_of(db, VALUES) == values
 
 
+def test_the_sheet_of_data_is_found_beside_the_metadata_or_named(db, tmp_path):
+    data = {"Country Name": ["Chad"], "Country Code": ["TCD"], "Indicator Code": ["SP.POP"], "2001": [8.5]}
+    with pd.ExcelWriter(path := tmp_path / "bank.xlsx") as book:
+        pd.DataFrame({"Country Code": ["TCD"], "Group": ["low"]}).to_excel(
+            book, sheet_name="Meta", index=False
+        )
+        pd.DataFrame(data).to_excel(book, sheet_name="Data", index=False, startrow=3)
+    load_indicators(db, path, IndicatorOptions())
+    load_indicators(db, path, IndicatorOptions(sheet="Meta"))
+    assert rows_of(db, VALUES) == [("483", 2001, "sp.pop", "8.5"), ("483", None, "group", "low")]
+
+
 def test_a_smaller_file_drops_values_only_when_told(db, load):
     load("gwno,year,x\n2,1990,1\n2,1991,2\n")
     with pytest.raises(UsageError, match="--add"):

@@ -25,7 +25,7 @@ files = st.fixed_dictionaries(
             st.integers(1, 5),
             st.tuples(st.sampled_from([520, 530]), st.integers(2018, 2020), st.sampled_from([0, 1, 2, -5])),
             min_size=1,
-        ).filter(lambda events: any(deaths >= 0 for *_, deaths in events.values())),
+        ).filter(lambda events: 2 * sum(deaths >= 0 for *_, deaths in events.values()) >= len(events)),
         "is_candidate": st.booleans(),
         "is_complete": st.booleans(),
         "is_active": st.sampled_from([True, True, False]),

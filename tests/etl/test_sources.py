@@ -139,7 +139,7 @@ def test_a_source_name_must_be_a_plain_new_word(name):
 def test_countries_are_matched_by_date_and_namibia_is_not_missing(db):
     countries = [("NA", "2005"), ("Germany", "1940"), ("DEU", "1995"), ("100", "2005"), ("Atlantis", "2005")]
     rows = [own_row(id=n, country=name, date=f"{year}-01-01") for n, (name, year) in enumerate(countries)]
-    report = load_rows(db, OwnEvents("mine"), rows)
+    report = load_rows(db, OwnEvents("mine", country_system="gw"), rows)
     codes = rows_of(db, "SELECT gw_code FROM conflict.event ORDER BY source_event_id")
     assert codes == [(565,), (255,), (260,), (100,), (None,)]
     assert "Atlantis" in str(report.lines())

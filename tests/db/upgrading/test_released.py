@@ -59,7 +59,7 @@ CALLS = {name: f"SELECT * FROM conflict.{name}({arguments})" for name, arguments
 CALLS["agreement"] = "SELECT (conflict.agreement(deaths > 3, deaths > 5)).* FROM conflict.event"
 
 # The columns whose values a later version changes on purpose, as the changelog says. None stands for all rows.
-CHANGED = {}
+CHANGED = {"release": ["as_of"]}
 
 RELATIONS = """
     SELECT oid::regclass::text, ARRAY(SELECT attname::text FROM pg_attribute
@@ -125,10 +125,15 @@ def read(db, columns):
         listed = ", ".join(f'"{name}"' for name in names if name not in changed)
         where = {"priogrid": "WHERE gid % 997 = 0", "run": "WHERE job <> 'restore'"}.get(subject, "")
         found = db.execute(f"SELECT {listed} FROM {relation} {where}")
-        rows[relation] = Counter(
-            str([f"{v:.9g}" if isinstance(v, float) else v for v in row]) for row in found
-        )
+        rows[relation] = Counter(str(list(map(comparable, row))) for row in found)
     return rows
+
+
+def comparable(value):
+    if isinstance(value, int) and 10**12 <= value < 10**12 + 10**6:
+        # The keys of ICEWS have gained the date.
+        return 2 * 10**11 + (value - 10**12) // 10**5
+    return f"{value:.9g}" if isinstance(value, float) else value
 
 
 def assert_same_rows(db, old, schemas=("conflict", "mine", "kept", "theirs")):
