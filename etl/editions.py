@@ -25,6 +25,7 @@ from conflictgis.etl.coverage import (
 )
 from conflictgis.periods import first_and_last_day
 
+EVERY_COUNTRY = -1
 MOST_STRAY_MONTHS = 6
 # From this many events on, a file's own stretch of days shows its rate.
 MANY_EVENTS = 100
@@ -168,27 +169,32 @@ class Declared:
         if (end := last or last_inferred) < (start := first or first_inferred):
             raise UsageError(f"The coverage would end on {end}, before its start on {start}.")
 
-        spans: defaultdict[int | None, list[tuple[date, date]]] = defaultdict(list)
-        for gw_codes, first_day, last_day in inferred:
-            for code in gw_codes or [None]:
-                spans[code].append((first_day, last_day))
+        days_of = _days_by_country(inferred)
         if names := self.covers_countries:
+            unplaced = {NO_COUNTRY} & set(contents.gw_codes)
+            codes = [EVERY_COUNTRY] if "all" in names else [*map(gw_code, names), *unplaced]
             # Naming countries says that they share the file's dates.
-            codes = (
-                {None} if "all" in names else {*map(gw_code, names), *({NO_COUNTRY} & set(contents.gw_codes))}
-            )
-            spans = defaultdict(list, dict.fromkeys(codes, _merged([span[1:] for span in inferred])))
+            days_of = dict.fromkeys(codes, _merged([span[1:] for span in inferred]))
         countries = defaultdict(list)
-        for code, days in spans.items():
-            edges = [first, last] if first and last else [day for span in sorted(days) for day in span]
+        for code, spans in sorted(days_of.items()):
+            # One declared date moves the outer edge; two also fill the gaps.
+            edges = [first, last] if first and last else [day for span in spans for day in span]
             edges[0], edges[-1] = first or edges[0], last or edges[-1]
             for first_day, last_day in zip(edges[::2], edges[1::2], strict=True):
                 countries[max(first_day, start), min(last_day, end)].append(code)
         return [
-            Coverage(None if None in codes else sorted(filter(lambda code: code is not None, codes)), *days)
-            for days, codes in countries.items()
-            if days[0] <= days[1]
+            Coverage(None if codes == [EVERY_COUNTRY] else codes, first_day, last_day)
+            for (first_day, last_day), codes in countries.items()
+            if first_day <= last_day
         ]
+
+
+def _days_by_country(coverage: Sequence[Coverage]) -> dict[int, list[tuple[date, date]]]:
+    days_of = defaultdict(list)
+    for gw_codes, first_day, last_day in sorted(coverage, key=lambda span: span.first_day):
+        for code in gw_codes or [EVERY_COUNTRY]:
+            days_of[code].append((first_day, last_day))
+    return days_of
 
 
 def _merged(spans: list[tuple[date, date]]) -> list[tuple[date, date]]:
