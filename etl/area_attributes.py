@@ -36,6 +36,7 @@ class LayerOptions:
     file_layer: str | None = None
     crs: str | None = None
     encoding: str | None = None
+    in_country: str | None = None
 
 
 class Attributes:
@@ -130,8 +131,9 @@ class Attributes:
 
     def _gw_codes(self, crosswalk: Crosswalk) -> list[int | None]:
         columns = {name: self._text(name) for name in COUNTRY_COLUMNS if name in self.names}
+        usual = crosswalk.require(self.options.in_country) if self.options.in_country else None
         return [
-            country_in({name: columns[name][n] for name in columns}, crosswalk)
+            country_in({name: columns[name][n] for name in columns}, crosswalk) or usual
             for n in range(self.n_features)
         ]
 

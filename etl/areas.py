@@ -61,7 +61,8 @@ def load_areas(connection: Connection, path: Path, layer: str, options: LayerOpt
         fingerprint = [layer, digest.hexdigest(), Jsonb(asdict(options))]
         if scalar(
             connection,
-            "SELECT 1 FROM conflict.layer WHERE (layer, sha256, options) = (%s, %s, %s)",
+            """SELECT 1 FROM conflict.layer
+               WHERE (layer, sha256, jsonb_strip_nulls(options)) = (%s, %s, jsonb_strip_nulls(%s))""",
             fingerprint,
         ):
             return LayerReport(layer, is_unchanged=True)

@@ -24,6 +24,9 @@ def load_polygon_layer(
     level: Annotated[
         int | None, typer.Option(min=0, max=2, help="Admin level, if these are admin units.")
     ] = None,
+    in_country: Annotated[
+        str | None, typer.Option(metavar="COUNTRY", help="The country of the areas that the file gives none.")
+    ] = None,
     first_day: Annotated[
         str | None, typer.Option(help="Column of each polygon's first day in force.")
     ] = None,

@@ -70,6 +70,14 @@ def test_the_first_column_that_names_a_state_counts(db, load):
     ]
 
 
+def test_areas_that_name_no_country_are_in_the_one_given(db, load):
+    features = [({"iso3": "TCD"}, box(0, 0, 1, 1)), ({"iso3": ""}, box(1, 0, 2, 1))]
+    load(features, in_country="Mali")
+    assert rows_of(db, "SELECT gw_code FROM conflict.area ORDER BY code") == [(483,), (432,)]
+    with pytest.raises(UsageError, match="not a country"):
+        load(features, in_country="Atlantis")
+
+
 def test_cshapes_from_its_site_is_day_first_and_shifted_to_utc(db, load):
     spells = [("30.06.1960 23:00:00", "08.07.2011 00:00:00"), ("08.07.2011 22:00:00", "30.12.2019 23:00:00")]
     load(
