@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 
 from conflictgis.analytics.results import write_scores
 from conflictgis.analytics.runner import Method, Snapshot, run_method
-from conflictgis.analytics.zones import trials
+from conflictgis.analytics.zones import baselines, trials
 from conflictgis.analytics.zones.areas import areas_holding, read_areas
 from conflictgis.analytics.zones.comparison import ACCURACIES, MIN_HELD_OUT_EVENTS, CompareOptions, Comparison
 from conflictgis.analytics.zones.events import Events
-from conflictgis.analytics.zones.groups import read_groups, require_grouping
+from conflictgis.analytics.zones.groups import Group, read_groups, require_grouping
+from conflictgis.analytics.zones.periods import as_date
 from conflictgis.analytics.zones.report import build_report
 from conflictgis.analytics.zones.rivals import Shape
 from conflictgis.analytics.zones.settings import ZoneSettings
@@ -37,6 +38,7 @@ class _Work:
     run_id: int
     # Simulations, validations and held-out events.
     kinds: list[list[trials.Trial]]
+    groups: list[Group]
     areas: Any
     notes: list[str]
 
@@ -63,21 +65,29 @@ def _read(snapshot: Snapshot, options: CompareOptions) -> _Work:
     notes = (
         [] if options.layer or options.zonings else ["Admin units are left out: name a layer with --layer."]
     )
+    groups = _read_groups(snapshot, options)
     kinds = [
         _simulations(snapshot.connection, options, notes),
         _validations(options, notes),
-        _held_out(snapshot, options, notes),
+        _held_out(groups, options, notes),
     ]
     if not any(kinds):
         raise UsageError(f"There is nothing to compare on. {' '.join(notes[-3:])}")
-    return _Work(snapshot.run_id, kinds, areas, notes)
+    return _Work(snapshot.run_id, kinds, groups, areas, notes)
 
 
 def _fit(work: _Work, options: CompareOptions, zonings: list[str], workers: int | None) -> Comparison:
     kinds, areas = work.kinds, work.areas
     with joblib.Parallel(workers or -1, max_nbytes=None) as parallel:
         simulation, validation, held_out = (_run(parallel, kind, zonings, areas) for kind in kinds)
-    comparison = Comparison(work.run_id, options, zonings, simulation, validation, held_out, work.notes)
+        buffers = parallel(
+            joblib.delayed(baselines.buffer_scores)(t.events, t.probes, t.weights) for t in kinds[2]
+        )
+        next_year = parallel(map(joblib.delayed(baselines.next_year_scores), work.groups))
+    frames = simulation, validation, held_out, _frame(buffers), _frame(next_year)
+    years = [as_date(int(end(group.known_day))).year for group in work.groups for end in (np.min, np.max)]
+    span = (min(years), max(years)) if years else None
+    comparison = Comparison(work.run_id, options, zonings, *frames, span, work.notes)
     shown = [trial for trial in kinds[0] if trial.labels["noise"] == 0.5 and trial.seed[-1] == 0]
     for trial in (*shown, *kinds[1][:1]):
         shapes = {zoning: trials.zone_of(zoning, trial, areas)[0] for zoning in zonings}
@@ -97,7 +107,10 @@ def _choose_zonings(options: CompareOptions) -> list[str]:
 def _run(parallel: Any, kind: Iterable[trials.Trial], zonings: list[str], areas: Any) -> pd.DataFrame:
     score = joblib.delayed(trials.score)
     held = (lambda trial: areas_holding(areas, trial.events)) if "admin" in zonings else (lambda trial: None)
-    results = parallel(score(trial, zonings, held(trial)) for trial in kind)
+    return _frame(parallel(score(trial, zonings, held(trial)) for trial in kind))
+
+
+def _frame(results: Iterable[baselines.Rows]) -> pd.DataFrame:
     return pd.DataFrame([row for rows in results for row in rows])
 
 
@@ -157,21 +170,24 @@ def read_presences(path: Path, column: str, present: Sequence[str]) -> tuple[Eve
     return Events.at(places["longitude"], places["latitude"]), is_present
 
 
-def _held_out(snapshot: Snapshot, options: CompareOptions, notes: list[str]) -> list[trials.Trial]:
-    connection = snapshot.connection
+def _read_groups(snapshot: Snapshot, options: CompareOptions) -> list[Group]:
+    """Those that get a zone. Simulations need no events, so GED may be missing."""
+    has_ged = "SELECT true FROM conflict.release WHERE source = 'ged' AND is_active LIMIT 1"
+    if options.source == "ged" and not scalar(snapshot.connection, has_ged):
+        return []
     settings = ZoneSettings(source=options.source, grouping=options.grouping)
-    found = []
-    if options.source != "ged" or scalar(
-        connection, "SELECT true FROM conflict.release WHERE source = 'ged' AND is_active LIMIT 1"
-    ):
-        snapshot.use(options.source)
-        groups = read_groups(connection, settings)
-        require_grouping(len(groups), settings)
-        found = [
-            trials.held_out_trial(group.key, group.events, [options.seed, zlib.crc32(group.key.encode())])
-            for group in groups
-            if group.n_events >= MIN_HELD_OUT_EVENTS and not group.is_placeholder
-        ]
+    snapshot.use(options.source)
+    groups = read_groups(snapshot.connection, settings)
+    require_grouping(len(groups), settings)
+    return [group for group in groups if group.n_events >= settings.min_events and not group.is_placeholder]
+
+
+def _held_out(groups: list[Group], options: CompareOptions, notes: list[str]) -> list[trials.Trial]:
+    found = [
+        trials.held_out_trial(group.key, group.events, [options.seed, zlib.crc32(group.key.encode())])
+        for group in groups
+        if group.n_events >= MIN_HELD_OUT_EVENTS
+    ]
     if not found:
         notes.append(
             f"Held-out coverage needs a {options.grouping} with {MIN_HELD_OUT_EVENTS} loaded events."
@@ -189,6 +205,11 @@ def _store(connection: Connection, run_id: int, comparison: Comparison) -> None:
         parts.append(frame[["zoning", *ACCURACIES]].assign(subset="validation"))
     if not (frame := comparison.held_out).empty:
         parts.append(frame[["zoning", "coverage", "area_km2"]].assign(subset="held out"))
+    if not (frame := comparison.next_year).empty:
+        zoning = np.where(frame["km"].isna(), "dated", "buffer")
+        subset = frame["km"].map(lambda km: "next year" if np.isnan(km) else f"next year, {km:g} km")
+        parts.append(frame[["coverage", "area_km2"]].assign(zoning=zoning, subset=subset))
+        subset_values |= {label: {"km": km} for label, km in zip(subset, frame["km"], strict=True) if km > 0}
     values = pd.concat(part.melt(["subset", "zoning"], var_name="metric") for part in parts)
     grouped = values.rename(columns={"zoning": "model"}).groupby(["subset", "model", "metric"])["value"]
     scores = pd.DataFrame(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from conflictgis.analytics.zones import trials
+from conflictgis.analytics.zones import baselines, trials
 from conflictgis.analytics.zones.rivals import Shape
 
 MIN_HELD_OUT_EVENTS = 100
@@ -39,6 +39,11 @@ class Comparison:
     simulation: pd.DataFrame
     validation: pd.DataFrame
     held_out: pd.DataFrame
+    # Buffers of several radii on the same halves, and dated zones beside buffers on the next year's events.
+    held_out_buffers: pd.DataFrame
+    next_year: pd.DataFrame
+    # The first and last year of the events, if any were used.
+    years: tuple[int, int] | None
     notes: list[str]
     examples: dict[str, tuple[trials.Trial, dict[str, Shape]]] = field(default_factory=dict)
 
@@ -49,6 +54,9 @@ class Comparison:
         return self.validation.groupby("zoning", sort=False)[ACCURACIES].mean()
 
     def held_out_totals(self) -> pd.DataFrame:
-        return self.held_out.groupby("zoning", sort=False).agg(
-            mean_coverage=("coverage", "mean"), total_area_km2=("area_km2", "sum")
-        )
+        totals = baselines.totals(self.held_out, "zoning")
+        ratios = [
+            baselines.area_ratio(coverage, area, self.held_out_buffers)
+            for coverage, area in totals.to_numpy()
+        ]
+        return totals.assign(area_ratio=ratios)

@@ -42,7 +42,7 @@ def narrow_grid(model: ZoneModel, longitudes: Floats, latitudes: Floats) -> tupl
     """Without the lines that a dated model would not reach even if all its events fell on one day."""
     timeless = replace(model, kernel=replace(model.kernel, length_days=math.inf))
     inside = timeless.score_grid(longitudes, latitudes, np.zeros(1))[0] >= 0.99
-    return longitudes[_with_neighbours(inside.T)], latitudes[_with_neighbours(inside)]
+    return longitudes[with_neighbours(inside.T)], latitudes[with_neighbours(inside)]
 
 
 def _lines(low: Floats, high: Floats, step: float, limit: float) -> Floats:
@@ -61,10 +61,10 @@ def _lines(low: Floats, high: Floats, step: float, limit: float) -> Floats:
 def trace(longitudes: Floats, latitudes: Floats, scores: NDArray[np.float32]) -> bytes | None:
     """Where the scores, by latitude and longitude, reach 1, as a WKB multipolygon."""
     inside = scores >= 1
-    rows = _with_neighbours(inside)
+    rows = with_neighbours(inside)
     if not len(rows):
         return None
-    columns = _with_neighbours(inside.T)
+    columns = with_neighbours(inside.T)
     x, y = np.empty((2, len(rows), len(columns)))
     x[:], y[:] = longitudes[columns], latitudes[rows, None]
     # The class itself, since contour_generator's checks take longer than tracing a small zone.
@@ -92,7 +92,7 @@ def trace(longitudes: Floats, latitudes: Floats, scores: NDArray[np.float32]) ->
     return b"".join(parts)
 
 
-def _with_neighbours(inside: NDArray[np.bool_]) -> NDArray[np.intp]:
+def with_neighbours(inside: NDArray[np.bool_]) -> NDArray[np.intp]:
     """The rows that have a true value, and those next to them."""
     marked = np.asarray(inside.any(axis=1))
     widened = marked.copy()

@@ -59,6 +59,14 @@ def cartesian_km(longitude: Floats, latitude: Floats) -> Floats:
     return np.asarray(EARTH_RADIUS_KM * np.array([ring * np.cos(lon), ring * np.sin(lon), np.sin(lat)]).T)
 
 
+def destination(latitude: Floats, km: Floats | float, bearing: Floats) -> tuple[Floats, Floats]:
+    """How many degrees east, and at what latitude, a great circle leads. The bearing is in radians."""
+    start, angle = np.radians(latitude), km / EARTH_RADIUS_KM
+    sine = np.sin(start) * np.cos(angle) + np.cos(start) * np.sin(angle) * np.cos(bearing)
+    east = np.arctan2(np.sin(bearing) * np.sin(angle) * np.cos(start), np.cos(angle) - np.sin(start) * sine)
+    return np.degrees(east), np.degrees(np.arcsin(sine.clip(-1, 1)))
+
+
 def distinct(*columns: Floats) -> tuple[Integers, Integers]:
     """One row for each distinct combination of values, and every row's number among those."""
     order = np.lexsort(columns)

@@ -1,12 +1,11 @@
 """Reading a source's events by group."""
 
-import hashlib
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from conflictgis.analytics.zones.events import Events, Floats
+from conflictgis.analytics.zones.events import Events, Floats, Integers
 from conflictgis.analytics.zones.settings import ZoneSettings
 from conflictgis.db.connection import Connection
 from conflictgis.errors import UsageError
@@ -24,8 +23,8 @@ _QUERY = """
     FROM (
         SELECT {key} AS key, {country} AS country, string_agg(
                    float8send(longitude) || float8send(latitude) || date_send(date_start) || date_send(date_end)
-                   || float8send(coalesce(deaths_share, 0)) || int2send(geo_precision) || int8send(event_id),
-                   '') AS packed
+                   || float8send(coalesce(deaths_share, 0)) || int2send(geo_precision) || int8send(event_id)
+                   || int2send(coalesce(gw_code, 0::smallint)), '') AS packed
         FROM conflict.selected_locations(%(source)s) AS l {join} WHERE {key} IS NOT NULL GROUP BY 1
     ) AS g LEFT JOIN ({named}) AS named (id, key, name, is_placeholder) ON named.id::text = g.key::text
     ORDER BY g.key
@@ -74,7 +73,7 @@ _GROUPINGS = {
         "(SELECT array_to_string((conflict_store.selection(%(source)s)).sources, '+'))", "g.key"
     ),
 }
-_PACKED = np.dtype(">f8, >f8, >i4, >i4, >f8, >i2, >i8")
+_PACKED = np.dtype(">f8, >f8, >i4, >i4, >f8, >i2, >i8, >i2")
 _POSTGRES_EPOCH_DAY = 10957
 
 
@@ -83,12 +82,27 @@ class Group:
     key: str
     name: str | None
     is_placeholder: bool
-    # The usable events, in an order that does not depend on how they were loaded.
-    events: Events
-    event_ids: Floats
+    # The usable locations, a column each, in an order that does not depend on how they were loaded.
+    table: Floats
     n_events: int
     n_imprecise: int
-    digest: bytes
+
+    @property
+    def events(self) -> Events:
+        return Events(*self.table[:6])
+
+    @property
+    def event_ids(self) -> Floats:
+        return np.asarray(self.table[6])
+
+    @property
+    def gw_codes(self) -> Integers:
+        return np.asarray(self.table[7], dtype=np.int64)
+
+    @property
+    def known_day(self) -> Floats:
+        """The last day of each location's event, before which its toll was not known."""
+        return np.asarray(self.table[8])
 
 
 def read_groups(connection: Connection, settings: ZoneSettings) -> list[Group]:
@@ -109,14 +123,14 @@ def _unpack(key: str, name: str | None, is_placeholder: bool, packed: bytes, max
     records = np.frombuffer(packed, _PACKED)
     everything = np.array([records[field] for field in _PACKED.names or ()], dtype=np.float64)
     everything[2:4] += _POSTGRES_EPOCH_DAY
-    usable = everything[:, everything[5] <= max_precision]
+    ids, event = np.unique(everything[6], return_inverse=True)
+    known_day = np.full(len(ids), -np.inf)
+    np.maximum.at(known_day, event, everything[3])
+    usable = np.vstack([everything, known_day[event]])[:, everything[5] <= max_precision]
     order = np.argsort(usable[6], kind="stable")
-    n_events = len(set(usable[6].tolist()))
+    n_events = len(np.unique(usable[6]))
     if n_events < len(order):
-        order = np.lexsort(usable)
-    usable = np.ascontiguousarray(usable[:, order])
-    n_all = n_events if len(order) == len(records) else len(set(everything[6].tolist()))
-    digest = hashlib.sha256(usable.tobytes()).digest()
+        order = np.lexsort(usable[:7])
     return Group(
-        key, name, is_placeholder, Events(*usable[:6]), usable[6], n_events, n_all - n_events, digest
+        key, name, is_placeholder, np.ascontiguousarray(usable[:, order]), n_events, len(ids) - n_events
     )

@@ -165,7 +165,7 @@ def fit_plan(
                 sending.result()
             n_done += len(results)
             progress(n_done / len(plan.tasks))
-            sending = sender.submit(staging.add, connection, results, plan.tasks)
+            sending = sender.submit(staging.add, connection, results, plan)
             errors |= {result.group_key: result.error for result in results if result.error}
             n_polygons += sum(len(result.zones) for result in results)
         if sending:
@@ -176,10 +176,7 @@ def fit_plan(
 def write_fit(connection: Connection, run_id: int, fitted: Fitted) -> None:
     plan = fitted.plan
     fit_id = store.save_fit(connection, plan.name, plan.settings, run_id)
-    connection.execute(
-        "CALL conflict_store.keep_fit_coverage(%s, %s::smallint[], %s::datemultirange[])",
-        [fit_id, *plan.coverage],
-    )
+    store.save_coverage(connection, fit_id, plan.coverage)
     if plan.changed or plan.gone:
         group_ids = store.save_groups(connection, fit_id, plan.name, plan.changed, plan.gone, fitted.errors)
         store.save_staged(connection, fit_id, group_ids)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from conflictgis.analytics.zones.events import Events, Floats, distinct
 from conflictgis.analytics.zones.kernel import Kernel, SphereKernel
-from conflictgis.analytics.zones.tuning import MARGIN, PAPER_TOLERANCE, Tuning
+from conflictgis.analytics.zones.tuning import PAPER_TOLERANCE, Tuning
 
 # Kernel values under exp(-NEGLIGIBLE) are left out of grids.
 NEGLIGIBLE = 12.0
@@ -95,8 +95,8 @@ def fit_model(events: Events, tuning: Tuning, weights: str) -> ZoneModel:
     import sklearn
     from sklearn.svm import OneClassSVM
 
-    kernel, nu = tuning
-    longitude, latitude, day, weight = _merge(events, kernel, events.weights(weights))
+    kernel, nu, margin = tuning
+    longitude, latitude, day, weight = merge_events(events, kernel, events.weights(weights))
     is_sphere = isinstance(kernel, SphereKernel)
     if is_sphere:
         # The solver's tolerance is absolute: this makes it the same small part of every group's scores.
@@ -105,13 +105,13 @@ def fit_model(events: Events, tuning: Tuning, weights: str) -> ZoneModel:
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
         svm = OneClassSVM(gamma=1.0, nu=nu).fit(features - features[0], sample_weight=weight)
     boundary = float(svm.offset_[0])
-    cut = boundary * (1 - MARGIN) if is_sphere else max(boundary - PAPER_TOLERANCE, boundary / 2)
+    cut = boundary * (1 - margin) if is_sphere else max(boundary - PAPER_TOLERANCE, boundary / 2)
     order = np.argsort(day[svm.support_], kind="stable")
     rows = svm.support_[order]
     return ZoneModel(kernel, nu, longitude[rows], latitude[rows], day[rows], svm.dual_coef_[0, order] / cut)
 
 
-def _merge(events: Events, kernel: Kernel, weight: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+def merge_events(events: Events, kernel: Kernel, weight: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     """Events at one spot become one point of their summed weight, which is the same SVM."""
     day = events.day if math.isfinite(kernel.length_days) else np.zeros(len(events))
     rows, number = distinct(events.longitude, events.latitude, day)

@@ -9,6 +9,7 @@ import numpy as np
 from conflictgis.analytics.zones import bootstrap
 from conflictgis.analytics.zones.contour import lay_grid, narrow_grid, trace
 from conflictgis.analytics.zones.events import Events
+from conflictgis.analytics.zones.kernel import SphereKernel
 from conflictgis.analytics.zones.model import ZoneModel, fit_model
 from conflictgis.analytics.zones.periods import Period
 from conflictgis.analytics.zones.settings import ZoneSettings
@@ -32,9 +33,12 @@ def fit_models(
 ) -> list[ZoneModel]:
     """The estimate, then its bootstrap replicates, which share its tuning."""
     tuning = tune(events, settings.preset, dated=dated)
+    generators = (np.random.default_rng([*seed, number]) for number in range(settings.replicates))
     draws = (
-        bootstrap.redraw(events, np.random.default_rng([*seed, number]))
-        for number in range(settings.replicates)
+        bootstrap.replicate(events, generator, tuning.kernel.length_km)
+        if isinstance(tuning.kernel, SphereKernel)
+        else bootstrap.redraw(events, generator)
+        for generator in generators
     )
     estimate = fit_model(events, tuning, settings.weights)
     return [estimate, *(fit_model(draw, tuning, settings.weights) for draw in draws)]

@@ -1,5 +1,6 @@
 """Calendar periods, in days since 1970-01-01."""
 
+from datetime import date, timedelta
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -14,3 +15,7 @@ def periods(first_day: float, last_day: float, step: str) -> list[Period]:
     unit = {"day": "M8[D]", "month": "M8[M]", "year": "M8[Y]"}[step]
     first, last = np.array([int(first_day), int(last_day)]).astype("M8[D]").astype(unit)
     return list(pairwise(np.arange(first, last + 2).astype("M8[D]").astype(np.int64).tolist()))
+
+
+def as_date(day: int) -> date:
+    return date(1970, 1, 1) + timedelta(day)

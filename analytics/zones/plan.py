@@ -1,29 +1,37 @@
-"""Reading what a fit needs, and working out which of its groups must be fitted again."""
+"""Reading what a fit needs, and working out which of its groups and years must be fitted again."""
 
+import hashlib
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 from conflictgis.analytics.runner import Snapshot
 from conflictgis.analytics.zones import store
 from conflictgis.analytics.zones.areas import areas_holding, read_areas
 from conflictgis.analytics.zones.groups import Group, read_groups
+from conflictgis.analytics.zones.periods import Period, as_date
 from conflictgis.analytics.zones.settings import ZoneSettings
 from conflictgis.analytics.zones.task import Task
 from conflictgis.analytics.zones.workers import import_solver
+from conflictgis.analytics.zones.years import Coverage, dated_span, years_of
+from conflictgis.db.connection import Connection
+
+# The year under which a group's static zone has its fingerprint.
+STATIC = 0
 
 
-@dataclass(frozen=True)
+@dataclass
 class Plan:
     name: str
     settings: ZoneSettings
+    coverage: Coverage
     # Every group, those that differ from the stored fit, and the keys that it no longer has.
-    rows: list[store.GroupRow]
-    changed: list[store.GroupRow]
-    gone: list[str]
-    tasks: dict[str, Task]
-    # The selection's gw_codes, and the days covered in each.
-    coverage: tuple[list[int], list[str]]
+    rows: list[store.GroupRow] = field(default_factory=list)
+    changed: list[store.GroupRow] = field(default_factory=list)
+    gone: list[str] = field(default_factory=list)
+    tasks: dict[str, Task] = field(default_factory=dict)
+    # For each group with a task, the fingerprints of its years, and which of them are stored already.
+    fingerprints: dict[str, dict[int, str]] = field(default_factory=dict)
+    kept: dict[str, list[int]] = field(default_factory=dict)
 
 
 def plan_fit(snapshot: Snapshot, name: str, settings: ZoneSettings, rebuild: bool) -> Plan:
@@ -32,31 +40,70 @@ def plan_fit(snapshot: Snapshot, name: str, settings: ZoneSettings, rebuild: boo
     with ThreadPoolExecutor(1) as reader:
         reading = reader.submit(read_groups, connection, settings)
         import_solver()
-    groups = reading.result()
     areas, layer_sha256 = read_areas(connection, settings.layer) if settings.layer else (None, None)
-    tasks = _tasks(groups, settings, areas)
-    rows = [store.describe_group(group, settings, tasks.get(group.key), layer_sha256) for group in groups]
+    recipe = repr((store.METHOD_VERSION, settings, layer_sha256))
+    plan = Plan(name, settings, _read_coverage(connection, settings.source))
     stored = store.read_group_rows(connection, name)
-    changed = [row for row in rows if rebuild or row != stored.get(row.group_key)]
-    gone = sorted(stored.keys() - {row.group_key for row in rows})
-    todo = {row.group_key: tasks[row.group_key] for row in changed if row.group_key in tasks}
-    [coverage] = connection.execute(
-        """SELECT coalesce(array_agg(gw_code), '{}'), coalesce(array_agg(days::text), '{}')
-           FROM conflict.selected_coverage(%s)""",
-        [settings.source],
+    stored_years = {} if rebuild else store.read_fingerprints(connection, name)
+    for group in reading.result():
+        is_zoned = group.n_events >= settings.min_events and not group.is_placeholder
+        span = dated_span(group, settings, plan.coverage) if is_zoned else None
+        plan.rows.append(row := _describe(group, plan, span, recipe))
+        if rebuild or row != stored.get(group.key):
+            plan.changed.append(row)
+            if span:
+                _add_task(plan, group, span, recipe, stored_years.get(group.key, {}), areas)
+    plan.gone = sorted(stored.keys() - {row.group_key for row in plan.rows})
+    return plan
+
+
+def _read_coverage(connection: Connection, source: str) -> Coverage:
+    rows = connection.execute(
+        """SELECT gw_code, lower(span) - DATE '1970-01-01', upper(span) - DATE '1970-01-01'
+           FROM conflict.selected_coverage(%s), unnest(days) AS span ORDER BY 1, 2""",
+        [source],
     )
-    return Plan(name, settings, rows, changed, gone, todo, coverage)
+    coverage: dict[int, list[Period]] = {}
+    for gw_code, start, stop in rows:
+        coverage.setdefault(gw_code, []).append((start, stop))
+    return coverage
 
 
-def _tasks(groups: list[Group], settings: ZoneSettings, areas: Any) -> dict[str, Task]:
-    data_end = max((int(group.events.last_day.max()) + 1 for group in groups if group.n_events), default=0)
-    tasks = {}
-    for group in groups:
-        if group.n_events >= settings.min_events and not group.is_placeholder:
-            start, end = int(group.events.first_day.min()), int(group.events.last_day.max()) + 1
-            if settings.trailing_days:
-                # Up to the first day after the data: a later window would be partly unobserved.
-                end = min(end + settings.trailing_days, data_end + 1)
-            held = areas_holding(areas, group.events) if settings.layer else None
-            tasks[group.key] = Task(group.key, group.events, group.event_ids, settings, (start, end), held)
-    return tasks
+def _describe(group: Group, plan: Plan, span: Period | None, recipe: str) -> store.GroupRow:
+    settings, dated = plan.settings, None
+    if span and settings.step != "none":
+        covered = (
+            part for code in sorted(set(group.gw_codes.tolist())) for part in plan.coverage.get(code, [])
+        )
+        dated = span, [(max(a, span[0]), min(b, span[1])) for a, b in covered if a < span[1] and span[0] < b]
+    return store.GroupRow(
+        group.key,
+        group.name,
+        int(group.key) if settings.grouping == "dyad" else None,
+        group.n_events,
+        group.n_imprecise,
+        "fitted" if span else "placeholder" if group.is_placeholder else "too few events",
+        _fingerprint(f"{recipe} {dated}", group),
+        as_date(span[0]) if span and dated and settings.dating == "past" else None,
+    )
+
+
+def _add_task(
+    plan: Plan, group: Group, span: Period, recipe: str, stored: dict[int, str], areas: object
+) -> None:
+    settings, years, fingerprints = plan.settings, [], {}
+    # A smoothed zone rests on all the events, so none of it can be kept.
+    if settings.dating == "past":
+        years = [] if settings.step == "none" else years_of(group, settings, span, plan.coverage, recipe)
+        fingerprints = {STATIC: _fingerprint(recipe, group)} | {
+            year.number: year.fingerprint for year in years
+        }
+    kept = [number for number, fingerprint in fingerprints.items() if stored.get(number) == fingerprint]
+    held = areas_holding(areas, group.events) if settings.layer else None
+    todo = [year for year in years if year.number not in kept]
+    plan.tasks[group.key] = Task(group, settings, span, STATIC not in kept, todo, held)
+    plan.fingerprints[group.key], plan.kept[group.key] = fingerprints, kept
+
+
+def _fingerprint(recipe: str, group: Group) -> str:
+    return hashlib.sha256(recipe.encode() + group.table.tobytes()).hexdigest()[:24]

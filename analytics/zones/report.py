@@ -9,6 +9,7 @@ import shapely
 
 from conflictgis.analytics.labels import short_name
 from conflictgis.analytics.report import COLORS, GREY, Report, text_table
+from conflictgis.analytics.zones import baselines
 from conflictgis.analytics.zones.comparison import ACCURACIES, MIN_HELD_OUT_EVENTS, Comparison
 from conflictgis.analytics.zones.rivals import Shape
 from conflictgis.analytics.zones.settings import METHOD_NAMES
@@ -16,12 +17,64 @@ from conflictgis.analytics.zones.trials import PADDING_DEGREES, SIMULATED_EVENTS
 
 NAMES = {**METHOD_NAMES, "paper": "One-class SVM, paper"}
 METRICS = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy", "iou": "Intersection over union"}
-_COLORS = dict(zip(ZONINGS, [*COLORS, GREY], strict=True))
-_FORMATS = {"total_area_km2": ",.0f", "noise": ".2f"}
+_COLORS = dict(zip(ZONINGS, [*COLORS[:2], "#7A4F01", "#6A3D9A", *COLORS[2:], GREY], strict=True))
+STUDY = (
+    "Kikuta, Kyosuke (2022). A new geography of civil war: a machine learning approach to measuring the "
+    "zones of armed conflicts. Political Science Research and Methods."
+)
+_FORMATS = {"total_area_km2": ",.0f", "noise": ".2f", "area_ratio": ".2f"}
+
+
+def finding(comparison: Comparison) -> str:
+    """What each test that was run says of the default zones, beside its baseline."""
+    said = []
+    if not comparison.next_year.empty:
+        dated = baselines.dated_against_buffers(comparison.next_year)
+        said.append(
+            f"A year's dated zone holds {dated['coverage']:.0%} of the next year's events, where a "
+            f"{baselines.USUAL_KM} km buffer of the year's own holds {dated['buffer_coverage']:.0%}"
+            f"{_of_buffers(dated['area_ratio'])}."
+        )
+    if "ocsvm" in comparison.zonings and not comparison.held_out.empty:
+        coverage, _, ratio = comparison.held_out_totals().loc["ocsvm"].tolist()
+        said.append(
+            f"A static zone holds {coverage:.0%} of the events that it did not see{_of_buffers(ratio)}."
+        )
+    for frame, metric, words in (
+        (
+            comparison.simulation,
+            "iou",
+            "On simulated territories, the static zone's intersection over union is",
+        ),
+        (
+            comparison.validation,
+            "balanced_accuracy",
+            "On known presences and absences, its balanced accuracy is",
+        ),
+    ):
+        if "ocsvm" in comparison.zonings and not frame.empty:
+            means = frame.groupby("zoning")[metric].mean()
+            rivals = means.drop("ocsvm")
+            beside = (
+                f", and the best rival's ({NAMES[str(rivals.idxmax())]}) {rivals.max():.2f}"
+                if len(rivals)
+                else ""
+            )
+            said.append(f"{words} {means['ocsvm']:.2f}{beside}.")
+    if comparison.years:
+        first, last = comparison.years
+        said.append(
+            f"The events are those of {short_name(comparison.options.source)}, from {first} to {last}."
+        )
+    return " ".join([*said, "The static method follows Kikuta (2022)."])
+
+
+def _of_buffers(ratio: float) -> str:
+    return "" if math.isnan(ratio) else f"; it takes {ratio:.0%} of the area of a buffer that holds as many"
 
 
 def summary(comparison: Comparison) -> str:
-    parts = []
+    parts = [finding(comparison)]
     if not comparison.simulation.empty:
         table = text_table(_by_zoning(comparison, "iou"), _FORMATS)
         parts.append(f"Simulation: intersection over union, by noise in degrees\n{table}")
@@ -33,8 +86,8 @@ def summary(comparison: Comparison) -> str:
 
 
 def build_report(comparison: Comparison) -> Report:
-    report = Report(
-        "Ways of drawing conflict zones, compared",
+    report = Report("Ways of drawing conflict zones, compared", finding(comparison))
+    report.paragraph(
         "Each zoning sees the same points and is scored against an answer that it did not see. "
         + "; ".join(f"{zoning}: {NAMES[zoning]}" for zoning in comparison.zonings)
         + ".",
@@ -46,10 +99,9 @@ def build_report(comparison: Comparison) -> Report:
         _validation(report, comparison)
     if not comparison.held_out.empty:
         _held_out(report, comparison)
-    report.cite(
-        "Kikuta, Kyosuke (2022). A new geography of civil war: a machine learning approach to measuring the "
-        "zones of armed conflicts. Political Science Research and Methods."
-    )
+    if not comparison.next_year.empty:
+        _next_year(report, comparison)
+    report.cite(STUDY)
     return report
 
 
@@ -106,17 +158,42 @@ def _held_out(report: Report, comparison: Comparison) -> None:
     totals, options = comparison.held_out_totals(), comparison.options
     report.heading("Held-out events")
     report.paragraph(
-        f"Each {options.grouping} of {short_name(options.source)} with {MIN_HELD_OUT_EVENTS} or more usable events "
+        f"Each {options.grouping} with {MIN_HELD_OUT_EVENTS} or more usable events "
         f"({comparison.held_out['group'].nunique():,} in all) is fitted to a random half of them. Coverage is "
-        "the share of the other half inside the zone. Events often repeat a place, which favours small cells."
+        "the share of the other half that its zone holds. The area ratio is a zoning's area over that of the buffers "
+        "with the same coverage: under 1 is better. Events repeat places, which favours small shapes around them."
     )
     with report.figure("Coverage against area: up and to the left is better.") as axis:
-        for zoning, row in totals.iterrows():
-            style = {"color": _COLORS[str(zoning)], "label": NAMES[str(zoning)], "s": 50}
-            axis.scatter(row["total_area_km2"] / 1e6, row["mean_coverage"], **style)
-        axis.set(xlabel="Total area, million km²", ylabel="Mean coverage", xlim=(0, None))
-        axis.figure.legend(loc="outside right upper")
+        _draw_buffers(axis, comparison.held_out_buffers)
+        for zoning, (coverage, area, _) in zip(totals.index, totals.to_numpy(), strict=True):
+            axis.scatter(area, coverage, color=_COLORS[zoning], label=NAMES[zoning], zorder=3)
+        axis.set_xscale("log")
+        axis.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     report.table(totals, formats=_FORMATS)
+
+
+def _next_year(report: Report, comparison: Comparison) -> None:
+    rows = comparison.next_year
+    ours, dated = rows[rows["km"].isna()], baselines.dated_against_buffers(rows)
+    report.heading("Next year's events")
+    report.paragraph(
+        f"For each {comparison.options.grouping} and year with {baselines.MIN_YEAR_EVENTS} or more events and some "
+        f"in the next ({len(ours):,} in all, {ours['year'].min()} to {ours['year'].max()}), the dated zone of "
+        "31 December and buffers of that year's events are scored on the next year's."
+    )
+    with report.figure("Coverage against area: up and to the left is better.") as axis:
+        _draw_buffers(axis, rows)
+        axis.scatter(dated["area_km2"], dated["coverage"], color=COLORS[0], label="Dated zones", zorder=3)
+        axis.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    names = rows["km"].map(lambda km: "dated zones" if math.isnan(km) else f"buffers of {km:g} km")
+    report.table(baselines.totals(rows.assign(zoning=names), "zoning"), formats=_FORMATS)
+
+
+def _draw_buffers(axis: Any, rows: pd.DataFrame) -> None:
+    curve = baselines.totals(rows, "km")
+    label = f"Buffers of {curve.index[0]:g} to {curve.index[-1]:g} km"
+    axis.plot(curve["total_area_km2"], curve["mean_coverage"], color=GREY, marker=".", label=label)
+    axis.set(xlabel="Total area, km²", ylabel="Mean coverage")
 
 
 def _maps(report: Report, caption: str, trial: Trial, shapes: dict[str, Shape]) -> None:

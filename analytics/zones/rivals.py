@@ -1,7 +1,8 @@
-"""The zonings that the paper compares with the one-class SVM. Each gives a multipolygon in degrees."""
+"""Rivals of the one-class SVM: the paper's, buffers and kernel densities. Each gives a multipolygon in degrees."""
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,10 +10,17 @@ import shapely
 
 from conflictgis.analytics.zones.areas import areas_holding
 from conflictgis.analytics.zones.contour import trace
-from conflictgis.analytics.zones.events import Events, Floats, distinct
+from conflictgis.analytics.zones.events import Events, Floats, cartesian_km, destination, distinct
+from conflictgis.analytics.zones.kernel import SphereKernel
+from conflictgis.analytics.zones.model import ZoneModel, merge_events
+from conflictgis.analytics.zones.ocsvm import static_outlines
+from conflictgis.analytics.zones.tuning import MARGIN, MAX_LENGTH_KM, radius
 
 Shape: TypeAlias = Any
 
+BUFFER_KM = 20.0
+KDE_SHARE = 0.95
+SHORTEST_BANDWIDTH_KM = 5
 H3_RESOLUTION = 5
 OUTLIER_SHARE_OF_AREA = 0.2
 OUTLIER_SHARE_OF_EVENTS = 0.05
@@ -22,8 +30,14 @@ MAX_PRESENCES = 2000
 GRID_LINES = 120
 
 
-def rival_zone(method: str, events: Events, generator: np.random.Generator, areas: Any = None) -> Shape:
-    if method == "grid":
+def rival_zone(
+    method: str, events: Events, generator: np.random.Generator, areas: Any = None, km: float | None = None
+) -> Shape:
+    if method == "buffer":
+        shape = _buffers(events, km or BUFFER_KM)
+    elif method == "kde":
+        shape = _density(events)
+    elif method == "grid":
         shape = _grid_cells(events)
     elif method == "h3":
         shape = _h3_cells(events)
@@ -57,6 +71,28 @@ def _split_at_antimeridian(shape: Shape) -> Shape:
         shapely.transform(shape, lambda xy, east=east: xy + np.array([east, 0])) for east in (-360, 0, 360)
     ]
     return shapely.union_all(shapely.intersection(copies, shapely.box(-180, -90, 180, 90)))
+
+
+def _buffers(events: Events, km: float) -> Shape:
+    longitude, latitude = _places(events)[0].T[:, :, None]
+    east, north = destination(latitude, km, np.linspace(0, 2 * np.pi, 48, endpoint=False))
+    discs = shapely.make_valid(shapely.polygons(np.stack([longitude + east, north], axis=-1)))
+    return _split_at_antimeridian(shapely.union_all(discs))
+
+
+def _density(events: Events) -> Shape:
+    """A Gaussian density with Scott's bandwidth on a robust spread, cut to hold 95% of the events."""
+    # Three quarters of a round normal distribution lie within 1.665 standard deviations.
+    spread_km = radius(cartesian_km(events.longitude, events.latitude)) / 1.665
+    bandwidth_km = min(max(spread_km * len(events) ** (-1 / 6), SHORTEST_BANDWIDTH_KM), MAX_LENGTH_KM)
+    kernel = SphereKernel(math.sqrt(2) * bandwidth_km)
+    model = ZoneModel(kernel, 1 - KDE_SHARE, *merge_events(events, kernel, np.ones(len(events))))
+    density = np.repeat(
+        model.score(Events.at(model.longitude, model.latitude)), np.rint(model.coefficient).astype(int)
+    )
+    cut = (1 - MARGIN) * np.quantile(density, 1 - KDE_SHARE, method="lower")
+    outlines = static_outlines([replace(model, coefficient=model.coefficient / cut)])
+    return shapely.union_all([shapely.from_wkb(outline.wkb) for outline in outlines])
 
 
 def _grid_cells(events: Events) -> Shape:

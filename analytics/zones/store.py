@@ -1,22 +1,23 @@
 """Writing fits, groups, models and polygons."""
 
-import hashlib
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
+from datetime import date
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
 from psycopg import sql
 from psycopg.types.json import Jsonb
 
-from conflictgis.analytics.zones.groups import Group
+from conflictgis.analytics.zones.periods import Period, as_date
 from conflictgis.analytics.zones.settings import DEFAULT_FIT, ZoneSettings
-from conflictgis.analytics.zones.task import Task
 from conflictgis.db.connection import Connection
 from conflictgis.db.query import scalar
 
 # Raise this when the same events and settings would give other zones, so that stored ones are redone.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 # Ids below this are the default fit's dyad ids.
 FIRST_NUMBERED_GROUP = 10**8
 _COLUMNS = [field.name for field in fields(ZoneSettings)]
@@ -30,16 +31,7 @@ class GroupRow(NamedTuple):
     n_imprecise: int
     outcome: str
     fingerprint: str
-
-
-def describe_group(
-    group: Group, settings: ZoneSettings, task: Task | None, layer_sha256: str | None
-) -> GroupRow:
-    inputs = repr((METHOD_VERSION, settings, task and task.span, layer_sha256)).encode() + group.digest
-    outcome = "fitted" if task else "placeholder" if group.is_placeholder else "too few events"
-    dyad_id = int(group.key) if settings.grouping == "dyad" else None
-    fingerprint = hashlib.sha256(inputs).hexdigest()[:24]
-    return GroupRow(group.key, group.name, dyad_id, group.n_events, group.n_imprecise, outcome, fingerprint)
+    dated_from: date | None
 
 
 def read_settings(connection: Connection, name: str) -> ZoneSettings | None:
@@ -65,11 +57,33 @@ def save_fit(connection: Connection, name: str, settings: ZoneSettings, run_id: 
 
 def read_group_rows(connection: Connection, name: str) -> dict[str, GroupRow]:
     rows = connection.execute(
-        """SELECT group_key, group_name, dyad_id, n_events, n_imprecise, outcome, fingerprint
+        """SELECT group_key, group_name, dyad_id, n_events, n_imprecise, outcome, fingerprint, dated_from
            FROM conflict.zone_group JOIN conflict.zone_fit USING (fit_id) WHERE name = %s""",
         [name],
     )
     return {row[0]: GroupRow(*row) for row in rows}
+
+
+def read_fingerprints(connection: Connection, name: str) -> dict[str, dict[int, str]]:
+    """Of a fit's stored years, by group key."""
+    rows = connection.execute(
+        """SELECT group_key, array_agg(year), array_agg(y.fingerprint) FROM conflict_store.zone_year AS y
+           JOIN conflict.zone_group USING (group_id) JOIN conflict.zone_fit USING (fit_id)
+           WHERE name = %s GROUP BY 1""",
+        [name],
+    )
+    return {key: dict(zip(years, fingerprints, strict=True)) for key, years, fingerprints in rows}
+
+
+def save_coverage(connection: Connection, fit_id: int, coverage: Mapping[int, Sequence[Period]]) -> None:
+    days = [
+        "{" + ",".join(f"[{as_date(start)},{as_date(stop)})" for start, stop in spans) + "}"
+        for spans in coverage.values()
+    ]
+    connection.execute(
+        "CALL conflict_store.keep_fit_coverage(%s, %s::smallint[], %s::datemultirange[])",
+        [fit_id, list(coverage), days],
+    )
 
 
 def save_groups(
@@ -95,8 +109,8 @@ def save_groups(
            ON CONFLICT (group_id) DO UPDATE
            SET group_name = excluded.group_name, dyad_id = excluded.dyad_id, n_events = excluded.n_events,
                n_imprecise = excluded.n_imprecise, outcome = excluded.outcome, message = excluded.message,
-               fingerprint = excluded.fingerprint""",
-        [Jsonb(records)],
+               fingerprint = excluded.fingerprint, dated_from = excluded.dated_from""",
+        [Jsonb(records, partial(json.dumps, default=str))],
     )
     return ids
 

@@ -15,7 +15,7 @@ from conflictgis.analytics.zones.settings import ZoneSettings
 from conflictgis.earth import EARTH_RADIUS_KM
 
 # `paper` is the one-class SVM under the paper's preset.
-ZONINGS = ("ocsvm", "paper", "grid", "h3", "admin", "hull", "svm", "maxent")
+ZONINGS = ("ocsvm", "paper", "buffer", "kde", "grid", "h3", "admin", "hull", "svm", "maxent")
 NOISE_DEGREES = (0.0, 0.25, 0.5, 0.75, 1.0)
 SIMULATED_EVENTS = 1000
 # Simulations are scored this far beyond the territory's bounding box: three deviations of the most noise.
@@ -111,7 +111,7 @@ def score(trial: Trial, zonings: Sequence[str], areas: Any = None) -> list[dict[
         cells = np.bincount(2 * trial.truth + inside, trial.weights, minlength=4).tolist()
         rightly_out, wrongly_in, wrongly_out, rightly_in = cells
         coverage = rightly_in / (rightly_in + wrongly_out)
-        row = {**trial.labels, "zoning": zoning, "coverage": coverage, "area_km2": _area_km2(shape)}
+        row = {**trial.labels, "zoning": zoning, "coverage": coverage, "area_km2": area_km2(shape)}
         if absent := rightly_out + wrongly_in:
             row["accuracy"] = (rightly_in + rightly_out) / sum(cells)
             row["balanced_accuracy"] = (coverage + rightly_out / absent) / 2
@@ -120,7 +120,7 @@ def score(trial: Trial, zonings: Sequence[str], areas: Any = None) -> list[dict[
     return rows
 
 
-def _area_km2(shape: Shape) -> float:
+def area_km2(shape: Shape) -> float:
     equal_area = shapely.transform(
         shapely.segmentize(shape, 0.5),
         lambda xy: np.column_stack([np.radians(xy[:, 0]), np.sin(np.radians(xy[:, 1]))]),

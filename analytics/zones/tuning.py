@@ -14,7 +14,11 @@ LENGTH_DAYS = (365.0, 1500.0)
 NU = (0.02, 0.3)
 # The knee is sought among this share of the events, so that the remotest have no say in it.
 KNEE_SHARE = 0.9
+# How far below the SVM's boundary the zone is cut.
 MARGIN = 0.05
+# Where places repeat, as in nearly all real data, a static zone has at most this length, and this margin.
+# benchmarks/tuning/zones.py chose them.
+REPEATING = (40.0, 0.2)
 # Solver noise in the paper's own units, so that a cut at 0 keeps the points that lie on the boundary.
 PAPER_TOLERANCE = 1e-3
 
@@ -22,13 +26,14 @@ PAPER_TOLERANCE = 1e-3
 class Tuning(NamedTuple):
     kernel: Kernel
     nu: float
+    margin: float = MARGIN
 
 
-def tune(events: Events, preset: str, *, dated: bool) -> Tuning:
-    return _paper_tuning(events, dated) if preset == "paper" else _robust_tuning(events, dated)
+def tune(events: Events, preset: str, *, dated: bool, repeating: tuple[float, float] = REPEATING) -> Tuning:
+    return _paper_tuning(events, dated) if preset == "paper" else _robust_tuning(events, dated, repeating)
 
 
-def _robust_tuning(events: Events, dated: bool) -> Tuning:
+def _robust_tuning(events: Events, dated: bool, repeating: tuple[float, float]) -> Tuning:
     """The paper's rule in kilometres, with quantiles where it takes ranges."""
     count = len(events)
     places = len(distinct(events.longitude, events.latitude)[0])
@@ -36,19 +41,24 @@ def _robust_tuning(events: Events, dated: bool) -> Tuning:
     # Where violence returns to the same places, the gaps between them are real and fewer events are noise.
     variety = places / count
     points = cartesian_km(events.longitude, events.latitude)
-    radius_km = _radius(points)
+    radius_km = radius(points)
     km_per_day = 0.0
     if dated:
         radius_km = max(radius_km, shortest_km)
-        km_per_day = radius_km / max(_radius(events.day[:, None]), 1)
+        km_per_day = radius_km / max(radius(events.day[:, None]), 1)
         points = np.column_stack([points, events.day * km_per_day])
     spacing = _sorted_spacing(points, min(NEIGHBOURS, count))
     knee = max(_steady_knee(spacing[: math.ceil(count * KNEE_SHARE)]), int(count * (1 - NU[1])))
     # Dates spread the repeats out, so a dated kernel keeps its full length.
     length_km = math.sqrt(spacing[knee] * radius_km) * (1 if dated else variety)
-    length_km = _clip(length_km, (shortest_km, MAX_LENGTH_KM))
+    # Near 1 only if hardly any place repeats: such events sample a territory, whose gaps should be filled.
+    is_sample = 1 if dated else variety**16
+    longest_km, margin = np.add(
+        repeating, is_sample * np.subtract((MAX_LENGTH_KM, MARGIN), repeating)
+    ).tolist()
+    length_km = _clip(length_km, (shortest_km, longest_km))
     length_days = _clip(length_km / km_per_day, LENGTH_DAYS) if dated else math.inf
-    return Tuning(SphereKernel(length_km, length_days), _clip((1 - knee / count) * variety**2, NU))
+    return Tuning(SphereKernel(length_km, length_days), _clip((1 - knee / count) * variety**2, NU), margin)
 
 
 def _shortest_km(count: int, places: int) -> float:
@@ -93,7 +103,7 @@ def _steady_knee(curve: Floats) -> int:
     return round(weights @ np.arange(len(curve)) / weights.sum()) if weights.any() else 0
 
 
-def _radius(points: Floats) -> float:
+def radius(points: Floats) -> float:
     """The distance from the median point that holds three quarters of them."""
     count = len(points)
     offsets = points - np.sort(points, axis=0)[count // 2]

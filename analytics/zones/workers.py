@@ -38,7 +38,7 @@ def run_tasks(tasks: Sequence[Task], workers: int | None, scheduler: str | None)
     from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1), _pool(tasks, workers, scheduler) as run:
-        for wave in _waves(sorted(tasks, key=lambda task: -len(task.events))):
+        for wave in _waves(sorted(tasks, key=lambda task: -len(task.group.events))):
             try:
                 results = [result for batch in run(_batches(wave)) for result in batch]
             except BrokenExecutor:
@@ -93,7 +93,8 @@ def _run_batch(tasks: list[Task]) -> list[Result]:
 
 
 def _polygons(task: Task) -> float:
-    periods = (task.span[1] - task.span[0]) / _DAYS[task.settings.step]
+    days = 365 * len(task.years) if task.settings.dating == "past" else task.span[1] - task.span[0]
+    periods = days / _DAYS[task.settings.step]
     return (1 + periods) * (3 if task.settings.replicates else 1)
 
 
@@ -103,7 +104,7 @@ def _waves(tasks: Sequence[Task]) -> Iterator[list[Task]]:
 
 def _batches(tasks: Sequence[Task]) -> Iterator[list[Task]]:
     """Small groups travel together, since sending one costs about as much as fitting it."""
-    return _split(tasks, [(len(task.events) + 5 * _polygons(task) + 50) / 3000 for task in tasks])
+    return _split(tasks, [(len(task.group.events) + 5 * _polygons(task) + 50) / 3000 for task in tasks])
 
 
 def _split(tasks: Sequence[Task], sizes: Sequence[float]) -> Iterator[list[Task]]:

@@ -1,25 +1,33 @@
-"""The default zones against the paper's recipe, and the speed of daily zones."""
+"""The default zones against buffers and the paper's recipe, their bounds, and the speed of daily zones."""
 
 import sys
 import time
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import psutil
+import shapely
 
 from benchmarks.harness import Bench, command, timed
 from benchmarks.speed._plain_zones import fit_plain, world_dyads
-from conflictgis.analytics.zones import trials
+from conflictgis.analytics.zones import baselines, trials
 from conflictgis.analytics.zones.compare import read_presences, read_territory
 from conflictgis.analytics.zones.events import Events
 from conflictgis.analytics.zones.groups import read_groups
+from conflictgis.analytics.zones.ocsvm import fit_models, static_outlines
+from conflictgis.analytics.zones.rivals import BUFFER_KM, Shape
 from conflictgis.analytics.zones.settings import ZoneSettings
 from conflictgis.db.connection import Connection, connect
 from conflictgis.db.query import scalar
 
-SUFFIXES = {"ocsvm": "", "paper": "_paper"}
+SUFFIXES = {"ocsvm": "", "paper": "_paper", "buffer": "_buffer", "kde": "_kde"}
+# Noise in degrees, each with the geo_precision whose radius is nearest to twice that noise.
+NOISE_AND_PRECISION = ((0, 1), (0.25, 3), (0.5, 4), (0.75, 5), (1, 5))
+REPLICATES = 100
 REPEATS = 20
 SPLITS = 5
 PARIS = (2.35, 48.86)
@@ -27,16 +35,20 @@ PARIS = (2.35, 48.86)
 
 def figures(bench: Bench) -> dict[str, object]:
     url = bench.world_database()
-    countries = bench.data / "boundaries/ne_10m_admin_0_countries_deu.zip"
-    command(url, "load", "areas", countries, "--layer", "admin0", "--code", "ADM0_A3", "--name", "ADMIN")
+    load_countries(bench, url)
     with connect(url) as db:
-        result = _simulations(db) | _villages(bench) | _held_out(db)
+        result = _simulations(db) | _villages(bench) | _held_out(db) | _next_year(db) | _bounds(db)
     result |= _daily(bench, url)
     return {name: round(float(value), 4) for name, value in result.items()}
 
 
-def _scores(all_trials: list[trials.Trial]) -> pd.DataFrame:
-    return pd.DataFrame([row for trial in all_trials for row in trials.score(trial, list(SUFFIXES))])
+def load_countries(bench: Bench, url: str) -> None:
+    countries = bench.data / "boundaries/ne_10m_admin_0_countries_deu.zip"
+    command(url, "load", "areas", countries, "--layer", "admin0", "--code", "ADM0_A3", "--name", "ADMIN")
+
+
+def _scores(all_trials: list[trials.Trial], zonings: Iterable[str] = SUFFIXES) -> pd.DataFrame:
+    return pd.DataFrame([row for trial in all_trials for row in trials.score(trial, list(zonings))])
 
 
 def _simulations(db: Connection) -> dict[str, float]:
@@ -50,13 +62,14 @@ def _simulations(db: Connection) -> dict[str, float]:
         for t in plain
     ]
     scores = _scores(plain)
-    scores["shift"] = (_scores(remote)["iou"] - scores["iou"]).abs()
+    svms = scores[scores["zoning"].isin(["ocsvm", "paper"])].reset_index()
+    svms["shift"] = (_scores(remote, ["ocsvm", "paper"])["iou"] - svms["iou"]).abs()
     result = {}
     for (territory, noise, zoning), iou in (
         scores.groupby(["territory", "noise", "zoning"])["iou"].mean().items()
     ):
         result[f"{territory}_iou{SUFFIXES[zoning]}" + ("" if noise == 0.5 else f"_noise_{noise:g}")] = iou
-    for zoning, shift in scores.groupby("zoning")["shift"].max().items():
+    for zoning, shift in svms.groupby("zoning")["shift"].max().items():
         result[f"largest_iou_shift_by_remote_event{SUFFIXES[zoning]}"] = shift
     return result
 
@@ -74,19 +87,66 @@ def _villages(bench: Bench) -> dict[str, float]:
 def _held_out(db: Connection) -> dict[str, float]:
     """In order of dyad_id, the first, third and so on tuned the default. These are the others."""
     dyads = [group for group in read_groups(db, ZoneSettings()) if group.n_events >= 100][1::2]
-    splits = [
-        _scores([trials.held_out_trial(dyad.key, dyad.events, [seed, int(dyad.key)]) for dyad in dyads])
+    halves = [
+        [trials.held_out_trial(dyad.key, dyad.events, [seed, int(dyad.key)]) for dyad in dyads]
         for seed in range(SPLITS)
     ]
-    coverage = pd.concat(splits).groupby("zoning")["coverage"].mean()
+    splits = [_scores(split, ["ocsvm", "paper", "kde"]) for split in halves]
+    buffers = pd.DataFrame(
+        [
+            row
+            for split in halves
+            for t in split
+            for row in baselines.buffer_scores(t.events, t.probes, t.weights)
+        ]
+    )
+    scores = pd.concat(splits)
+    totals = baselines.totals(scores, "zoning")
     areas = pd.DataFrame([split.groupby("zoning")["area_km2"].sum() for split in splits])
+    by_dyad = scores.pivot_table("area_km2", "group", "zoning")
     return {
         "held_out_dyads": len(dyads),
-        "coverage": coverage["ocsvm"],
-        "coverage_paper": coverage["paper"],
+        **{f"coverage{SUFFIXES[zoning]}": coverage for zoning, coverage in totals["mean_coverage"].items()},
+        "coverage_buffer": buffers.loc[buffers["km"] == BUFFER_KM, "coverage"].mean(),
         "area_ratio": areas["ocsvm"].sum() / areas["paper"].sum(),
+        "median_area_ratio": (by_dyad["ocsvm"] / by_dyad["paper"]).median(),
         "largest_area_ratio_of_a_split": (areas["ocsvm"] / areas["paper"]).max(),
+        **{
+            f"area_ratio_to_buffer{SUFFIXES[zoning]}": baselines.area_ratio(*totals.loc[zoning], buffers)
+            for zoning in totals.index
+        },
     }
+
+
+def _next_year(db: Connection) -> dict[str, float]:
+    """Of the dyads with a zone, the second, fourth and so on. The others tuned the default."""
+    dyads = [group for group in read_groups(db, ZoneSettings()) if group.n_events >= 10][1::2]
+    scores = pd.DataFrame([row for dyad in dyads for row in baselines.next_year_scores(dyad)])
+    figures = baselines.dated_against_buffers(scores) | {"dyad_years": scores["km"].isna().sum()}
+    return {f"next_year_{name}": value for name, value in figures.items()}
+
+
+def _bounds(db: Connection) -> dict[str, float]:
+    somalia, result = read_territory(db, "Somalia"), {}
+    for noise, precision in (*NOISE_AND_PRECISION, (0.25, 1), (0.5, 1), (1, 1)):
+        case = f"noise_{noise:g}_precision_{precision}"
+        held, lower, upper = border_held(somalia, noise, precision, draws=3)
+        result |= {f"border_held_{case}": held, f"lower_area_{case}": lower, f"upper_area_{case}": upper}
+    return result
+
+
+def border_held(territory: Shape, noise: float, precision: int, draws: int) -> list[float]:
+    """The share of the true border between the bounds, and their areas as shares of the territory's."""
+    border = shapely.line_interpolate_point(territory.boundary, np.linspace(0, 1, 1000), normalized=True)
+    figures = []
+    for trial in trials.simulation_trials("", territory, draws, 0, [noise]):
+        events = replace(trial.events, precision=np.full(len(trial.events), float(precision)))
+        models = fit_models(events, ZoneSettings(replicates=REPLICATES), trial.seed, dated=False)
+        shapes = {outline.bound: shapely.from_wkb(outline.wkb) for outline in static_outlines(models)}
+        lower, upper = shapes.get("lower", shapely.Polygon()), shapes["upper"]
+        is_held = shapely.intersects(upper, border) & ~shapely.intersects(lower, border)
+        figures.append([is_held.mean(), lower.area / territory.area, upper.area / territory.area])
+    return np.mean(figures, axis=0).tolist()
 
 
 def _daily(bench: Bench, url: str) -> dict[str, float]:

@@ -31,7 +31,13 @@ def fit(
     ] = "dyad",
     step: Annotated[str, typer.Option(metavar=_choices("step"), help="Period of the dated zones.")] = "year",
     trailing: Annotated[
-        int | None, typer.Option(metavar="DAYS", help="Fit each period to the days before it: no look-ahead.")
+        int | None, typer.Option(metavar="DAYS", help="Fit the SVM to the days before each period.")
+    ] = None,
+    dating: Annotated[
+        str | None,
+        typer.Option(
+            metavar=_choices("dating"), help="smoothed is Kikuta's, which uses later events. Default: past."
+        ),
     ] = None,
     bootstrap: Annotated[
         int, typer.Option(metavar="N", help="Add 95% lower and upper zones from N replicates, such as 100.")
@@ -41,6 +47,7 @@ def fit(
         str, typer.Option(metavar="METHOD", help=f"One of {', '.join(CHOICES['method'])}.")
     ] = "ocsvm",
     layer: Annotated[str | None, typer.Option(help="The polygon layer for --method admin.")] = None,
+    km: Annotated[float | None, typer.Option(help="The radius for --method buffer. Default: 20.")] = None,
     preset: Annotated[
         str, typer.Option(metavar=_choices("preset"), help="paper is Kikuta's recipe in scaled degrees.")
     ] = "default",

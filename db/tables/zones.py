@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Any
 
-from sqlalchemy import Double, ForeignKey, Identity, Index, UniqueConstraint
+from sqlalchemy import REAL, Double, ForeignKey, Identity, Index, Integer, UniqueConstraint
 from sqlalchemy.dialects.postgresql import ARRAY, DATEMULTIRANGE
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -30,6 +30,8 @@ class ZoneFit(Base):
     trailing_days: Mapped[int | None]
     layer: Mapped[str | None]
     run_id: Mapped[int] = mapped_column(ForeignKey(Run.run_id))
+    dating: Mapped[str | None]
+    km: Mapped[float | None]
 
 
 class FitCoverage(Base):
@@ -61,10 +63,11 @@ class ZoneGroup(Base):
     outcome: Mapped[str]
     message: Mapped[str | None]
     fingerprint: Mapped[str]
+    dated_from: Mapped[date | None]
 
 
 class ZoneModel(Base):
-    """Support vectors in kernel lengths, so that the zone is where sum(coefficient * exp(-d²)) >= 1."""
+    """A smoothed fit's support vectors in kernel lengths. The zone is where sum(coefficient * exp(-d²)) >= 1."""
 
     __tablename__ = "zone_model"
     __table_args__ = ({"schema": STORE},)
@@ -72,7 +75,6 @@ class ZoneModel(Base):
     group_id: Mapped[int] = mapped_column(
         ForeignKey(ZoneGroup.group_id, ondelete="CASCADE"), primary_key=True
     )
-    is_dated: Mapped[bool] = mapped_column(primary_key=True)
     first_date: Mapped[date]
     last_date: Mapped[date]
     length_km: Mapped[float | None]
@@ -84,6 +86,26 @@ class ZoneModel(Base):
     z: Mapped[list[float]] = mapped_column(ARRAY(Double))
     t: Mapped[list[float]] = mapped_column(ARRAY(Double))
     coefficient: Mapped[list[float]] = mapped_column(ARRAY(Double))
+
+
+class ZoneYear(Base):
+    """A year of a group's dated zones, or for year 0 its static zone, with a hash of what they were made from.
+
+    The arrays are for in_zone: the events that count in the year, in order of node, and each day's scale.
+    """
+
+    __tablename__ = "zone_year"
+    __table_args__ = ({"schema": STORE},)
+
+    group_id: Mapped[int] = mapped_column(
+        ForeignKey(ZoneGroup.group_id, ondelete="CASCADE"), primary_key=True
+    )
+    year: Mapped[int] = mapped_column(primary_key=True)
+    fingerprint: Mapped[str]
+    nodes: Mapped[list[int] | None] = mapped_column(ARRAY(Integer))
+    days: Mapped[list[int] | None] = mapped_column(ARRAY(Integer))
+    weights: Mapped[list[float] | None] = mapped_column(ARRAY(REAL))
+    scales: Mapped[list[float] | None] = mapped_column(ARRAY(REAL))
 
 
 class ZonePolygon(Base):

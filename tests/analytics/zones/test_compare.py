@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import shapely
 
-from conflictgis.analytics.zones import trials
+from conflictgis.analytics.zones import baselines, trials
 from conflictgis.analytics.zones.compare import read_presences
 from conflictgis.analytics.zones.events import Events
 from conflictgis.analytics.zones.job import fit_zones
@@ -36,7 +36,7 @@ def test_the_hull_drops_few_events_that_add_much_area(strays, area):
     assert rival("hull", *np.transpose(square + strays)).area == pytest.approx(area)
 
 
-@pytest.mark.parametrize("method", ["grid", "h3", "hull", "svm", "maxent"])
+@pytest.mark.parametrize("method", ["buffer", "kde", "grid", "h3", "hull", "svm", "maxent"])
 def test_rivals_hold_their_events_across_the_antimeridian(method):
     east, latitude = np.random.default_rng(0).normal((0, -17), 0.4, (150, 2)).T
     longitude = (east + 360) % 360 - 180
@@ -61,6 +61,19 @@ def test_rival_layers_are_the_units_that_hold_an_event(db, war):
     events = "SELECT DISTINCT priogrid_gid, date_trunc('year', date_start)::date FROM conflict.event_location"
     exposed = "SELECT gid, valid_from FROM conflict.priogrid_exposure('2000-01-01', NULL, 'grid') WHERE share > 0.999"
     assert sorted(rows_of(db, exposed)) == sorted(rows_of(db, events))
+
+
+def test_buffers_as_polygons_and_as_counted_on_the_lattice():
+    events = Events.at(*np.random.default_rng(0).normal((20, 60), 0.5, (40, 2)).T)
+    assert trials.area_km2(rival("buffer", 20, 60)) == pytest.approx(np.pi * 20**2, rel=0.005)
+    probes = Events.at(*np.random.default_rng(1).normal((20, 60), 0.7, (300, 2)).T)
+    [drawn] = trials.score(
+        trials.Trial({}, events, probes, np.ones(300), np.ones(300, bool), [0]), ["buffer"]
+    )
+    [counted] = [row for row in baselines.buffer_scores(events, probes) if row["km"] == 20]
+    assert [counted[name] for name in ("coverage", "area_km2")] == pytest.approx(
+        [drawn["coverage"], drawn["area_km2"]], rel=0.02
+    )
 
 
 def test_scores_of_a_known_confusion_table():
@@ -133,7 +146,9 @@ def test_compare_command(db, cli, war, tmp_path):
         row[:3]: row[3] for row in rows_of(db, "SELECT subset, model, metric, value FROM conflict.score")
     }
     assert scores["simulation: <b>squareland, noise 0", "admin", "iou"] == pytest.approx(1, abs=0.02)
+    assert scores["next year, 60 km", "buffer", "coverage"] > scores["next year, 10 km", "buffer", "coverage"]
+    assert "of the next year&#39;s events" in report.read_text() and "from 2018 to 2020" in report.read_text()
     assert scores["held out", "admin", "coverage"] == 1
     assert scores["validation", "admin", "balanced_accuracy"] == 0.5
     assert scores["validation", "ocsvm", "balanced_accuracy"] > 0.75
-    assert report.read_text().count("<img") == 5 and "<b>square" not in report.read_text()
+    assert report.read_text().count("<img") == 6 and "<b>square" not in report.read_text()

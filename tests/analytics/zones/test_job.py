@@ -48,10 +48,10 @@ def test_which_dyads_get_a_zone(db, war):
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
-def test_in_zone_agrees_with_the_polygons_and_the_dated_model(db, war, preset):
+def test_in_zone_agrees_with_the_polygons_and_the_smoothed_model(db, war, preset):
     rows = war(1, 200, drift=4)
     load_ged(db, rows)
-    settings = ZoneSettings(preset=preset)
+    settings = ZoneSettings(preset=preset, dating="smoothed")
     name = fit_zones(db, settings).name
     probes = rows_of(
         db,
@@ -87,13 +87,13 @@ def test_in_zone_at_its_limits(db):
         and in_zone(geom="SRID=3857;POINT(5031641 579658)")
         and in_zone(geom="LINESTRING(45 5, 46 6)")
     )
-    assert [in_zone(on_date=date(2020, 6, day)) for day in (9, 10, 20, 21)] == [False, True, True, False]
+    assert [in_zone(on_date=date(2020, 6, day)) for day in (9, 18, 19, 20)] == [None, None, True, True]
     assert in_zone(geom="POINT(-135 -5)") is False
     assert in_zone(dyad=2) is None and in_zone(geom=None) is None
     with pytest.raises(psycopg.Error, match="pick one of: default"):
         in_zone(fit="defualt")
     with pytest.raises(psycopg.Error, match="takes a point"):
-        in_zone(geom="LINESTRING(45 5, 46 6)", on_date=date(2020, 6, 15))
+        in_zone(geom="LINESTRING(45 5, 46 6)", on_date=date(2020, 6, 20))
     db.execute("RESET search_path")
     fit_zones(db, ZoneSettings(step="none"))
     with pytest.raises(psycopg.Error, match="no dated zones"):

@@ -49,7 +49,7 @@ def test_merged_events_give_the_plain_weighted_svm_on_chord_distances():
     plain = OneClassSVM(kernel="precomputed", nu=model.nu, tol=1e-6)
     plain.fit(kernel(longitude, latitude), sample_weight=1 + np.log(1 + deaths))
     probes = scatter(30, 60, seed=2)
-    expected = plain.score_samples(kernel(*probes)) / (0.95 * plain.offset_)
+    expected = plain.score_samples(kernel(*probes)) / (0.8 * plain.offset_)
     assert model.score(Events.at(*probes)) == pytest.approx(expected, abs=0.005)
 
 
@@ -104,7 +104,7 @@ def test_a_zone_across_the_antimeridian_has_the_area_that_it_has_elsewhere():
 def test_events_at_one_spot_give_a_small_disc():
     shape = polygon(fit(Events.at([45.3] * 12, 2.04)))
     assert shape.contains(shapely.Point(45.3, 2.04))
-    assert km2(shape) == pytest.approx(np.pi * (80 * 21 / 22) ** 2 * -np.log(0.95), rel=0.1)
+    assert km2(shape) == pytest.approx(np.pi * 40**2 * -np.log(0.8), rel=0.1)
 
 
 def test_one_remote_event_changes_little():

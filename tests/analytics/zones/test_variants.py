@@ -9,7 +9,7 @@ import pyproj
 import pytest
 import shapely
 
-from conflictgis.analytics.zones import bootstrap
+from conflictgis.analytics.zones import bootstrap, ocsvm, trials
 from conflictgis.analytics.zones.events import Events
 from conflictgis.analytics.zones.job import fit_zones
 from conflictgis.analytics.zones.settings import ZoneSettings
@@ -21,10 +21,10 @@ def polygons(db, fit):
     return {row[:3]: row[3] for row in rows_of(db, query, fit)}
 
 
-def test_daily_zones_cover_the_dyads_days_and_make_up_the_months(db, war):
+def test_smoothed_daily_zones_cover_the_dyads_days_and_make_up_the_months(db, war):
     load_ged(db, war(1, days=120, drift=2))
-    fit_zones(db, ZoneSettings(step="day"))
-    fit_zones(db, ZoneSettings(step="month"), "monthly")
+    fit_zones(db, ZoneSettings(step="day", dating="smoothed"), "default")
+    fit_zones(db, ZoneSettings(step="month", dating="smoothed"), "monthly")
     days = "SELECT min(valid_from), max(valid_to), count(*), max(valid_to - valid_from) FROM conflict.zone_period"
     assert rows_of(db, days) == [(date(2018, 3, 1), date(2018, 6, 30), 121, 1)]
     differences = """
@@ -35,10 +35,19 @@ def test_daily_zones_cover_the_dyads_days_and_make_up_the_months(db, war):
     assert rows_of(db, differences) == [(pytest.approx(0, abs=0.01),)] * 4
 
 
+def test_a_months_zone_is_that_of_its_last_day(db, war):
+    load_ged(db, war(1, days=305, drift=2))
+    fit_zones(db, ZoneSettings(step="day"))
+    fit_zones(db, ZoneSettings(step="month"), "monthly")
+    query = """SELECT m.geom = d.geom FROM conflict.fitted_zone AS m JOIN conflict.zone_period AS d USING (valid_to)
+               WHERE m.fit = 'monthly'"""
+    assert rows_of(db, query) == [(True,)] * 9
+
+
 def test_a_trailing_zone_never_changes_with_later_events(db, war):
     rows = war(1, 80, drift=3)
     settings = ZoneSettings(step="month", trailing_days=200)
-    load_ged(db, [row for row in rows if row["date_start"] < "2019-06-01"], version="20.1")
+    load_ged(db, [row for row in rows if row["date_start"] < "2020-01-01"], version="20.1")
     fit_zones(db, settings, "before")
     load_ged(db, rows, version="21.1")
     fit_zones(db, settings, "after")
@@ -85,7 +94,17 @@ def test_bounds_nest_widen_with_imprecision_and_ignore_the_number_of_workers(db,
             )
             assert (lower - estimate).area + (estimate - upper).area < 1e-3 * estimate.area
             widths.append((upper.area - lower.area) / estimate.area)
-        assert widths[0] < 1e-3 and 0.02 < widths[1] < widths[2]
+        assert 0.02 < widths[0] < widths[1] < widths[2]
+
+
+def test_bounds_hold_the_true_border():
+    territory = shapely.box(40, 0, 43, 8) | shapely.box(40, 0, 48, 3)
+    border = shapely.line_interpolate_point(territory.boundary, np.linspace(0, 1, 300), normalized=True)
+    [trial] = trials.simulation_trials("L", territory, 1, 0, [0])
+    models = ocsvm.fit_models(trial.events, ZoneSettings(replicates=20), [0], dated=False)
+    _, lower, upper = (shapely.from_wkb(outline.wkb) for outline in ocsvm.static_outlines(models))
+    assert (shapely.intersects(upper, border) & ~shapely.intersects(lower, border)).mean() > 0.85
+    assert upper.area < 2.5 * lower.area
 
 
 def test_a_dask_cluster_gives_the_same_zones_even_if_it_loses_a_worker(db, war):
