@@ -36,7 +36,7 @@ def finding(comparison: Comparison) -> str:
             f"{_of_buffers(dated['area_ratio'])}."
         )
     if "ocsvm" in comparison.zonings and not comparison.held_out.empty:
-        coverage, _, ratio = comparison.held_out_totals().loc["ocsvm"].tolist()
+        coverage, _, ratio = comparison.held_out_totals().T["ocsvm"]
         said.append(
             f"A static zone holds {coverage:.0%} of the events that it did not see{_of_buffers(ratio)}."
         )
