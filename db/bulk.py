@@ -11,6 +11,7 @@ from psycopg import ClientCursor, Column, errors, pq, sql
 
 from conflictgis.db.connection import Connection
 from conflictgis.db.query import Parameters
+from conflictgis.errors import UsageError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,9 +69,12 @@ def describe(connection: Connection, query: str, parameters: Parameters = None) 
     return connection.execute(probe.encode(), binary=True, prepare=False).description or []
 
 
-def _copy_out(connection: Connection, statement: str) -> bytearray:
-    """libpq hands over one row per call, and psycopg's own loop around that costs several times as much."""
-    data, pgconn = bytearray(), connection.pgconn
+def _copy_out(connection: Connection, statement: str) -> tuple[bytearray, int]:
+    """The rows, and the size of the longest.
+
+    libpq hands over one row per call, and psycopg's own loop around that costs several times as much.
+    """
+    data, longest, pgconn = bytearray(), 0, connection.pgconn
     next_row = pgconn.get_copy_data
     with connection.cursor().copy(statement.encode()), selectors.DefaultSelector() as socket:
         socket.register(pgconn.socket, selectors.EVENT_READ)
@@ -78,6 +82,8 @@ def _copy_out(connection: Connection, statement: str) -> bytearray:
             size, row = next_row(1)
             if size > 0:
                 data += row
+                if size > longest:
+                    longest = size
             elif size < 0:
                 break
             else:
@@ -86,7 +92,7 @@ def _copy_out(connection: Connection, statement: str) -> bytearray:
     for result in list(iter(pgconn.get_result, None)):
         if result.status != pq.ExecStatus.COMMAND_OK:
             raise errors.error_from_result(result)
-    return data
+    return data, longest
 
 
 def read_arrow(connection: Connection, query: str, parameters: Parameters = None) -> pa.Table:
@@ -97,22 +103,33 @@ def read_arrow(connection: Connection, query: str, parameters: Parameters = None
     )
     if not (connection.info.parameter_status("DateStyle") or "").startswith("ISO"):
         connection.execute("SET DateStyle = ISO")
-    data = _copy_out(connection, f"COPY ({bind(connection, query, parameters)}\n) TO STDOUT (FORMAT csv)")
+    data, longest_row = _copy_out(
+        connection, f"COPY ({bind(connection, query, parameters)}\n) TO STDOUT (FORMAT csv)"
+    )
     if not data:
         return schema.empty_table()
-    return pyarrow.csv.read_csv(
-        pa.BufferReader(data),
-        pyarrow.csv.ReadOptions(column_names=schema.names, block_size=1 << 25),
-        pyarrow.csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
-        pyarrow.csv.ConvertOptions(
-            column_types=schema,
-            null_values=[""],
-            true_values=["t"],
-            false_values=["f"],
-            strings_can_be_null=True,
-            quoted_strings_can_be_null=False,
-        ),
-    )
+    try:
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=schema.names, block_size=max(1 << 25, longest_row + 1)),
+            pyarrow.csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=schema,
+                null_values=[""],
+                true_values=["t"],
+                false_values=["f"],
+                strings_can_be_null=True,
+                quoted_strings_can_be_null=False,
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        if not (found := re.search(r"column #(\d+).*invalid value ('.*')", str(error))):
+            raise
+        name = schema.names[int(found[1])]
+        raise UsageError(
+            f"The column {name} has the value {found[2]}, which only PostgreSQL can hold. "
+            f"Use nullif({name}, {found[2]}), or {name}::text."
+        ) from None
 
 
 def read_frame(connection: Connection, query: str, parameters: Parameters = None) -> "pd.DataFrame":

@@ -29,9 +29,13 @@ class Shapes:
     def parse(cls, connection: Connection, name: str, hex_ewkb: pa.ChunkedArray) -> Self:
         # Panels repeat their polygons, so each is parsed once.
         coded = hex_ewkb.combine_chunks().dictionary_encode(null_encoding="encode")
-        distinct = shapely.from_wkb(
-            [text and bytes.fromhex(text) for text in coded.dictionary.to_pylist()] or np.array([], object)
-        )
+        wkb = [text and bytes.fromhex(text) for text in coded.dictionary.to_pylist()]
+        try:
+            distinct = shapely.from_wkb(wkb or np.array([], object))
+        except (shapely.errors.ShapelyError, NotImplementedError):
+            raise UsageError(
+                f"The column {name} has curves or surfaces. Wrap it in ST_ForceSFS({name}) for lines and polygons."
+            ) from None
         srids = set(shapely.get_srid(distinct).tolist()) - {-1} or {4326}
         if len(srids) > 1:
             raise UsageError(f"The column {name} mixes SRIDs. Wrap it in ST_Transform({name}, 4326).")

@@ -108,6 +108,11 @@ def test_r_reads_the_csv(db, tmp_path):
         ("event", "missing/a.csv", "does not exist"),
         ("SELECT 1 AS a, 2 AS a", "a.csv", "two columns named a"),
         ("SELECT ST_Point(1, 1, n) AS g FROM unnest('{4326,3857}'::int[]) AS n", "a.gpkg", "mixes SRIDs"),
+        ("SELECT 'infinity'::date AS day", "a.csv", r"Use nullif\(day, 'infinity'\)"),
+        ("SELECT 1, '-infinity'::timestamptz AS at", "a.parquet", "column at has the value '-infinity'"),
+        ("SELECT DATE '0044-03-15 BC' AS ides", "a.gpkg", "column ides"),
+        ("SELECT 'CIRCULARSTRING(0 0, 1 1, 2 0)'::geometry AS arc", "a.gpkg", r"ST_ForceSFS\(arc\)"),
+        ("SELECT 'TIN(((0 0, 0 1, 1 1, 0 0)))'::geometry AS tin", "a.csv", "curves or surfaces"),
         ("SELECT 'infinity'::float8 AS x", "a.dta", "for Stata"),
     ],
 )
@@ -115,6 +120,15 @@ def test_a_mistake_writes_nothing(db, tmp_path, query, name, message):
     with pytest.raises(UsageError, match=message):
         export(db, query, tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_field_of_70_megabytes(db, tmp_path):
+    export(
+        db,
+        "SELECT n, repeat('x', n * 70000000) AS text FROM unnest('{0,1,0}'::int[]) AS n",
+        tmp_path / "a.parquet",
+    )
+    assert pd.read_parquet(tmp_path / "a.parquet").text.str.len().tolist() == [0, 70_000_000, 0]
 
 
 def test_the_command_keeps_an_existing_file_unless_it_has_a_whole_new_one(cli, tmp_path):
