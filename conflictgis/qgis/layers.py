@@ -6,6 +6,7 @@ from psycopg import sql
 
 from conflictgis.db.connection import Connection
 from conflictgis.db.query import scalar
+from conflictgis.db.styles import choropleths
 from conflictgis.db.styles.catalogue import ERROR_FIELD, STYLES, event_locations
 from conflictgis.db.styles.palette import BORDER, LAND, PROVINCE
 from conflictgis.db.styles.qml import Fill, Single, Style
@@ -19,6 +20,8 @@ class Layer:
     is_visible: bool = False
     group: str | None = None
     style: Style | None = None
+    # With these, `table` is a function that gives areas by period.
+    arguments: tuple[str, ...] = ()
 
 
 # These join the project once a run has filled them.
@@ -45,6 +48,7 @@ def project_layers(connection: Connection) -> list[Layer]:
         *(Layer(f"Spillover ({s})", "spillover", _equals("source", s), group="Spillover") for s in sources),
         *_zones(connection),
         *(layer for layer in RESULTS if _has_rows(connection, layer)),
+        *_choropleths(connection),
         Layer("PRIO-GRID", "priogrid", group="Grids"),
         Layer("H3 cells with events", "h3", group="Grids"),
         *_areas(connection),
@@ -92,6 +96,36 @@ def _zones(connection: Connection) -> list[Layer]:
         ),
     ]
     return [replace(layer, group="Zones") for layer in layers]
+
+
+def _choropleths(connection: Connection) -> list[Layer]:
+    """For each polygon layer, a panel of every source and selection that covers something, and its exposure."""
+    sources = connection.execute("""
+        SELECT name FROM (SELECT source, 1 FROM conflict.release WHERE is_active
+                          UNION SELECT name, 2 FROM conflict.selection) AS chosen (name, rank)
+        ORDER BY rank, name <> 'ged', name
+    """).fetchall()
+    fits = connection.execute(
+        "SELECT name FROM conflict.zone_fit WHERE step <> 'none' ORDER BY name <> 'default', name"
+    )
+    kinds = [
+        *(("Deaths per month", "panel_map", source, choropleths.DEATHS) for (source,) in sources),
+        *(("Events per month", "panel_map", source, choropleths.EVENTS) for (source,) in sources),
+        *(("Exposure", "exposure_map", fit, choropleths.EXPOSURE) for (fit,) in fits),
+    ]
+    return [
+        Layer(
+            f"{title}, {layer} ({name})",
+            function,
+            group=f"By area: {layer}",
+            style=style,
+            arguments=(name, layer) if function == "panel_map" else (layer, name),
+        )
+        for (layer,) in connection.execute(
+            "SELECT layer FROM conflict.layer ORDER BY level DESC NULLS LAST, layer"
+        )
+        for title, function, name, style in kinds
+    ]
 
 
 def _areas(connection: Connection) -> list[Layer]:

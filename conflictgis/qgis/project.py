@@ -5,6 +5,8 @@ from itertools import groupby
 from pathlib import Path
 from xml.etree.ElementTree import Element, indent, tostring
 
+from psycopg import sql
+
 from conflictgis.db.connection import Connection
 from conflictgis.db.styles.catalogue import STYLES
 from conflictgis.db.styles.palette import SEA
@@ -14,6 +16,7 @@ from conflictgis.qgis.layers import Layer, project_layers
 
 # QGIS drops comments when it saves, so this tells an untouched project from someone's work.
 _HEADER = b"<!-- Written by conflictgis. -->\n"
+_AREAS_BY_PERIOD = "area_period_id", "MULTIPOLYGON"
 _WGS_84 = (
     'GEOGCS["WGS 84",DATUM["WGS_1984",SPHEROID["WGS 84",6378137,298.257223563]],PRIMEM["Greenwich",0],'
     'UNIT["degree",0.0174532925199433],AUTHORITY["EPSG","4326"]]'
@@ -40,7 +43,10 @@ def write_project(connection: Connection, path: Path, service: str) -> list[Laye
         """)
     }
     ids = {layer: f"conflictgis_{layer.table}_{number}" for number, layer in enumerate(layers)}
-    map_layers = (_map_layer(layer, ids[layer], service, *sources[layer.table]) for layer in layers)
+    map_layers = (
+        _map_layer(layer, ids[layer], service, *sources.get(layer.table, _AREAS_BY_PERIOD))
+        for layer in layers
+    )
     box, first_year, last_year = _reach(connection)
     corners = (
         node(name, text=value) for name, value in zip(("xmin", "ymin", "xmax", "ymax"), box, strict=True)
@@ -81,10 +87,14 @@ def _crs() -> Element:
 
 
 def _map_layer(layer: Layer, layer_id: str, service: str, key: str, shape: str) -> Element:
+    table = f'"conflict"."{layer.table}"'
+    if layer.arguments:
+        arguments = ", ".join(sql.quote(argument).strip() for argument in layer.arguments)
+        table = f'"(SELECT * FROM conflict.{layer.table}({arguments}))"'
     # With the key, type and SRID stated, QGIS need not scan a view to find them.
     source = (
         f"service='{service}' key='{key}' srid=4326 type={shape} checkPrimaryKeyUnicity='0' "
-        f'table="conflict"."{layer.table}" (geom) sql={layer.where}'
+        f"table={table} (geom) sql={layer.where}"
     )
     style = layer.style or STYLES[layer.table]
     return node(
@@ -129,5 +139,4 @@ def _properties() -> Element:
 def _time_settings(first_year: int, last_year: int) -> Element:
     start, end = f"{first_year:04}-01-01T00:00:00Z", f"{last_year + 1:04}-01-01T00:00:00Z"
     span = node("TemporalRange", node("start", text=start), node("end", text=end))
-    unit = "y" if last_year - first_year > 2 else "mon"
-    return node("ProjectTimeSettings", span, timeStep=1, timeStepUnit=unit, frameRate=1)
+    return node("ProjectTimeSettings", span, timeStep=1, timeStepUnit="mon", frameRate=1)

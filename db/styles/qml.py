@@ -75,11 +75,12 @@ class Fill:
     outline: str | None = None
     outline_mm: float = 0.2
     dashes: str = "solid"
+    pattern: str = "solid"
 
     def xml(self, name: object) -> Element:
         settings = {
             "color": _rgba(self.colour, self.opacity),
-            "style": "solid" if self.opacity else "no",
+            "style": self.pattern if self.opacity else "no",
             "outline_color": _rgba(self.outline or self.colour),
             "outline_style": self.dashes if self.outline else "no",
             "outline_width": str(self.outline_mm),
@@ -146,15 +147,41 @@ class Ranges:
             *(f"{low:g} to {high:g}" for low, high in pairwise(self.breaks)),
             f"over {self.breaks[-1]:g}",
         ]
-        limits = pairwise([self.floor, *self.breaks, _FAR])
+        looks = zip(labels, map(Fill, self.colours), strict=True)
+        return Steps(self.expression, dict(zip([*self.breaks, _FAR], looks, strict=True)), self.floor).xml()
+
+
+@dataclass(frozen=True)
+class Steps:
+    """`classes` maps each upper limit of the expression to its label and symbol, from the lowest up."""
+
+    expression: str
+    classes: Mapping[float, tuple[str, Symbol]]
+    floor: float = -_FAR
+
+    def xml(self) -> Element:
+        limits = pairwise([self.floor, *(min(limit, _FAR) for limit in self.classes)])
         ranges = (
             node("range", lower=low, upper=high, label=label, symbol=number, render="true")
-            for number, ((low, high), label, _) in enumerate(zip(limits, labels, self.colours, strict=True))
+            for number, ((low, high), (label, _)) in enumerate(
+                zip(limits, self.classes.values(), strict=True)
+            )
         )
-        symbols = _symbols([Fill(colour) for colour in self.colours])
+        symbols = _symbols([symbol for _, symbol in self.classes.values()])
         return node(
             "renderer-v2", node("ranges", *ranges), symbols, type="graduatedSymbol", attr=self.expression
         )
+
+
+@dataclass(frozen=True)
+class Timestamps:
+    """A period whose end is exclusive. Unlike Days, QGIS can pass the slider's range on to the server."""
+
+    start: str
+    end: str
+
+    def xml(self) -> Element:
+        return node("temporal", enabled=1, mode=2, limitMode=0, startField=self.start, endField=self.end)
 
 
 @dataclass(frozen=True)
@@ -186,9 +213,9 @@ class Style:
     The layer is hidden when zoomed out beyond 1:`max_scale`.
     """
 
-    renderer: Single | Categories | Ranges
+    renderer: Single | Categories | Ranges | Steps
     title: str
-    time: Days | None = None
+    time: Days | Timestamps | None = None
     largest_first: str | None = None
     max_scale: int | None = None
     label: str | None = None

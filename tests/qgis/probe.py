@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections import Counter
 
 from qgis.core import (
     QgsApplication,
@@ -11,12 +12,14 @@ from qgis.core import (
     QgsExpressionContext,
     QgsExpressionContextUtils,
     QgsFeatureRequest,
+    QgsInterval,
     QgsMapRendererSequentialJob,
     QgsMapSettings,
     QgsProject,
     QgsProviderRegistry,
     QgsRectangle,
     QgsRenderContext,
+    QgsTemporalNavigationObject,
     QgsVectorLayer,
     QgsWkbTypes,
 )
@@ -116,6 +119,19 @@ def keys_in_box(name, box):
 
 def painted_pixels(name, box, days=None):
     """How much of a map the layer covers, with the time slider on [first day, day after the last)."""
+    return sum(n for colour, n in colours(name, box, days).items() if colour != "#ffffff")
+
+
+def slider_frames(*numbers):
+    """The days that some steps of the project's slider show."""
+    settings, slider = project.timeSettings(), QgsTemporalNavigationObject()
+    slider.setTemporalExtents(settings.temporalRange())
+    slider.setFrameDuration(QgsInterval(settings.timeStep(), settings.timeStepUnit()))
+    spans = map(slider.dateTimeRangeForFrameNumber, numbers)
+    return [[end.toString("yyyy-MM-dd") for end in (span.begin(), span.end())] for span in spans]
+
+
+def colours(name, box, days=None):
     settings = QgsMapSettings()
     settings.setLayers(project.mapLayersByName(name))
     settings.setDestinationCrs(settings.layers()[0].crs())
@@ -133,7 +149,7 @@ def painted_pixels(name, box, days=None):
     job.start()
     job.waitForFinished()
     image = job.renderedImage()
-    return sum(image.pixel(x, y) != 0xFFFFFFFF for x in range(120) for y in range(120))
+    return Counter(image.pixelColor(x, y).name() for x in range(120) for y in range(120))
 
 
 def close_project():
