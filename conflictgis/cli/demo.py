@@ -35,7 +35,7 @@ def demo() -> None:
     from conflictgis import connect
     from conflictgis.cli._table import print_results
     from conflictgis.db import embedded
-    from conflictgis.demo.sample import write_sample
+    from conflictgis.demo.sample import SCAD_LAST_YEAR, write_sample
 
     folder = embedded.default_home().absolute() / "demo"
     db = embedded.ensure_running(database=DATABASE)
@@ -45,8 +45,9 @@ def demo() -> None:
         for layer, path, level in (("admin0", sample.countries, 0), ("admin1", sample.provinces, 1)):
             report = database.load("areas", path, layer=layer, code="code", name="name", level=level)
             print(*report.lines(), sep="\n")
-        for kind, path in (("ged", sample.ged), ("scad", sample.scad)):
-            print(*database.load(kind, path, replace=True).lines(), sep="\n")
+        print(*database.load("ged", sample.ged, replace=True).lines(), sep="\n")
+        report = database.load("scad", sample.scad, replace=True, covers_to=str(SCAD_LAST_YEAR))
+        print(*report.lines(), sep="\n")
         print(*database.refresh() or ["Everything is up to date."], sep="\n")
         for title, query in RESULTS.items():
             print(f"\n{title} (synthetic)")
