@@ -96,17 +96,20 @@ class PrecisionColumn:
 
     def __init__(self, scale: str | None) -> None:
         self.scale = check_choice("precision-scale", scale, precision.SCALES)
+        self._has_acled_columns = False
 
     def note_header(self, column: str, header: list[str]) -> None:
         key, keys = name_key(column), set(map(name_key, header))
         is_from_here = key == "geoprecision" and bool({"datestart", "sourceeventid"} & keys)
-        is_acled = key == "geoprecision" and {"eventdate", "fatalities"} <= keys
+        self._has_acled_columns = key == "geoprecision" and {"eventdate", "fatalities"} <= keys
         named = {"whereprec": "ged", "specificity": "gtd"}.get(key)
-        self.scale = self.scale or named or ("ged" if is_from_here else "acled" if is_acled else None)
+        self.scale = self.scale or named or ("ged" if is_from_here else None)
 
     def on_ged_scale(self, column: str, rows: Rows) -> pa.Array:
         codes = rows["precision"]
         seen = set(pc.unique(codes).drop_null().to_pylist())
+        if self.scale is None and self._has_acled_columns and seen.isdisjoint(range(4, 8)):
+            self.scale = "acled"
         if self.scale is None and seen - {1}:
             beyond_others = 4 if name_key(column) == "geoprecision" else 6
             says_25_km = pc.any(pc.match_substring_regex(rows.text[LABELLED], r"^\D*2\D+25 ?km")).as_py()

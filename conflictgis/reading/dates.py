@@ -13,6 +13,7 @@ ISO = re.compile(r"\d{4}-\d\d-\d\d(?:$|[ T]\d)")
 TIME = re.compile(r"[t ,:]+\d\d?:\d\d.*")
 # Smaller day counts could as well be R's, from 1970, or Stata's, from 1960.
 SPREADSHEET_DAYS = range(30_000, 60_000)
+MILLISECONDS_A_DAY = 86_400_000
 
 
 class DateReader:
@@ -71,6 +72,9 @@ def _readings(text: str) -> date | dict[str, date] | None:
     text = TIME.sub("", unicodedata.normalize("NFKC", text).lower())
     if re.fullmatch(r"\d{5}([.,]\d+)?", text):
         return date(1899, 12, 30) + timedelta(int(text[:5])) if int(text[:5]) in SPREADSHEET_DAYS else None
+    # pandas and ArcGIS count milliseconds. Only midnight tells the day whatever the time zone.
+    if re.fullmatch(r"\d{12,13}", text) and int(text) % MILLISECONDS_A_DAY == 0:
+        return date(1970, 1, 1) + timedelta(milliseconds=int(text))
     if compact := re.fullmatch(r"(\d{4})(\d\d)(\d\d)(\.0)?", text):
         return _date(*compact.groups()[:3])
     text = re.sub(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b", "", text)

@@ -3,6 +3,7 @@
 import json
 from datetime import date
 
+import pandas as pd
 import pyogrio
 import pytest
 
@@ -33,6 +34,7 @@ def read_json(tmp_path, document, name="reply.json"):
     [
         (RECORDS, "a.json"),
         (RECORDS, "a.jsonl"),
+        ({"source": "ours", "incidents": RECORDS}, "a.json"),
         ({"success": True, "count": None, "messages": [], "data": RECORDS, "next_cursor": None}, "a.json"),
         (
             [
@@ -75,6 +77,15 @@ def test_a_time_keeps_the_day_of_its_own_zone(db, tmp_path, ending):
         ("2022-01-01",),
         ("2022-06-30",),
     ]
+
+
+@pytest.mark.parametrize("orient", ["columns", "records", "table"])
+def test_json_as_pandas_saves_it(db, tmp_path, orient):
+    frame = pd.DataFrame({"date": [920_505_600_000, 1_609_372_800_000], "lon": 45.5, "lat": 2})
+    frame.to_json(tmp_path / "a.json", orient=orient)
+    load_events(db, OwnEvents("mine"), tmp_path / "a.json")
+    days = rows_of(db, "SELECT date_start::text FROM conflict.event ORDER BY 1")
+    assert days == [("1999-03-04",), ("2020-12-31",)]
 
 
 def test_a_ged_file_without_its_header(db, tmp_path):

@@ -44,6 +44,7 @@ def test_countries(db, columns, options, gw_codes):
     [
         ({"geo_precision": [2, 3, ""]}, {"precision_scale": "acled"}, [3, 4, 6]),
         ({"geo_precision": [2, 3], "event_date": ["2020-05-01"] * 2, "fatalities": [0, 0]}, {}, [3, 4]),
+        ({"geo_precision": [2, 4], "event_date": ["2020-05-01"] * 2, "fatalities": [0, 0]}, {}, [2, 4]),
         ({"geo_precision": [2, 3, 4]}, {}, [2, 3, 4]),
         ({"where_prec": [2, 3]}, {}, [2, 3]),
         ({"specificity": [1, 5]}, {}, [1, 6]),
