@@ -1,20 +1,45 @@
 -- Polygon layers.
 
--- Finishes a layer whose rows in conflict.area are new.
+-- Updates or deletes just those rows of conflict.location_area that a layer's new links contradict.
+CREATE OR REPLACE PROCEDURE conflict_store.correct_shown_links(layer text)
+LANGUAGE plpgsql SET enable_nestloop = off SET work_mem = '256MB' SET jit = off AS $$
+BEGIN
+    WITH wanted AS MATERIALIZED (
+        SELECT link.* FROM conflict_store.area_link AS link
+        JOIN conflict_store.current_location USING (release_id, location_id)
+        WHERE link.layer = correct_shown_links.layer
+    ), changed AS (
+        UPDATE conflict.location_area AS shown
+        SET (method, distance_km, is_precise_enough) = (w.method, w.distance_km, w.is_precise_enough)
+        FROM wanted AS w
+        WHERE (shown.location_id, shown.area_id) = (w.location_id, w.area_id)
+          AND (shown.method, shown.distance_km, shown.is_precise_enough) <> (w.method, w.distance_km, w.is_precise_enough)
+    )
+    DELETE FROM conflict.location_area AS shown
+    WHERE shown.layer = correct_shown_links.layer
+      AND NOT EXISTS (SELECT FROM wanted AS w WHERE (w.location_id, w.area_id) = (shown.location_id, shown.area_id));
+END $$;
+
+-- Finishes a layer whose rows in conflict.area have changed. An area with a new polygon has no pieces yet.
 CREATE OR REPLACE PROCEDURE conflict_store.index_layer(layer text)
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     release_ids CONSTANT integer[] := ARRAY(SELECT release_id FROM conflict.release);
+    was_linked CONSTANT boolean := EXISTS (
+        SELECT FROM conflict.location_area AS link WHERE link.layer = index_layer.layer);
 BEGIN
     INSERT INTO conflict_store.area_piece (area_id, layer, geom)
     SELECT a.area_id, a.layer, piece.geom
     FROM conflict.area AS a, ST_Dump(a.geom) AS part, ST_Subdivide(part.geom, 256) AS cut,
          ST_Dump(ST_CollectionExtract(cut, 3)) AS piece
-    WHERE a.layer = index_layer.layer;
+    WHERE a.layer = index_layer.layer
+      AND a.area_id NOT IN (SELECT DISTINCT p.area_id FROM conflict_store.area_piece AS p);
     ANALYZE conflict.area (area_id, layer, code, geom), conflict_store.area_piece;
-    DELETE FROM conflict.location_area AS link WHERE link.layer = index_layer.layer;
     DELETE FROM conflict_store.area_link AS link WHERE link.layer = index_layer.layer;
     CALL conflict_store.link_releases(release_ids, layer);
+    IF was_linked THEN
+        CALL conflict_store.correct_shown_links(layer);
+    END IF;
     CALL conflict_store.assign_cells(layer);
 END $$;
 
