@@ -2,17 +2,22 @@
 
 import os
 import re
+import sys
 import time
+from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
+from conflictgis.db import session
 from conflictgis.db.query import Connection as Connection
 from conflictgis.errors import UsageError
 
 _CONNECT_TIMEOUT_S = 30
 # How long to wait for a server that says it is starting up or recovering from a crash.
 _RECOVERY_WAIT_S = 300
+# A server that has vanished is noticed within three minutes, and routers keep a quiet connection open.
+_KEEPALIVES: dict[str, Any] = {"keepalives_idle": 60, "keepalives_interval": 20, "keepalives_count": 6}
 
 
 def database_url(url: str | None = None) -> str:
@@ -27,6 +32,7 @@ def database_url(url: str | None = None) -> str:
 def connect_bare(url: str | None = None) -> Connection:
     """An autocommit connection, whatever the state of the schema."""
     deadline = time.monotonic() + _RECOVERY_WAIT_S
+    is_announced = False
     while True:
         try:
             return _open(database_url(url))
@@ -37,6 +43,9 @@ def connect_bare(url: str | None = None) -> Connection:
                     f"Could not connect to the database: {' '.join(cause.split())}. "
                     "Check that its server is up, and the URL in --db or CONFLICTGIS_DB."
                 ) from None
+        if not is_announced:
+            print("Waiting for the server, which is starting up or shutting down...", file=sys.stderr)
+            is_announced = True
         time.sleep(0.2)
 
 
@@ -60,13 +69,16 @@ def _open(url: str) -> Connection:
         # Whatever PGSSLMODE asks of the user's other servers.
         url = make_conninfo(url, sslmode="disable")
     is_timeout_set = "connect_timeout" in given or "PGCONNECT_TIMEOUT" in os.environ
-    return psycopg.connect(
+    connection = psycopg.connect(
         url,
         autocommit=True,
         client_encoding="utf8",
         fallback_application_name="conflictgis",
         connect_timeout=None if is_timeout_set else _CONNECT_TIMEOUT_S,
+        **{name: value for name, value in _KEEPALIVES.items() if name not in given},
     )
+    session.prepare(connection)
+    return connection
 
 
 def connect(url: str | None = None) -> Connection:

@@ -9,6 +9,7 @@ from typing import Any
 
 import psycopg
 
+from conflictgis.db import waiting
 from conflictgis.db.query import Connection, scalar
 from conflictgis.errors import UsageError
 
@@ -20,19 +21,28 @@ _LIVE_RUNS = f"""
     SELECT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND classid = {_RUN_LOCK} AND objsubid = 2
       AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 """
+_HOLDERS = """
+    SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND granted AND (classid::bigint << 32) + objid::bigint = %s
+      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+"""
 
 
 @contextmanager
 def turn(connection: Connection, lock: int = WRITER_LOCK) -> Iterator[None]:
     """Wait for the other holders of a lock. The server frees it when a session ends, however it ends."""
-    if not scalar(connection, "SELECT pg_try_advisory_lock(%s)", [lock]):
-        print("Waiting for another conflictgis job on this database to finish...", file=sys.stderr)
-        connection.execute("SELECT pg_advisory_lock(%s)", [lock])
-    try:
-        yield
-    finally:
-        if not connection.closed:
-            connection.execute("SELECT pg_advisory_unlock(%s)", [lock])
+    with waiting.watched(connection):
+        if not scalar(connection, "SELECT pg_try_advisory_lock(%s)", [lock]):
+            holders = waiting.named(waiting.sessions(connection, _HOLDERS, lock))
+            print(
+                f"Waiting for another conflictgis job on this database to finish: {holders}...",
+                file=sys.stderr,
+            )
+            connection.execute("SELECT pg_advisory_lock(%s)", [lock])
+        try:
+            yield
+        finally:
+            if not connection.closed:
+                connection.execute("SELECT pg_advisory_unlock(%s)", [lock])
 
 
 def is_alive(connection: Connection, run_id: int) -> bool:
@@ -64,7 +74,8 @@ def recorded(connection: Connection, name: str, parameters: Mapping[str, Any]) -
         [name, as_json(parameters), version("conflictgis")],
     )
     try:
-        yield run_id
+        with waiting.watched(connection):
+            yield run_id
     except BaseException as error:
         # With the server gone or its disk full, the next job marks this one as interrupted.
         with suppress(psycopg.Error):
@@ -77,7 +88,7 @@ def recorded(connection: Connection, name: str, parameters: Mapping[str, Any]) -
 
 
 def as_json(parameters: Mapping[str, Any]) -> str:
-    return json.dumps(dict(parameters), default=str)
+    return json.dumps(dict(parameters), default=str, ensure_ascii=False)
 
 
 def _require_writer(connection: Connection) -> None:

@@ -41,6 +41,8 @@ def sqlalchemy_connection(connection: Connection) -> Iterator[sqlalchemy.Connect
     try:
         with engine.begin() as wrapped:
             yield wrapped
+    except sqlalchemy.exc.DBAPIError as error:
+        raise error.orig or error from None
     finally:
         if not connection.closed:
             connection.autocommit = True

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import sys
+from functools import partial
 from importlib.metadata import version
 from importlib.resources import files
 from typing import NamedTuple
@@ -85,16 +86,20 @@ def upgrade(connection: Connection, reapply: bool = False) -> None:
         if not expected.matches(stored):
             print(f"{'Upgrading' if stored else 'Creating'} the schema...", file=sys.stderr)
         require_postgis(connection)
-        _apply(connection, owner, stored, expected)
+        from conflictgis.db.upgrading.locking import when_free
+
+        when_free(connection, partial(_apply, connection, owner, stored, expected))
 
 
-def _apply(connection: Connection, owner: str, stored: Stamp | None, stamp: Stamp) -> None:
+def _apply(connection: Connection, owner: str, stored: Stamp | None, stamp: Stamp, lock_timeout: str) -> None:
     from conflictgis.db.migrate import sqlalchemy_connection, upgrade_tables
     from conflictgis.db.styles.install import install_styles
     from conflictgis.db.upgrading import redefine
+    from conflictgis.db.upgrading.locking import lock_everything
 
     with sqlalchemy_connection(connection) as wrapped:
         connection.execute("SELECT set_config('role', %s, true)", [owner])
+        lock_everything(connection, lock_timeout)
         layouts.offer(connection)
         # Functions keep this path, so they find PostGIS wherever it is and whatever the caller's path.
         connection.execute(

@@ -22,8 +22,9 @@ FIRST = """
     CREATE OR REPLACE FUNCTION conflict.twice(n integer) RETURNS integer IMMUTABLE RETURN 2 * n;
 """
 SECOND = """
-    CREATE TABLE IF NOT EXISTS conflict_store.label AS SELECT 'row' AS label;
-    CREATE OR REPLACE VIEW conflict_store.labelled AS SELECT label, n FROM conflict_store.number, conflict_store.label;
+    CREATE TABLE IF NOT EXISTS conflict_store.made_up AS SELECT 'row' AS label;
+    CREATE OR REPLACE VIEW conflict_store.labelled AS
+    SELECT label, n FROM conflict_store.number, conflict_store.made_up;
     CREATE OR REPLACE VIEW conflict.numbers AS SELECT n, label FROM conflict_store.labelled;
     CREATE OR REPLACE FUNCTION conflict_store.times(by integer) RETURNS TABLE (n integer, label text)
     BEGIN ATOMIC SELECT n * by, label FROM conflict_store.labelled; END;
@@ -125,7 +126,7 @@ def test_a_role_that_could_read_everything_reads_the_new_tables(db, become):
     db.execute("GRANT SELECT ON ALL TABLES IN SCHEMA conflict, conflict_store TO PUBLIC")
     become(SECOND)
     query = "SELECT bool_and(has_table_privilege('public', t, 'SELECT')) FROM unnest(%s::text[]) AS t"
-    assert rows_of(db, query, ["conflict_store.label", "conflict_store.labelled"]) == [(True,)]
+    assert rows_of(db, query, ["conflict_store.made_up", "conflict_store.labelled"]) == [(True,)]
 
 
 def test_a_migration_may_alter_what_our_views_and_functions_name(db, become, monkeypatch):
