@@ -11,6 +11,7 @@ from psycopg.conninfo import make_conninfo
 from conflictgis.db.connection import Connection
 from conflictgis.db.embedded import binaries
 from conflictgis.db.roles import without_password
+from conflictgis.errors import UsageError
 
 
 def folder_for(connection: Connection) -> Path:
@@ -22,15 +23,31 @@ def folder_for(connection: Connection) -> Path:
         banner = subprocess.run([found, "--version"], capture_output=True, text=True).stdout
         if (major := re.search(r"\d+", banner)) and int(major[0]) >= server_major:
             return Path(found).parent
+    if server_major > binaries.MAJOR_VERSION:
+        raise UsageError(
+            f"This server needs pg_dump {server_major} or later. Install it, and put it on PATH."
+        )
     return binaries.ensure_installed() / "bin"
 
 
-def target(connection: Connection) -> str:
+def target(connection: Connection, application_name: str) -> str:
     info = connection.info
     # Named in full, since the bundled programs' defaults may differ from those of psycopg's libpq.
-    url = make_conninfo(info.dsn, host=info.host, port=info.port, user=info.user, dbname=info.dbname)
+    url = make_conninfo(
+        info.dsn,
+        host=info.host,
+        port=info.port,
+        user=info.user,
+        dbname=info.dbname,
+        application_name=application_name,
+    )
     return f"--dbname={without_password(url)}"
 
 
 def environment(connection: Connection) -> dict[str, str]:
     return os.environ | {"PGPASSWORD": connection.info.password}
+
+
+def cause(stderr: bytes) -> str:
+    lines = stderr.decode(errors="replace").splitlines()
+    return next((line for line in lines if "error" in line.lower()), " ".join(lines) or "no message")

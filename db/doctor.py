@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import psycopg
 
-from conflictgis.db import embedded, schema, status
+from conflictgis.db import client_tools, embedded, schema, status
+from conflictgis.db.administrator import administrator
+from conflictgis.db.backup import obstacles
 from conflictgis.db.connection import Connection, connect_bare, database_url
 from conflictgis.db.embedded.cluster import Cluster
 from conflictgis.db.query import scalar
@@ -41,6 +43,7 @@ def examine(url: str | None = None) -> Iterator[Finding]:
             for name, check in (
                 ("functions", _functions),
                 ("reader", _reader),
+                ("backup", _backup),
                 ("layers", _layers),
                 ("jobs", _jobs),
             ):
@@ -123,6 +126,12 @@ def _reader(connection: Connection) -> str:
     if not reads_all:
         raise UsageError(f"{role} cannot read every table. Run `conflictgis db upgrade` as the owner.")
     return f"{role} reads everything and writes nothing"
+
+
+def _backup(connection: Connection) -> str:
+    with administrator(connection) as admin:
+        obstacles.require_none(admin)
+    return f"everything can be read, with {client_tools.folder_for(connection) / 'pg_dump'}"
 
 
 def _layers(connection: Connection) -> str:

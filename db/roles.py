@@ -36,6 +36,7 @@ def role_url(kind: str, url: str | None = None) -> str:
             "password, then run `conflictgis db upgrade` to grant its rights."
         )
     if embedded.serves(url):
+        embedded.mend_reader()
         return embedded.url(role, database)
     return _as_url(conninfo_to_dict(without_password(url)) | {"user": role, "dbname": database})
 

@@ -16,12 +16,20 @@ _IDENTITY = ("host", "port", "dbname", "user")
 _CARRIED_OVER = ("sslmode", "sslrootcert", "sslcrl", "channel_binding")
 
 
+def address_settings(connection: Connection, user: str) -> dict[str, str]:
+    info = connection.info
+    settings = {"host": info.host, "port": str(info.port), "dbname": info.dbname, "user": user}
+    return settings | {key: value for key, value in info.get_parameters().items() if key in _CARRIED_OVER}
+
+
+def service_name(database: str) -> str:
+    return re.sub(r"[^\w.-]", "_", database, flags=re.ASCII)
+
+
 def service_settings(connection: Connection, url: str, user: str) -> dict[str, str]:
     """How `user` reaches this connection's database. The embedded reader's password goes in a file of its own."""
-    info = connection.info
+    info, settings = connection.info, address_settings(connection, user)
     given = info.get_parameters()
-    settings = {"host": info.host, "port": str(info.port), "dbname": info.dbname, "user": user}
-    settings |= {key: given[key] for key in _CARRIED_OVER if key in given}
     if user == info.user and "passfile" in given and Path(given["passfile"]).is_file():
         settings["passfile"] = given["passfile"]
     if user == READER and embedded.serves(url):
@@ -44,7 +52,7 @@ def ensure_service(settings: dict[str, str], name: str | None = None) -> str:
         raise UsageError(f"{path} is not a service file ({str(error).splitlines()[0]}) Mend it.") from None
     if name is not None and not re.fullmatch(r"[\w.-]+", name, re.ASCII):
         raise UsageError("A service's name takes letters, digits, dots, hyphens and underscores.")
-    stem = name or re.sub(r"[^\w.-]", "_", settings["dbname"], flags=re.ASCII)
+    stem = name or service_name(settings["dbname"])
     for number in count(1):
         candidate = stem if number == 1 else f"{stem}_{number}"
         if not entries.has_section(candidate):

@@ -13,7 +13,9 @@ __all__ = [
     "admin_url",
     "default_home",
     "ensure_running",
+    "guard_disk",
     "is_running",
+    "mend_reader",
     "serves",
     "stop",
     "url",
@@ -60,3 +62,17 @@ def is_running(home: Path | None = None) -> bool:
 def stop(home: Path | None = None) -> None:
     """Shut the server down cleanly, if it runs. Open transactions are rolled back."""
     server.stop(Cluster.at(home))
+
+
+def guard_disk(home: Path | None = None) -> None:
+    """From now on, whenever the server runs, readers are stopped before they fill its disk."""
+    cluster = Cluster.at(home)
+    cluster.guard_lock.touch()
+    server.start_guard(cluster)
+
+
+def mend_reader(home: Path | None = None) -> None:
+    """Give the shared reader its limits if it lacks them, and its password, which any of its users can change."""
+    from conflictgis.db.embedded import databases
+
+    databases.mend_reader(Cluster.at(home))

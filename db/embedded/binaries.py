@@ -1,6 +1,7 @@
 """PostgreSQL and PostGIS from conda-forge, installed once per user and shared between homes."""
 
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -36,6 +37,11 @@ def ensure_installed() -> Path:
     prefix = cache_folder() / _FOLDER
     if is_installed():
         return prefix
+    if sys.platform == "linux" and platform.machine() != "x86_64":
+        raise UsageError(
+            f"conda-forge has no PostGIS for Linux on {platform.machine()}, so there is no embedded server here. "
+            "Use Docker Compose, or install your system's PostgreSQL and PostGIS and name them with --db."
+        )
     if not prefix.parent.exists():
         prefix.parent.mkdir(parents=True, exist_ok=True)
         prefix.parent.chmod(0o755)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from urllib.parse import quote
@@ -22,6 +23,11 @@ def default_home() -> Path:
     import platformdirs
 
     return platformdirs.user_data_path("conflictgis", appauthor=False)
+
+
+def random_port() -> int:
+    """Below the range that systems hand out to outgoing connections."""
+    return 15432 + secrets.randbelow(10_000)
 
 
 @dataclass
@@ -54,6 +60,28 @@ class Cluster:
     @property
     def reader_password_file(self) -> Path:
         return self.folder / "reader.pgpass"
+
+    @property
+    def place_file(self) -> Path:
+        """Names the folder in which the server last started."""
+        return self.folder / "place"
+
+    @property
+    def guard_lock(self) -> Path:
+        """Exists once the server has users, and is held by the process that guards its disk."""
+        return self.folder / "guard.lock"
+
+    def is_copy(self) -> bool:
+        """Whether it last started in another folder, which still holds the same server."""
+        try:
+            original = Cluster(Path(os.fsdecode(self.place_file.read_bytes())))
+            return not original.folder.samefile(self.folder) and (
+                original.read_state().passwords[SUPERUSER] == self.read_state().passwords[SUPERUSER]
+            )
+        except PermissionError:
+            return True
+        except (OSError, UsageError):
+            return False
 
     @property
     def setup_lock(self) -> Path:

@@ -7,7 +7,16 @@ import sys
 import tempfile
 
 from conflictgis.db.embedded import programs
-from conflictgis.db.embedded.cluster import HOST, LOADER, OWNER, READER, SUPERUSER, Cluster, State
+from conflictgis.db.embedded.cluster import (
+    HOST,
+    LOADER,
+    OWNER,
+    READER,
+    SUPERUSER,
+    Cluster,
+    State,
+    random_port,
+)
 
 
 def _settings() -> dict[str, str]:
@@ -40,8 +49,7 @@ def _settings() -> dict[str, str]:
 def create_data_directory(cluster: Cluster, lock: int) -> None:
     """All or nothing: the directory gets its name only once it is complete."""
     passwords = {role: secrets.token_hex(16) for role in (SUPERUSER, OWNER, LOADER, READER)}
-    # Below the range that systems hand out to outgoing connections.
-    cluster.write_state(State(port=15432 + secrets.randbelow(10_000), passwords=passwords))
+    cluster.write_state(State(port=random_port(), passwords=passwords))
     draft = cluster.data.with_suffix(".new")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir(mode=0o700)

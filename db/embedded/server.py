@@ -1,17 +1,20 @@
 """Starting and stopping the server, and telling whether it runs."""
 
+import os
 import socket
+import subprocess
 import sys
 import time
 from contextlib import suppress
 
 from conflictgis.db.embedded import locks
-from conflictgis.db.embedded.cluster import HOST, Cluster
+from conflictgis.db.embedded.cluster import HOST, Cluster, random_port
 from conflictgis.errors import UsageError
 
 # Recovery after a crash replays up to max_wal_size of log.
 _PATIENCE_S = 600
 _START_ATTEMPTS = 3
+_RESERVED_FOR_JOBS = 10
 
 
 def is_ready(cluster: Cluster) -> bool:
@@ -38,7 +41,33 @@ def ensure_started(cluster: Cluster) -> None:
         if not cluster.data.exists():
             initialise.create_data_directory(cluster, lock)
         if not _settle(cluster):
-            _start(cluster)
+            start = _start_apart if cluster.is_copy() else _start
+            while locks.is_held(cluster.guard_lock):
+                # The last server's guard is about to notice that it has gone.
+                time.sleep(0.05)
+            start(cluster)
+            cluster.place_file.write_bytes(os.fsencode(cluster.folder))
+            start_guard(cluster)
+
+
+def _start_apart(cluster: Cluster) -> None:
+    """A copy of a home gets its own port and passwords, so that the original's URLs never reach it."""
+    from conflictgis.db.embedded import databases
+
+    state = cluster.read_state()
+    state.port = next(port for port in iter(random_port, None) if abs(port - state.port) > 100)
+    cluster.write_state(state)
+    _start(cluster)
+    databases.renew_passwords(cluster)
+
+
+def start_guard(cluster: Cluster) -> None:
+    if cluster.guard_lock.exists() and not locks.is_held(cluster.guard_lock):
+        with cluster.log.open("ab") as log:
+            command = [sys.executable, "-P", "-m", "conflictgis.db.embedded.disk_guard", str(cluster.folder)]
+            # Through a shell that leaves at once, so that the guard is nobody's child.
+            detached = ["sh", "-c", '"$@" &', "sh", *command]
+            subprocess.run(detached, cwd="/", stdout=log, stderr=log, start_new_session=True, check=True)
 
 
 def stop(cluster: Cluster) -> None:
@@ -83,7 +112,8 @@ def _start(cluster: Cluster) -> None:
         with locks.holding(cluster.alive_lock) as alive:
             # No server process holds the lock, so this file is stale even if its number is in use again.
             (cluster.data / "postmaster.pid").unlink(missing_ok=True)
-            arguments = ("start", "--silent", f"--timeout={_PATIENCE_S}", f"--options=-p {state.port}")
+            options = f"--options=-p {state.port} -c reserved_connections={_RESERVED_FOR_JOBS}"
+            arguments = ("start", "--silent", f"--timeout={_PATIENCE_S}", options)
             if programs.run("pg_ctl", *arguments, data=cluster.data, log=cluster.log, keep_open=[alive]):
                 return
         if not _is_taken(state.port):

@@ -1,4 +1,8 @@
+import os
+import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -45,11 +49,12 @@ def test_round_trip_into_a_database_that_a_command_has_already_opened(saved, dat
         ]
 
 
-def test_cut_off_backup_restores_nothing(saved, new_database, tmp_path):
+@pytest.mark.parametrize("length", [lambda n: n // 4, lambda n: n - 30], ids=["in the rows", "at the end"])
+def test_cut_off_backup_restores_nothing(saved, new_database, tmp_path, length):
     whole = saved[0].read_bytes()
-    (tmp_path / "cut").write_bytes(whole[: len(whole) // 4])
+    (tmp_path / "cut").write_bytes(whole[: length(len(whole))])
     with new_database(has_schema=False) as url, connect_bare(url) as connection:
-        with pytest.raises(UsageError, match="nothing was restored"):
+        with pytest.raises(UsageError, match=r"cut off.*nothing was restored"):
             backup.restore(connection, tmp_path / "cut")
         assert schema.stored_stamp(connection) is None
 
@@ -79,3 +84,29 @@ def test_other_files_are_neither_overwritten_nor_restored(db, tmp_path):
         with pytest.raises(UsageError, match="not a backup"):
             action(db, thesis)
     assert thesis.read_text() == "my thesis"
+
+
+def test_a_backup_replaces_only_one_of_the_same_database(saved, db, tmp_path):
+    path = Path(shutil.copy(saved[0], tmp_path))
+    with pytest.raises(UsageError, match="another database"):
+        backup.backup(db, path)
+    assert path.read_bytes() == saved[0].read_bytes()
+    path.unlink()
+    backup.backup(db, path)
+    backup.backup(db, path)
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_sigterm_leaves_nothing(db, database_url, tmp_path):
+    db.execute("CREATE TABLE held ()")
+    with db.transaction():
+        db.execute("LOCK held")
+        command = [Path(sys.executable).with_name("conflictgis"), "db", "backup", tmp_path / "dump"]
+        environment = os.environ | {"CONFLICTGIS_DB": database_url}
+        with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
+            assert any(
+                f"Waiting for a lock of process {db.info.backend_pid}" in line for line in process.stderr
+            )
+            assert len(list(tmp_path.iterdir())) == 1
+            process.terminate()
+    assert (process.returncode, list(tmp_path.iterdir())) == (143, [])

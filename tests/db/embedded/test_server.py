@@ -4,12 +4,16 @@ import socket
 import stat
 import subprocess
 import sys
+import threading
+import time
 from urllib.parse import urlsplit
 
 import psycopg
 import pytest
 
 from conflictgis.db import embedded
+from conflictgis.db.embedded import binaries, disk_guard, locks
+from conflictgis.db.embedded.cluster import Cluster
 from conflictgis.errors import UsageError
 
 
@@ -103,3 +107,68 @@ def test_failed_start_names_its_cause(own_home):
 def test_stopping_a_server_that_never_ran_creates_nothing(tmp_path):
     embedded.stop(tmp_path / "home")
     assert not (tmp_path / "home").exists()
+
+
+def test_a_copied_home_never_answers_to_the_originals_url_and_a_moved_one_does(own_home, tmp_path):
+    url = embedded.ensure_running(own_home)
+    embedded.stop(own_home)
+    copy = tmp_path / "copy"
+    subprocess.run(["cp", "-a", own_home, copy], check=True)
+    try:
+        copys_url = embedded.ensure_running(copy)
+        assert ask(copys_url, "SELECT 1") == (1,)
+        assert not embedded.serves(url, copy) and urlsplit(copys_url).port != urlsplit(url).port
+        embedded.stop(copy)
+        copy = copy.rename(tmp_path / "moved")
+        assert embedded.ensure_running(copy) == copys_url
+    finally:
+        embedded.stop(copy)
+    assert embedded.ensure_running(own_home) == url
+
+
+def test_the_readers_password_comes_back(own_home):
+    url = embedded.ensure_running(own_home, role=embedded.READER)
+    ask(url, "ALTER ROLE CURRENT_USER PASSWORD 'mine'")
+    embedded.mend_reader(own_home)
+    assert ask(url, "SHOW temp_file_limit") == ("2GB",)
+
+
+def test_a_reader_is_stopped_while_the_disk_runs_short_and_the_owner_is_not(own_home):
+    owner_url, reader_url = (
+        embedded.ensure_running(own_home, role=r) for r in (embedded.OWNER, embedded.READER)
+    )
+    guard = threading.Thread(target=disk_guard.guard, args=[Cluster.at(own_home), 2**62])
+    guard.start()
+    slow_filling = """CREATE TEMP TABLE filling AS
+                      SELECT ARRAY(SELECT random() + n FROM generate_series(1, 5000)), pg_sleep(0.01)::text
+                      FROM generate_series(1, {}) AS n"""
+    try:
+        ask(owner_url, slow_filling.format(100))
+        with pytest.raises(psycopg.errors.AdminShutdown):
+            ask(reader_url, slow_filling.format(3000))
+    finally:
+        embedded.stop(own_home)
+        guard.join()
+
+
+def test_the_guard_starts_and_ends_with_the_server(own_home):
+    embedded.ensure_running(own_home)
+    embedded.guard_disk(own_home)
+    for step, is_guarded in (
+        (embedded.ensure_running, True),
+        (embedded.stop, False),
+        (embedded.ensure_running, True),
+    ):
+        step(own_home)
+        deadline = time.monotonic() + 30
+        while locks.is_held(Cluster.at(own_home).guard_lock) != is_guarded:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+
+def test_arm_is_told_its_routes(tmp_path, monkeypatch):
+    monkeypatch.setenv("CONFLICTGIS_CACHE", str(tmp_path))
+    monkeypatch.setattr(sys, "platform", "linux")
+    monkeypatch.setattr("platform.machine", lambda: "aarch64")
+    with pytest.raises(UsageError, match=r"no PostGIS for Linux on aarch64.*Docker Compose"):
+        binaries.ensure_installed()

@@ -1,0 +1,52 @@
+"""Trying a backup out in a scratch database on the same server."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import psycopg
+from psycopg import sql
+
+from conflictgis.db.administrator import administrator, url_of
+from conflictgis.db.backup import contents, restoring
+from conflictgis.db.backup.archive import Archive
+from conflictgis.db.connection import connect_bare
+from conflictgis.db.query import Connection
+from conflictgis.errors import UsageError
+
+
+def differences(connection: Connection, archive: Archive, expected: dict[str, str]) -> list[str]:
+    """Between what a restore gives and what the database held when it was saved."""
+    try:
+        with _scratch_database(connection) as name:
+            with connect_bare(url_of(connection, name)) as scratch:
+                failures = restoring.fill(scratch, archive).failures
+            with administrator(connection, name) as admin, admin.transaction():
+                contents.standardise_text(admin)
+                found = contents.describe(admin)
+    except UsageError as error:
+        return [str(error)]
+    return failures + [
+        f"{name} {'came back changed' if name in found else 'did not come back'}"
+        for name, value in sorted(expected.items())
+        if found.get(name) != value
+    ]
+
+
+@contextmanager
+def _scratch_database(connection: Connection) -> Iterator[str]:
+    name, role = f"conflictgis_check_{secrets.token_hex(4)}", connection.info.user
+    with administrator(connection) as admin:
+        try:
+            admin.execute(
+                sql.SQL("CREATE DATABASE {} OWNER {}").format(sql.Identifier(name), sql.Identifier(role))
+            )
+        except psycopg.errors.InsufficientPrivilege:
+            raise UsageError(
+                f'it could not be checked. Have a superuser run: ALTER ROLE "{role}" CREATEDB'
+            ) from None
+        try:
+            yield name
+        finally:
+            force = " WITH (FORCE)" if admin.info.parameter_status("is_superuser") == "on" else ""
+            admin.execute(f"DROP DATABASE {name}{force}".encode())
