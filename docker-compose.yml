@@ -3,7 +3,9 @@ name: conflictgis
 
 services:
   db:
-    image: postgis/postgis:18-3.6
+    build:
+      context: docker
+      dockerfile: postgis.Dockerfile
     restart: unless-stopped
     environment:
       POSTGRES_DB: conflictgis
@@ -13,7 +15,7 @@ services:
       CONFLICTGIS_READER_PASSWORD: ${CONFLICTGIS_READER_PASSWORD:?set the reader's password in .env}
     command: >-
       postgres -c shared_buffers=1GB -c work_mem=64MB -c maintenance_work_mem=256MB -c max_wal_size=4GB
-      -c jit=off -c random_page_cost=1.1
+      -c jit=off -c random_page_cost=1.1 -c reserved_connections=10 -c client_connection_check_interval=1s
     shm_size: 1gb
     ports:
       - 127.0.0.1:${CONFLICTGIS_PORT:-5432}:5432
@@ -39,12 +41,29 @@ services:
       PGPASSWORD: ${CONFLICTGIS_OWNER_PASSWORD:?set the owner's password in .env}
       CONFLICTGIS_CONFIG: ${CONFLICTGIS_CONFIG:-}
       UCDP_API_TOKEN: ${UCDP_API_TOKEN:-}
-    entrypoint: [sh, -c]
-    command:
-      - while true; do if conflictgis run; then sleep 1d; else sleep 1h; fi; done
+    entrypoint: [conflictgis-service]
+    working_dir: /outputs
     volumes:
       - downloads:/home/conflictgis
       - ./sources:/sources:ro
+      - ./backups:/backups
+      - ./outputs:/outputs
+
+  # Features and vector tiles over HTTP, with no login: docker compose --profile web up -d
+  web:
+    profiles: [web]
+    build:
+      context: docker
+      dockerfile: tipg.Dockerfile
+    restart: unless-stopped
+    depends_on:
+      db:
+        condition: service_healthy
+    env_file: docker/tipg.env
+    environment:
+      DATABASE_URL: postgresql://conflictgis_reader:${CONFLICTGIS_READER_PASSWORD:?}@db/conflictgis
+    ports:
+      - 127.0.0.1:${CONFLICTGIS_WEB_PORT:-8081}:8081
 
 volumes:
   database:

@@ -18,7 +18,14 @@ from tests.docs import stand_ins
 from tests.docs.pages import PAGES, blocks, code
 
 # These have tests of their own that check the answers, or need a server, Docker or the real files.
-NOT_RUN_HERE = {"architecture.md", "benchmarks.md", "cookbook.md", "operations.md", "protected-areas.md"}
+NOT_RUN_HERE = {
+    "architecture.md",
+    "benchmarks.md",
+    "cookbook.md",
+    "operations.md",
+    "sharing.md",
+    "protected-areas.md",
+}
 STARTING_EMPTY = {"loading.md", "releases.md", "severity.md"}
 # Other programs, the publishers' servers, and a quarter of an hour of training.
 LEFT_OUT = re.compile(r"^(make|pip|python3?|\.|qgis|psql|export) .*|^conflictgis run\b.*|^.*convlstm.*", re.M)
