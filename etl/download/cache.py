@@ -25,7 +25,7 @@ def folder_for(url: str) -> Iterator[Path]:
 def replacing(path: Path) -> Iterator[BinaryIO]:
     draft = path.with_name(".partial")
     try:
-        with draft.open("wb") as file:
+        with draft.open("w+b") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())

@@ -2,19 +2,20 @@
 
 import json
 import time
+from contextlib import suppress
 from email.message import Message
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import httpx
 
 from conflictgis.errors import UsageError
-from conflictgis.etl.download import cache, transport
+from conflictgis.etl.download import bodies, cache, transport
 from conflictgis.progress import progress
+from conflictgis.text import printable
 
-MAX_BYTES = 20 * 2**30
 MAX_DURATION_S = 2 * 3600.0
-_CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+_CONDITIONS = {b"etag": "If-None-Match", b"last-modified": "If-Modified-Since"}
 
 
 def fetch(url: str) -> Path:
@@ -22,21 +23,47 @@ def fetch(url: str) -> Path:
         return transport.with_retries(url, lambda: _attempt(client, url, folder))
 
 
+def fetch_if_published(url: str) -> Path | None:
+    """None if the address has no file yet. One that had a file before is expected to keep it."""
+    try:
+        return fetch(url)
+    except transport.RefusedError as error:
+        with cache.folder_for(url) as folder:
+            if error.status not in (404, bodies.WEB_PAGE) or _copy_in(folder):
+                raise
+        return None
+
+
+def _copy_in(folder: Path) -> dict[str, Any] | None:
+    """The name of the file at hand, and the headers that ask whether it has changed."""
+    with suppress(FileNotFoundError, ValueError):
+        known: dict[str, Any] = json.loads((folder / ".record").read_bytes())
+        return known if (folder / known["name"]).exists() else None
+    return None
+
+
 def _attempt(client: httpx.Client, url: str, folder: Path) -> Path:
-    record = folder / ".record"
-    known = json.loads(record.read_bytes()) if record.exists() else None
-    conditions = known["conditions"] if known and (folder / known["name"]).exists() else {}
-    with client.stream("GET", url, headers=conditions) as response:
-        if known and conditions and response.status_code == 304:
+    known = _copy_in(folder)
+    # Latin-1 gives back the very bytes that the server sent.
+    asked = {
+        name: text.encode("latin-1", "replace") for name, text in (known or {}).get("conditions", {}).items()
+    }
+    with client.stream("GET", url, headers=asked) as response:
+        if known and asked and response.status_code == 304:
             return folder / str(known["name"])
         transport.check_status(response, url, "Check the address on the publisher's site.")
         if response.headers.get("Content-Type", "").lower().startswith("text/html"):
-            raise UsageError(f"{transport.shown(url)} is a web page, not data. Use the file's own link.")
+            raise bodies.web_page(url)
         path = folder / _file_name(response)
         with cache.replacing(path) as file:
-            _save(response, file, url, keep_packed=path.suffix == ".gz")
-    conditions = {ask: response.headers[key] for key, ask in _CONDITIONS.items() if key in response.headers}
-    with cache.replacing(record) as file:
+            _save(response, file, url)
+            bodies.settle(file, path.suffix.lower(), response.headers, url)
+    conditions = {
+        _CONDITIONS[name.lower()]: value.decode("latin-1")
+        for name, value in response.headers.raw
+        if name.lower() in _CONDITIONS
+    }
+    with cache.replacing(folder / ".record") as file:
         file.write(json.dumps({"name": path.name, "conditions": conditions}).encode())
     return path
 
@@ -47,26 +74,22 @@ def _file_name(response: httpx.Response) -> str:
     disposition["Content-Disposition"] = response.headers.get("Content-Disposition", "")
     asked, served = (PurePosixPath(step.url.path) for step in ([*response.history, response][0], response))
     name = PurePosixPath(disposition.get_filename() or (asked if asked.suffix else served)).name
-    return name.lstrip(".")[-200:] or "download"
+    return printable(name)[-200:].lstrip(".") or "download"
 
 
-def _save(response: httpx.Response, file: BinaryIO, url: str, keep_packed: bool) -> None:
+def _save(response: httpx.Response, file: BinaryIO, url: str) -> None:
     """httpx raises when a body stops short of its Content-Length or of its last chunk."""
-    too_large = UsageError(f"{transport.shown(url)} is over the limit of {MAX_BYTES / 2**30:g} GiB.")
     length = int(response.headers.get("Content-Length", 0))
-    if length > MAX_BYTES:
-        raise too_large
+    bodies.check_size(length, url)
     deadline = time.monotonic() + MAX_DURATION_S
     with progress(f"Downloading {transport.shown(url)}") as advance:
-        for chunk in response.iter_raw() if keep_packed else response.iter_bytes():
+        # Raw, since httpx unpacks a gzip body that is cut short without a word.
+        for chunk in response.iter_raw():
             file.write(chunk)
+            bodies.check_size(file.tell(), url)
             if length:
-                advance(response.num_bytes_downloaded / length)
-            if file.tell() > MAX_BYTES:
-                raise too_large
+                advance(file.tell() / length)
             if time.monotonic() > deadline:
                 raise UsageError(
                     f"{transport.shown(url)} is too slow. Download it by hand and give its path."
                 )
-    if not file.tell():
-        raise transport.PassingError("the file is empty")

@@ -12,6 +12,7 @@ from conflictgis.errors import UsageError
 
 TIMEOUT_S = 60.0
 RETRY_WAITS_S: tuple[float, ...] = (2, 8, 30)
+PATIENT_WAITS_S: tuple[float, ...] = (2, 8, 30, 60, 120, 240, 480)
 _LONGEST_WAIT_S = 120
 _PASSING_STATUSES = {408, 425, 429, 500, 502, 503, 504}
 
@@ -48,18 +49,19 @@ def shown(url: str) -> str:
     return re.sub(r"(?<=://)([^/]*:[^?]*|[^/]*)@|[?#].*", "", url)
 
 
-def check_status(response: httpx.Response, url: str, remedy: str) -> None:
+def check_status(response: httpx.Response, url: str, remedy: str, also_passing: int | None = None) -> None:
     if response.status_code == 200:
         return
-    cause = f"HTTP {response.status_code} {response.reason_phrase}"
-    if response.status_code in _PASSING_STATUSES:
+    cause = f"HTTP {response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}"
+    if response.status_code in (*_PASSING_STATUSES, also_passing):
         asked = response.headers.get("Retry-After", "")
         raise PassingError(cause, int(asked) if asked.isdecimal() else 0)
     raise RefusedError(f"{shown(url)} answered {cause}. {remedy}", response.status_code)
 
 
-def with_retries(url: str, attempt: Callable[[], Result]) -> Result:
-    waits = iter(RETRY_WAITS_S)
+def with_retries(url: str, attempt: Callable[[], Result], is_patient: bool = False) -> Result:
+    """Patience is for the middle of a long pull from an API, which may ask for a rest of some minutes."""
+    waits = iter(PATIENT_WAITS_S if is_patient else RETRY_WAITS_S)
     while True:
         try:
             return attempt()
@@ -68,6 +70,7 @@ def with_retries(url: str, attempt: Callable[[], Result]) -> Result:
             httpx.UnsupportedProtocol,
             httpx.LocalProtocolError,
             httpx.TooManyRedirects,
+            UnicodeError,
         ):
             raise UsageError(
                 f"{shown(url)} is malformed or redirects in a loop. Check the address."

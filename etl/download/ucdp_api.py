@@ -2,12 +2,16 @@
 
 import csv
 import io
+import json
 import os
 import re
+import shutil
 import sys
+import time
 from collections.abc import Iterator
 from datetime import date
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +22,13 @@ from conflictgis.etl.download import cache, transport
 
 BASE_URL = "https://ucdpapi.pcr.uu.se/api"
 _PAGE_SIZE = 1000
+# Between pages, once the server has asked us to slow down.
+PAUSE_S = 2.0
 # A month's candidate data comes out during the next month, or a little later.
 _MONTHS_OF_GRACE = 2
 
 
-def fetch(version: str, base_url: str = BASE_URL) -> Path:
+def fetch(version: str, base_url: str = BASE_URL, is_published: bool = False) -> Path:
     """A published version does not change, so it is fetched once: tokens have a daily allowance."""
     if not re.fullmatch(r"\d+(\.\d+)+", version):
         raise UsageError(f"{version!r} is not a UCDP version. Write it like 26.1, or 26.0.7 for a month.")
@@ -32,8 +38,9 @@ def fetch(version: str, base_url: str = BASE_URL) -> Path:
         if not path.exists():
             with cache.replacing(path) as file:
                 text = io.TextIOWrapper(file, encoding="utf-8", newline="")
-                _write_csv(_events(url), text)
+                _write_csv(_events(url, _Pages(url, folder / "pages", is_published)), text)
                 text.detach()
+            shutil.rmtree(folder / "pages")
     return path
 
 
@@ -42,10 +49,11 @@ def candidates_since(first: date, today: date, base_url: str = BASE_URL) -> Iter
     this_month = today.year * 12 + today.month - 1
     for month in range(first.year * 12 + first.month - 1, this_month):
         version = f"{month // 12 % 100}.0.{month % 12 + 1}"
+        is_overdue = this_month - month > _MONTHS_OF_GRACE
         try:
-            yield version, fetch(version, base_url)
+            yield version, fetch(version, base_url, is_published=is_overdue)
         except transport.RefusedError as error:
-            if error.status not in (400, 404) or this_month - month > _MONTHS_OF_GRACE:
+            if error.status not in (400, 404) or is_overdue:
                 raise
             print(f"UCDP has not published candidate {version} yet.", file=sys.stderr)
             return
@@ -59,41 +67,64 @@ def _write_csv(events: Iterator[dict[str, Any]], text: io.TextIOWrapper) -> None
     writer.writerows(events)
 
 
-def _events(url: str) -> Iterator[dict[str, Any]]:
+class _Pages:
+    """Each page is kept until the version is whole, so that a pull that was stopped goes on where it was."""
+
+    def __init__(self, url: str, folder: Path, is_published: bool) -> None:
+        self.url, self.folder, self.is_published = url, folder, is_published
+        self.pause_s = 0.0
+        folder.mkdir(exist_ok=True)
+
+    def get(self, client: httpx.Client, number: int) -> dict[str, Any]:
+        path = self.folder / f"{number}.json"
+        if not path.exists():
+            time.sleep(self.pause_s)
+            # A 400 means either that there is no such version, or to slow down.
+            exists = self.is_published or number > 0
+            content = transport.with_retries(self.url, partial(self._ask, client, number, exists), number > 0)
+            with cache.replacing(path) as file:
+                file.write(content)
+        page: dict[str, Any] = json.loads(path.read_bytes())
+        return page
+
+    def _ask(self, client: httpx.Client, number: int, exists: bool) -> bytes:
+        response = client.get(self.url, params={"pagesize": _PAGE_SIZE, "page": number})
+        if response.status_code in (400, 429):
+            self.pause_s = PAUSE_S
+        remedy = "Check UCDP_API_TOKEN." if response.status_code in (401, 403) else "Check the version."
+        transport.check_status(response, self.url, remedy, also_passing=400 if exists else None)
+        try:
+            page = response.json()
+            if isinstance(page["TotalCount"], int) and all("id" in event for event in page["Result"]):
+                return response.content
+        except (ValueError, KeyError, TypeError):
+            pass
+        raise transport.PassingError("the reply is not a page of events")
+
+
+def _events(url: str, pages: _Pages) -> Iterator[dict[str, Any]]:
     token = os.environ.get("UCDP_API_TOKEN", "").strip()
-    if not token:
+    if not token or not token.isascii():
         raise UsageError(
             "The UCDP API needs a token. Ask for one at ucdp.uu.se/apidocs and set UCDP_API_TOKEN."
         )
     seen: set[object] = set()
-    query = f"pagesize={_PAGE_SIZE}&page=0"
-    # The token goes to this address only: no redirects, and of each next-page link only its query.
+    n_sent = 0
+    # The token goes to this address only: no redirect or next-page link is followed.
     with transport.client(follow_redirects=False) as client:
         client.headers["x-ucdp-access-token"] = token
-        while True:
-            total, events, next_url = transport.with_retries(url, partial(_page, client, f"{url}?{query}"))
-            expected = len(seen) + len(events)
+        for number in count():
+            page = pages.get(client, number)
+            total, events = page["TotalCount"], page["Result"]
             seen.update(event["id"] for event in events)
-            if len(seen) != expected:
-                raise UsageError(f"{transport.shown(url)} sent some events twice. Try again later.")
+            n_sent += len(events)
             yield from events
-            if not events or not next_url or len(seen) > total:
+            if not events or not page.get("NextPageUrl") or n_sent >= total:
                 break
-            query = httpx.URL(next_url).query.decode()
-    if len(seen) != total:
-        raise UsageError(f"{transport.shown(url)} sent {len(seen):,} of {total:,} events. Try again later.")
-    if not total:
+    if len(seen) == n_sent == total > 0:
+        return
+    shutil.rmtree(pages.folder)
+    if not total and not n_sent:
         raise transport.RefusedError(f"{transport.shown(url)} has no events. Check the version.", 404)
-
-
-def _page(client: httpx.Client, url: str) -> tuple[int, list[dict[str, Any]], str | None]:
-    response = client.get(url)
-    is_token = response.status_code in (401, 403)
-    transport.check_status(response, url, "Check UCDP_API_TOKEN." if is_token else "Check the version.")
-    try:
-        page = response.json()
-        if all("id" in event for event in page["Result"]):
-            return int(page["TotalCount"]), page["Result"], page.get("NextPageUrl")
-    except (ValueError, KeyError, TypeError):
-        pass
-    raise transport.PassingError("the reply is not a page of events")
+    sent = "some events twice" if len(seen) < n_sent else f"{n_sent:,} of {total:,} events"
+    raise UsageError(f"{transport.shown(url)} sent {sent}. Try again later.")

@@ -30,7 +30,7 @@ def test_pages_become_one_file_that_is_fetched_once(publisher):
         (lambda page: page | {"NextPageUrl": ""}, "sent 2 of 5"),
         (lambda page: page | {"Result": page["Result"][:1]}, "sent 3 of 5"),
         (lambda page: page | {"TotalCount": 3}, "sent 4 of 3"),
-        (lambda page: page | {"NextPageUrl": "/?page=0"}, "twice"),
+        (lambda page: page | {"Result": EVENTS[:2]}, "twice"),
         (lambda page: {"Message": "oops"}, "not a page of events"),
     ],
 )
@@ -38,7 +38,7 @@ def test_wrong_total_leaves_no_file(publisher, tmp_path, edit, message):
     publisher.api["26.0.1"], publisher.edit_page = EVENTS, edit
     with pytest.raises(UsageError, match=message):
         fetch(publisher)
-    assert {path.name for path in tmp_path.glob("downloads/*/*")} <= {".lock"}
+    assert {path.name for path in tmp_path.glob("downloads/**/*.*")} <= {".lock"}
 
 
 @pytest.mark.parametrize(("token", "message"), [("", "needs a token"), ("mistyped", "401.*UCDP_API_TOKEN")])
@@ -64,5 +64,22 @@ def test_only_the_latest_months_may_be_missing(publisher):
 
     assert versions(date(2026, 1, 31)) == ["25.0.12"]
     assert versions(date(2026, 4, 1)) == ["25.0.12", "26.0.1"]
-    with pytest.raises(UsageError, match=r"26\.0\.2 answered HTTP 400"):
+    with pytest.raises(UsageError, match=r"26\.0\.2 \(HTTP 400"):
         versions(date(2026, 5, 1))
+
+
+def test_a_400_after_the_first_page_means_slow_down(publisher):
+    publisher.api["26.0.1"] = EVENTS
+    publisher.faults = [None, *[answer(400)] * 4]
+    assert len(fetch(publisher).read_text("utf-8").split("Côte")) == 6
+    assert publisher.statuses == [200, 400, 400, 400, 400, 200, 200]
+
+
+def test_a_pull_that_was_stopped_keeps_its_pages(publisher):
+    publisher.api["26.0.1"] = EVENTS
+    publisher.faults = [None, None, *[answer(400)] * 6]
+    with pytest.raises(UsageError, match="HTTP 400"):
+        fetch(publisher)
+    publisher.statuses.clear()
+    assert len(fetch(publisher).read_text("utf-8").split("Côte")) == 6
+    assert publisher.statuses == [200]
