@@ -41,6 +41,8 @@ services:
       PGPASSWORD: ${CONFLICTGIS_OWNER_PASSWORD:?set the owner's password in .env}
       CONFLICTGIS_CONFIG: ${CONFLICTGIS_CONFIG:-}
       UCDP_API_TOKEN: ${UCDP_API_TOKEN:-}
+      ACLED_USERNAME: ${ACLED_USERNAME:-}
+      ACLED_PASSWORD: ${ACLED_PASSWORD:-}
     entrypoint: [conflictgis-service]
     working_dir: /outputs
     volumes:

@@ -72,9 +72,9 @@ def _converted(name: str, value: Any, kind: Any) -> Any:
         if value not in get_args(kind):
             raise UsageError(f"{name} takes {' or '.join(map(repr, get_args(kind)))}, not {value!r}.")
         return value
-    if is_dataclass(kind) or get_origin(kind) is tuple:
+    if get_origin(kind) is tuple or (is_dataclass(kind) and is_dataclass(value)):
         return value
     if not _is_many(value) and isinstance(value, bool) == (kind is bool):
         with suppress(ValueError):
             return value if kind is bool else kind(str(value))
-    raise UsageError(f"{name} takes {_KINDS.get(kind, 'a list')}, not {str(value)[:80]!r}.")
+    raise UsageError(f"{name} takes {_KINDS.get(kind, 'another kind of value')}, not {str(value)[:80]!r}.")

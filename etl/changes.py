@@ -25,8 +25,10 @@ _SHADOWED_AND_LACKING = """
     SELECT (SELECT count(*) FROM conflict_store.location AS l
             WHERE (l.source, l.release_id) = (r.source, r.release_id) AND l.is_first AND NOT l.is_current),
            (SELECT count(*) FROM conflict_store.lacking(r.release_id) AS l
-            JOIN conflict_store.ranked_release AS other USING (release_id) WHERE other.tier <= r.tier)
-    FROM conflict_store.ranked_release AS r WHERE r.release_id = %s AND r.is_active
+            JOIN conflict_store.ranked_release AS other USING (release_id)
+            WHERE other.tier <= r.tier AND NOT own.read_options ? 'update')
+    FROM conflict_store.ranked_release AS r JOIN conflict.release AS own USING (release_id)
+    WHERE r.release_id = %s AND r.is_active
 """
 
 
@@ -41,6 +43,8 @@ class Changes:
     n_shadowed: int = 0
     n_lacking: int = 0
     disabled: Sequence[int] = ()
+    # The earlier versions of the file.
+    replaced: Sequence[int] = ()
 
     @classmethod
     def of(cls, connection: Connection, release_id: int, disabled: Sequence[int]) -> Self:
@@ -57,9 +61,17 @@ class Changes:
             lines.append(
                 f"  Older events that stay because their new rows were rejected: {self.n_lacking:,}."
             )
-        elif self.n_lacking:
+        elif self.n_lacking and not self.spared:
             lines.append(
                 f"  It lacks {self.n_lacking:,} older events within its coverage, which stay. "
                 "`release amend --replace` withdraws them."
             )
-        return lines + [f"  Release {old}, an earlier copy, is now disabled." for old in self.disabled]
+        lines += [f"  Release {old}, an earlier copy, is now disabled." for old in self.disabled]
+        return lines + [
+            f"  Release {old}, an earlier copy, still gives the events whose new rows were rejected."
+            for old in self.spared
+        ]
+
+    @property
+    def spared(self) -> list[int]:
+        return [old for old in self.replaced if old not in self.disabled]

@@ -17,6 +17,7 @@ from conflictgis.etl.rows import Rows
 from conflictgis.etl.source import Source
 from conflictgis.etl.sources import publishers
 from conflictgis.reading import TextBatch
+from conflictgis.reading.batch import as_array, name_key
 from conflictgis.reading.values import Spelling, as_label
 
 NEEDED = ("event_id", "longitude", "latitude", "date_start", "date_end", "geo_precision")
@@ -30,6 +31,7 @@ EARLIEST_DATE = date(1800, 1, 1)
 class CheckedBatch:
     locations: BinaryRows
     records: BinaryRows | None
+    kept: pa.Table
     rejected: pa.Table
     share_read: float
 
@@ -83,6 +85,7 @@ class Checker:
         return CheckedBatch(
             BinaryRows(locations.append_column("h3_cell", cells)),
             records,
+            self._kept(batch, is_accepted),
             self._rejected(batch, rows, mapped["event_id"]),
             batch.share_read,
         )
@@ -123,6 +126,35 @@ class Checker:
                 columns[name] = rows[name].cast("int32") if kind == "integer" else rows[name]
         return pa.table(columns)
 
+    def _kept_columns(self, batch: TextBatch) -> dict[str, int]:
+        """The place in the header of each column that the user asked to keep."""
+        header = batch.table.column_names
+        keys = list(map(name_key, header))
+        for name in self.source.keep:
+            if header.count(name) != 1 and keys.count(name_key(name)) != 1:
+                raise UsageError(
+                    f'{self.file_name} has no single column "{name}" to keep. It has: {", ".join(header[:40])[:600]}.'
+                )
+        return {
+            name: header.index(name) if name in header else keys.index(name_key(name))
+            for name in self.source.keep
+        }
+
+    def _kept(self, batch: TextBatch, is_accepted: pa.Array) -> pa.Table:
+        parts = []
+        for name, place in self._kept_columns(batch).items():
+            values = as_label(as_array(batch.table[place]))
+            part = pa.table(
+                {
+                    "release_id": pa.repeat(self.release_id, len(values)),
+                    "record_number": batch.record_numbers,
+                    "name": pa.repeat(name, len(values)),
+                    "value": values,
+                }
+            )
+            parts.append(part.filter(pc.and_(is_accepted, values.is_valid())))
+        return pa.concat_tables(parts) if parts else pa.table({})
+
     def _by_known_names(self, text: pa.Table) -> pa.Table:
         self.columns = self.source.column_names(self.file_name, text.column_names)
         if missing := [name for name in self.source.required if name not in self.columns]:
@@ -161,7 +193,10 @@ class Checker:
             return pa.table({})
         id_column, unknown = self.source.id_column, [None] * len(batch.ragged)
         ids = rows.text[id_column].take(indices).to_pylist() if rows.has(id_column) else [None] * len(indices)
-        as_read = batch.table.take(indices).to_pylist() + [{"line": line} for line in batch.ragged.values()]
+        # Any other column may be confidential, and in a ragged row there is no telling which is which.
+        kept = self._kept_columns(batch).values()
+        shown = [n for n, name in enumerate(self.columns) if name in self.source.layout or n in kept]
+        as_read = batch.table.select(shown).take(indices).to_pylist() + [{}] * len(batch.ragged)
         return pa.table(
             {
                 "release_id": [self.release_id] * len(as_read),

@@ -1,13 +1,11 @@
 """The one loader of events: stream a file, check it, COPY it and store it as a release, in one transaction."""
 
 import hashlib
-import json
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 from conflictgis.db.bulk import write_rows
 from conflictgis.db.connection import Connection
@@ -15,38 +13,41 @@ from conflictgis.db.countries import Crosswalk
 from conflictgis.db.jobs import job
 from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
-from conflictgis.etl import borders, guards, releases
+from conflictgis.etl import borders, releases, settling, versions
 from conflictgis.etl.changes import Changes
 from conflictgis.etl.checking import CheckedBatch, Checker
 from conflictgis.etl.coverage import NO_COUNTRY
-from conflictgis.etl.editions import Contents, Declared
+from conflictgis.etl.editions import Contents, Edition
 from conflictgis.etl.h3_cells import storing_cells
+from conflictgis.etl.load_options import LoadOptions
+from conflictgis.etl.own_places import NO_POINT
 from conflictgis.etl.report import LoadReport
 from conflictgis.etl.source import Source
-from conflictgis.etl.sources import publishers
+from conflictgis.etl.updates import Update
 from conflictgis.reading import Hints, read_batches
 from conflictgis.reading.packing import check_file
 from conflictgis.reading.values import Spelling
 from conflictgis.text import printable
 
+__all__ = ["LoadOptions", "load_events"]
 
-@dataclass(frozen=True)
-class LoadOptions(Declared):
-    """`supersede` disables the earlier copies of the file."""
-
-    encoding: str | None = None
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None
-    decimal_mark: Literal[".", ","] | None = None
-    sheet: str | None = None
-    supersede: bool = False
-
-    def declared(self) -> Declared:
-        return Declared(**{field.name: getattr(self, field.name) for field in fields(Declared)})
-
-    def for_reading(self, source: Source) -> str:
-        names = ("encoding", "date_order", "decimal_mark", "sheet")
-        chosen = {name: getattr(self, name) for name in names} | source.settings()
-        return json.dumps({name: value for name, value in chosen.items() if value is not None})
+# Rows that no layer could place are worth reading again once a layer has been loaded.
+_KNOWN = f"""
+    SELECT release_id, is_active AND loaded_at < (SELECT max(loaded_at) FROM conflict.layer) AND EXISTS (
+               SELECT FROM conflict.rejected_row AS rejected
+               WHERE rejected.release_id = r.release_id AND starts_with(reason, '{NO_POINT}'))
+    FROM conflict.release AS r
+    WHERE (source, sha256, read_options - 'read_after') = (%(source)s, %(sha256)s, %(options)s::jsonb)
+    ORDER BY release_id DESC
+"""
+_NEW = """
+    INSERT INTO conflict.release (release_id, source, sha256, read_options, origins, file_name, columns, n_events,
+                                  n_locations, as_of, is_candidate, is_complete, n_rejected)
+    SELECT %(id)s, %(source)s, %(sha256)s,
+           %(options)s::jsonb || jsonb_strip_nulls(jsonb_build_object('read_after', %(known_id)s::integer)),
+           ARRAY[%(origin)s], %(name)s, %(columns)s, %(n_events)s, %(n_locations)s, current_date, false, false, count(*)
+    FROM conflict.rejected_row WHERE release_id = %(id)s
+"""
 
 
 def load_events(
@@ -57,57 +58,95 @@ def load_events(
     on_progress: Callable[[float], None] = lambda share: None,
 ) -> LoadReport:
     options = options or LoadOptions()
-    with job(connection, f"load {source.name}", {"file": path.name, **asdict(options), **source.settings()}):
-        check_file(path)
+    parameters = {"file": path.name, **vars(options), **source.settings()}
+    with job(connection, f"load {source.name}", parameters):
+        if not options.update:
+            check_file(path)
         with path.open("rb") as file:
-            identity = [
-                source.name,
-                hashlib.file_digest(file, "sha256").hexdigest(),
-                options.for_reading(source),
-            ]
-        known = "SELECT release_id FROM conflict.release WHERE (source, sha256, read_options) = (%s, %s, %s::jsonb)"
-        if release_id := scalar(connection, known, identity):
-            return LoadReport.of_known(connection, release_id, path.name, options.declared())
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        identity = {"source": source.name, "sha256": sha256, "options": options.for_reading(source)}
+        origin = versions.origin_of(path)
+        known_id, may_place_more = connection.execute(_KNOWN, identity).fetchone() or (None, False)
+        if known_id and not may_place_more:
+            return _load_again(connection, known_id, source, path, options, origin)
 
-        source.crosswalk = Crosswalk(connection)
+        source.connection, source.crosswalk = connection, Crosswalk(connection)
         checker = _stage(connection, source, path, options, on_progress)
-        release_id, contents = checker.release_id, _contents(connection, checker)
-        connection.execute(
-            """INSERT INTO conflict.release (source, sha256, read_options, release_id, file_name, columns, n_events,
-                                             n_locations, as_of, is_candidate, is_complete, n_rejected)
-               SELECT %s, %s, %s, %s, %s, %s, %s, %s, %s, false, false, count(*)
-               FROM conflict.rejected_row WHERE release_id = %s""",
-            [
-                *(
-                    *identity,
-                    release_id,
-                    path.name,
-                    contents.columns,
-                    contents.n_events,
-                    contents.n_locations,
-                ),
-                *(contents.last_date, release_id),
-            ],
+        # An update may bring nothing but deletions, or days without events.
+        contents = checker.contents() if options.update else _contents(connection, checker)
+        _add_release(
+            connection, checker, contents, options, identity | {"known_id": known_id, "origin": origin}
         )
-        releases.describe(connection, release_id, source, contents, options.declared())
+        release_id = checker.release_id
         if dyads := checker.dyads():
             write_rows(connection, "conflict_store.dyad", dyads)
         with storing_cells(connection, checker.cells.seen):
             is_first = scalar(connection, "SELECT conflict_store.store_staged(%s::integer)", [release_id])
-        is_placed = NO_COUNTRY in contents.gw_codes and borders.place_in_countries(connection, [release_id])
-        if is_first:
-            if is_placed:
-                releases.resolve_sources(connection, [release_id])
-            return LoadReport.of(connection, release_id, Changes(n_added=contents.n_events), checker)
-        disabled = releases.disable_other_copies(connection, release_id, options.supersede)
-        changes = releases.settle(connection, release_id, disabled)
-        if options.is_complete is None:
-            guards.refuse_large_retirement(connection, release_id)
-            if source.id_column not in contents.columns:
-                guards.refuse_unmatched_overlap(connection, release_id)
-            elif source.name not in publishers():
-                guards.refuse_reused_ids(connection, release_id)
-        return LoadReport.of(connection, release_id, changes, checker)
+        lacks_countries = contents and not options.update and NO_COUNTRY in contents.gw_codes
+        if lacks_countries and borders.place_in_countries(connection, [release_id]) and is_first:
+            releases.resolve_sources(connection, [release_id])
+        changes = (
+            Changes(n_added=contents.n_events if contents else 0)
+            if is_first
+            else settling.take_effect(connection, release_id, source, options, origin)
+        )
+        return LoadReport.of(connection, release_id, changes, checker, options.supersede)
+
+
+def _load_again(
+    connection: Connection, release_id: int, source: Source, path: Path, options: LoadOptions, origin: str
+) -> LoadReport:
+    """Known bytes change nothing, unless a log was put back to them, or they are now to supersede others."""
+    is_put_back = source.is_own and versions.note_origin(connection, release_id, origin)
+    supersedes = (
+        options.supersede
+        and releases.Release.fetch(connection, release_id).is_active
+        and settling.earlier_versions(connection, release_id, source, options, origin)
+    )
+    if not (is_put_back or supersedes):
+        return LoadReport.of_known(connection, release_id, path.name, options.declared(), options.supersede)
+    if is_put_back:
+        versions.rank_as_newest(connection, release_id)
+    changes = settling.take_effect(connection, release_id, source, options, origin)
+    return LoadReport.of(connection, release_id, changes, None, options.supersede)
+
+
+def _add_release(
+    connection: Connection,
+    checker: Checker,
+    contents: Contents | None,
+    options: LoadOptions,
+    identity: dict[str, Any],
+) -> None:
+    source, release_id = checker.source, checker.release_id
+    counts = {name: getattr(contents, name, 0) for name in ("n_events", "n_locations")}
+    connection.execute(
+        _NEW,
+        {
+            **identity,
+            **counts,
+            "id": release_id,
+            "name": checker.file_name,
+            "columns": contents.columns if contents else [],
+        },
+    )
+    if options.update:
+        _describe_update(connection, release_id, source, options.update, options.citation)
+    elif contents:
+        releases.describe(connection, release_id, source, contents, options.declared())
+    if source.is_own:
+        versions.rank_as_newest(connection, release_id)
+
+
+def _describe_update(
+    connection: Connection, release_id: int, source: Source, update: Update, citation: str | None
+) -> None:
+    edition = Edition(update.coverage, as_of=update.fetched_at.date(), citation=citation or source.citation)
+    releases.store_edition(connection, release_id, edition, {}, update.fetched_at)
+    connection.execute(
+        "INSERT INTO conflict_store.withdrawal (release_id, event_id) SELECT %s, unnest(%s::bigint[])",
+        [release_id, update.withdrawn_ids],
+    )
 
 
 def _stage(
@@ -125,8 +164,10 @@ def _stage(
     )
     kinds = {key: source.layout[name] for key, name in source.known_names().items()}
     hints = Hints(kinds, options.sheet, source.has_bare_quotes, source.headless_order)
-    batches = read_batches(path, lambda columns: options.encoding or source.encoding(columns), hints)
     connection.execute("CALL conflict_store.open_stage()")
+    if not path.stat().st_size:
+        return checker
+    batches = read_batches(path, lambda columns: options.encoding or source.encoding(columns), hints)
     with closing(batches), closing(_read_ahead(map(checker.check, batches))) as checked:
         for batch in checked:
             stage_batch(connection, source, batch)
@@ -138,6 +179,8 @@ def stage_batch(connection: Connection, source: Source, batch: CheckedBatch) -> 
     batch.locations.copy_to(connection, "pg_temp.staged")
     if batch.records:
         batch.records.copy_to(connection, f"conflict_store.{source.name}_record")
+    if len(batch.kept):
+        write_rows(connection, "conflict_store.kept_value", batch.kept)
     if len(batch.rejected):
         write_rows(connection, "conflict.rejected_row", batch.rejected)
 

@@ -34,7 +34,14 @@ ROLES = {
     "end_date": Role("date", "date_end end_date", "The last day, inclusive."),
     "longitude": Role("float", "longitude lon lng long", "Degrees east. A point layer needs none."),
     "latitude": Role("float", "latitude lat", "Degrees north."),
-    "deaths": Role("integer", "deaths fatalities", "Deaths. An empty cell means unknown."),
+    "area": Role(
+        "code",
+        "pcode adm2_pcode admin2_pcode adm1_pcode admin1_pcode",
+        "P-codes or names of areas, which place the rows that have no point.",
+    ),
+    "deaths": Role(
+        "integer", "deaths fatalities", "Deaths: a number, a range like 2-3, or a word for unknown."
+    ),
     "precision": Role(
         "integer",
         "geo_precision where_prec specificity",
@@ -62,6 +69,7 @@ ROLES = {
     ),
 }
 LABELLED = "precision as written"
+TOLLS = "deaths as written"
 DATE_PARTS = ("year", "month", "day")
 
 

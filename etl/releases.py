@@ -14,7 +14,7 @@ from conflictgis.db.countries import Crosswalk
 from conflictgis.db.jobs import job
 from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
-from conflictgis.etl import guards
+from conflictgis.etl import guards, versions
 from conflictgis.etl.changes import Changes
 from conflictgis.etl.coverage import DAY
 from conflictgis.etl.editions import SUMMARY_COLUMNS, Contents, Declared, Edition
@@ -39,15 +39,15 @@ class Release:
     columns: list[str]
     declared: dict[str, Any]
     gw_codes: list[int] | None
-    valid_from: date
-    valid_to: date
-    is_uneven: bool
+    valid_from: date | None
+    valid_to: date | None
+    read_options: dict[str, Any]
+    is_uneven: bool | None
 
     @classmethod
     def fetch(cls, connection: Connection, release_id: int) -> Self:
         query = f"""SELECT {", ".join(cls.__dataclass_fields__)} FROM conflict.release
-                    JOIN conflict_store.release_extent USING (release_id)
-                    WHERE release_id = %s"""
+                    LEFT JOIN conflict_store.release_extent USING (release_id) WHERE release_id = %s"""
         if (
             release := connection.cursor(row_factory=class_row(cls))
             .execute(query.encode(), [release_id])
@@ -58,7 +58,7 @@ class Release:
 
     def lines(self) -> list[str]:
         kind = ("candidate, " if self.is_candidate else "") + (
-            "complete" if self.is_complete else "an extract"
+            "complete" if self.is_complete else "an update" if "update" in self.read_options else "an extract"
         )
         n_countries = sum(map(bool, self.gw_codes or []))
         countries = f"{n_countries} {'country' if n_countries == 1 else 'countries'}"
@@ -66,7 +66,9 @@ class Release:
             f"{self.file_name}: release {self.release_id}, {self.source} {self.version or 'of unknown version'}, "
             f"{kind}, as of {self.as_of}{'' if self.is_active else ', disabled'}.",
             f"  Covers {countries if self.gw_codes else 'every country'} from {self.valid_from} "
-            f"to {self.valid_to - DAY}{', with gaps (see conflict.coverage)' if self.is_uneven else ''}.",
+            f"to {self.valid_to - DAY}{', with gaps (see conflict.coverage)' if self.is_uneven else ''}."
+            if self.valid_to
+            else "  Covers no further day.",
         ]
 
 
@@ -85,13 +87,31 @@ def describe(
     )
     own = source.edition(contents, declared.version)
     edition = declared.applied_to(own, contents, source.crosswalk.require)
-    values = {**vars(edition), "release_id": release_id, "revised_at": revised_at}
+    store_edition(connection, release_id, edition, declared.stated(), revised_at)
+    return own
+
+
+def store_edition(
+    connection: Connection,
+    release_id: int,
+    edition: Edition,
+    declared: dict[str, Any],
+    revised_at: datetime | None,
+) -> None:
+    """A log that was ranked by its time of loading keeps that rank, unless its user dates it."""
     connection.execute(
-        """UPDATE conflict.release SET version = %(version)s, as_of = %(as_of)s, is_candidate = %(is_candidate)s,
+        """UPDATE conflict.release SET version = %(version)s, is_candidate = %(is_candidate)s,
                is_complete = %(is_complete)s, citation = %(citation)s, declared = %(declared)s,
-               revised_at = %(revised_at)s
+               as_of = CASE WHEN revised_at IS NULL OR %(is_dated)s THEN %(as_of)s ELSE as_of END,
+               revised_at = coalesce(%(revised_at)s, revised_at)
            WHERE release_id = %(release_id)s""",
-        values | {"declared": json.dumps(declared.stated(), default=str)},
+        {
+            **vars(edition),
+            "release_id": release_id,
+            "declared": json.dumps(declared, default=str),
+            "is_dated": bool(revised_at or "as_of" in declared),
+            "revised_at": revised_at,
+        },
     )
     connection.execute("DELETE FROM conflict_store.coverage WHERE release_id = %s", [release_id])
     connection.cursor().executemany(
@@ -99,7 +119,6 @@ def describe(
            SELECT %s, unnest(coalesce(%s::smallint[], '{NULL}')), %s, %s + 1""",
         [(release_id, *span) for span in edition.coverage],
     )
-    return own
 
 
 def describe_again(connection: Connection, release_id: int, declared: Declared | None = None) -> Edition:
@@ -134,24 +153,6 @@ def _revised_at(connection: Connection, release_id: int, source: Source) -> date
     return revised_at
 
 
-def disable_other_copies(connection: Connection, release_id: int, supersede: bool = False) -> list[int]:
-    """The same bytes as read with other options; to supersede, also files of the same name, version or date."""
-    disabled = connection.execute(
-        """UPDATE conflict.release AS old SET is_active = false FROM conflict.release AS new
-           WHERE new.release_id = %s AND old.release_id <> new.release_id AND old.source = new.source
-             AND old.is_active AND (old.read_options -> 'sheet') IS NOT DISTINCT FROM (new.read_options -> 'sheet')
-             AND (old.sha256 = new.sha256 OR %s AND (
-                 old.file_name = new.file_name
-                 OR (old.version = new.version OR (old.as_of, old.is_candidate) = (new.as_of, new.is_candidate))
-                 AND EXISTS (SELECT FROM conflict_store.location AS a
-                             JOIN conflict_store.location AS b USING (source, event_id)
-                             WHERE a.release_id = old.release_id AND b.release_id = new.release_id)))
-           RETURNING old.release_id""",
-        [release_id, supersede],
-    )
-    return sorted(old for (old,) in disabled)
-
-
 def settle(
     connection: Connection, release_id: int, disabled: Sequence[int] = (), was_complete: bool = False
 ) -> Changes:
@@ -167,6 +168,10 @@ def amend(connection: Connection, release_id: int, declared: Declared) -> tuple[
     """Take a release for what it would have been if loaded with these options as well."""
     with job(connection, "release amend", {"release_id": release_id, **asdict(declared)}):
         release = Release.fetch(connection, release_id)
+        if "update" in release.read_options:
+            raise UsageError(
+                f"Release {release_id} came from the publisher's API, which said what it covers."
+            )
         merged = Declared(**release.declared | declared.stated())
         own = describe_again(connection, release_id, merged)
         if declared.as_of and own.as_of:
@@ -185,5 +190,9 @@ def set_active(connection: Connection, release_id: int, is_active: bool) -> tupl
         connection.execute(
             "UPDATE conflict.release SET is_active = %s WHERE release_id = %s", [is_active, release_id]
         )
-        disabled = disable_other_copies(connection, release_id) if is_active else []
+        disabled = (
+            versions.disable(connection, versions.earlier(connection, release_id, versions.SAME_BYTES))
+            if is_active
+            else []
+        )
         return Release.fetch(connection, release_id), settle(connection, release_id, disabled)

@@ -12,6 +12,7 @@ from conflictgis.etl.releases import Release
 from conflictgis.text import printable
 
 MOST_NAMES = 30
+NOTHING_TO_SUPERSEDE = "--supersede found no earlier copy, so it withdrew nothing. See `release disable`."
 
 
 @dataclass(frozen=True)
@@ -26,22 +27,22 @@ class LoadReport(Release):
         return self.changes is not None
 
     @classmethod
-    def of(cls, connection: Connection, release_id: int, changes: Changes, checker: Checker) -> Self:
+    def of(
+        cls,
+        connection: Connection,
+        release_id: int,
+        changes: Changes,
+        checker: Checker | None,
+        supersede: bool,
+    ) -> Self:
+        """There is no `checker` where the file was known, and so was not read."""
         release = Release.fetch(connection, release_id)
-        notes = checker.source.notes() + _rejections(connection, release, changes)
-        if checker.n_skipped:
-            notes.append(f"{checker.n_skipped:,} rows of other event types were left out; see --cameo.")
-        if unplaced := sorted(checker.unknown_countries):
-            more = f" and {len(unplaced) - MOST_NAMES:,} more" if len(unplaced) > MOST_NAMES else ""
-            names = ", ".join(name[:60] for name in unplaced[:MOST_NAMES])
-            notes.append(f"No gw_code for: {names}{more}. Country totals omit them.")
-        if release.gw_codes == [NO_COUNTRY] and not unplaced:
+        notes = (_reading_notes(checker) if checker else []) + _rejections(connection, release, changes)
+        if supersede and not (changes.replaced or changes.disabled):
+            notes.append(NOTHING_TO_SUPERSEDE)
+        if release.gw_codes == [NO_COUNTRY] and checker and not checker.unknown_countries:
             notes.append(
                 "It names no country, so none is covered. Give --in-country, or load borders with --level 0."
-            )
-        if checker.has_palestine:
-            notes.append(
-                "Palestine counts under gw_code 666 with Israel, as in GED. `country` tells them apart."
             )
         namesakes = connection.execute(
             """SELECT other.release_id FROM conflict.release AS other
@@ -56,11 +57,15 @@ class LoadReport(Release):
         return cls(**vars(release), changes=changes, notes=notes)
 
     @classmethod
-    def of_known(cls, connection: Connection, release_id: int, file_name: str, declared: Declared) -> Self:
+    def of_known(
+        cls, connection: Connection, release_id: int, file_name: str, declared: Declared, supersede: bool
+    ) -> Self:
         release = Release.fetch(connection, release_id)
         notes = [f"{file_name} is already loaded as release {release_id}; nothing changed."]
         if not release.is_active:
             notes.append(f"  It is disabled. `conflictgis release enable {release_id}` brings it back.")
+        elif supersede:
+            notes.append(f"  {NOTHING_TO_SUPERSEDE}")
         stored = vars(release) | release.declared
         if any(str(stored.get(name)) != str(value) for name, value in declared.stated().items()):
             notes.append(
@@ -79,6 +84,19 @@ class LoadReport(Release):
             *self.changes.lines(self.is_complete),
         ]
         return list(map(printable, lines))
+
+
+def _reading_notes(checker: Checker) -> list[str]:
+    notes = checker.source.notes()
+    if checker.n_skipped:
+        notes.append(f"{checker.n_skipped:,} rows of other event types were left out; see --cameo.")
+    if unplaced := sorted(checker.unknown_countries):
+        more = f" and {len(unplaced) - MOST_NAMES:,} more" if len(unplaced) > MOST_NAMES else ""
+        names = ", ".join(name[:60] for name in unplaced[:MOST_NAMES])
+        notes.append(f"No gw_code for: {names}{more}. Country totals omit them.")
+    if checker.has_palestine:
+        notes.append("Palestine counts under gw_code 666 with Israel, as in GED. `country` tells them apart.")
+    return notes
 
 
 def _rejections(connection: Connection, release: Release, changes: Changes) -> list[str]:

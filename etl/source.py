@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from conflictgis.db.countries import Crosswalk
 from conflictgis.db.layouts import Column, Derived
+from conflictgis.db.query import Connection
 from conflictgis.etl.editions import Contents, Edition
 from conflictgis.etl.keys import hashed_key
 from conflictgis.etl.places import gw_codes, regions
@@ -54,7 +55,11 @@ class Source(ABC):
     headless_order: Sequence[str] = ()
     aliases: Mapping[str, str] = {}
     has_bare_quotes = False
+    # A user's own log, whose newest load wins, and the further columns of it that are to be stored.
+    is_own = False
+    keep: Sequence[str] = ()
     # Set by the loader before any row is read.
+    connection: Connection
     crosswalk: Crosswalk
     # Set while reading, if rows say that they are still to be checked.
     is_provisional = False

@@ -29,7 +29,13 @@ def home(tmp_path_factory):
     path = tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CONFLICTGIS_HOME", str(path))
-        for name in ("CONFLICTGIS_DB", "CONFLICTGIS_CONFIG", "UCDP_API_TOKEN"):
+        for name in (
+            "CONFLICTGIS_DB",
+            "CONFLICTGIS_CONFIG",
+            "UCDP_API_TOKEN",
+            "ACLED_USERNAME",
+            "ACLED_PASSWORD",
+        ):
             patch.delenv(name, raising=False)
         yield path
     embedded.stop(path)

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
+from tests.acled_server import Acled
+
 TOKEN = "a-secret-token"
 
 
@@ -19,6 +21,7 @@ class Publisher(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files, self.api, self.faults, self.statuses = {}, {}, [], []
+        self.acled = Acled()
         self.page_size = 2
         self.edit_page = lambda page: page
 
@@ -42,6 +45,8 @@ class Handler(BaseHTTPRequestHandler):
             fault(self)
         elif path.startswith("/api/gedevents/"):
             self.serve_page(path.rsplit("/", 1)[1])
+        elif path in ("/api/acled/read", "/api/deleted/read"):
+            self.server.acled.read(self)
         elif path in self.server.files:
             body = self.server.files[path]
             tag = f'"{hashlib.sha256(body).hexdigest()}"'
@@ -51,6 +56,9 @@ class Handler(BaseHTTPRequestHandler):
                 self.reply(200, body, {"ETag": tag})
         else:
             self.reply(404)
+
+    def do_POST(self):
+        self.server.acled.log_in(self) if self.path == "/oauth/token" else self.reply(404)
 
     def serve_page(self, version):
         if self.headers["x-ucdp-access-token"] != TOKEN:

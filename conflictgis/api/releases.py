@@ -1,4 +1,4 @@
-"""Listing, comparing, amending and disabling the loaded files of events."""
+"""Listing, comparing, amending, disabling and purging the loaded files of events."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -11,18 +11,21 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from conflictgis.etl.changes import Changes
+    from conflictgis.etl.purging import Purge
     from conflictgis.etl.releases import Release
 
 LIST = """
     SELECT release_id, r.source, version, as_of,
-           concat_ws(' ', CASE WHEN is_candidate THEN 'candidate' END,
-                     CASE WHEN r.is_complete THEN 'complete' ELSE 'extract' END) AS kind,
+           concat_ws(' ', CASE WHEN r.is_candidate THEN 'candidate' END,
+                     CASE WHEN r.is_complete THEN 'complete' WHEN read_options ? 'update' THEN 'update'
+                          ELSE 'extract' END) AS kind,
            CASE WHEN r.is_active THEN 'active' ELSE 'disabled' END AS state, n_events,
            coalesce(n_current, 0) AS n_current, n_rejected,
-           coalesce(cardinality(array_remove(gw_codes, 0::smallint))::text, 'all') AS countries,
+           CASE WHEN valid_to IS NOT NULL
+                THEN coalesce(cardinality(array_remove(gw_codes, 0::smallint))::text, 'all') END AS countries,
            valid_from AS covers_from, valid_to - 1 AS covers_to, file_name
     FROM conflict.release AS r
-    JOIN conflict_store.release_extent USING (release_id)
+    LEFT JOIN conflict_store.release_extent USING (release_id)
     JOIN conflict_store.ranked_release USING (release_id)
     LEFT JOIN (SELECT release_id, count(*) AS n_current FROM conflict.event GROUP BY 1) AS e USING (release_id)
     WHERE coalesce(r.source = ANY (%s::text[]), true)
@@ -68,6 +71,12 @@ class Releases(Queries):
         from conflictgis.etl.releases import set_active
 
         return _lines(*set_active(self.connection, release_id, True))
+
+    def purge_release(self, release_id: int, dry_run: bool = False) -> "Purge":
+        """Remove a release and all that came from it, for good. The result's `lines()` say what that was."""
+        from conflictgis.etl.purging import purge
+
+        return purge(self.connection, release_id, dry_run)
 
 
 def list_query(connection: Connection, source: str | None) -> tuple[str, list[Any]]:

@@ -1,5 +1,6 @@
 """`conflictgis release`."""
 
+import sys
 from typing import Annotated
 
 import typer
@@ -10,7 +11,7 @@ from conflictgis.cli._shared import Database, keywords
 
 commands = typer.Typer()
 release = typer.Typer(
-    no_args_is_help=True, help="List, compare, amend or disable the loaded files of events."
+    no_args_is_help=True, help="List, compare, amend, disable or purge the loaded files of events."
 )
 commands.add_typer(release, name="release")
 
@@ -75,3 +76,24 @@ def enable(release_id: ReleaseId, db: Database = None) -> None:
     """Let a disabled release count again."""
     with connect(db) as database:
         print(*database.enable_release(release_id), sep="\n")
+
+
+@release.command()
+def purge(
+    release_id: ReleaseId,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first, even on a terminal.")] = False,
+    db: Database = None,
+) -> None:
+    """Remove a release for good, with the fits and results that rest on it. Pins of it stop working."""
+    asks = sys.stdin.isatty() and not (yes or dry_run)
+    with connect(db) as database:
+        print(*database.purge_release(release_id, dry_run or asks).lines(), sep="\n")
+        if asks:
+            typer.confirm("Remove it for good?", abort=True)
+            database.purge_release(release_id)
+    print(
+        "Nothing was removed."
+        if dry_run
+        else "Purged. Run `conflictgis refresh`. Older backups still hold it."
+    )

@@ -15,6 +15,7 @@ from conflictgis.db.connection import Connection
 from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError, describe_failure
 from conflictgis.schedule.config import Config, Source
+from conflictgis.text import printable
 
 if TYPE_CHECKING:
     from conflictgis.api import Database
@@ -52,7 +53,7 @@ class _Run:
             self.connection.execute("SELECT")
             if (cause := describe_failure(error)) is None:
                 traceback.print_exc()
-            self.failures.append(f"{subject}: {cause or repr(error)}")
+            self.failures.append(printable(f"{subject}: {cause or repr(error)}"))
             print(f"Failed: {self.failures[-1]}", file=sys.stderr)
 
     def load(self, source: Source) -> None:

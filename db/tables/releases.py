@@ -41,6 +41,29 @@ class Release(Base):
     read_options: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
     declared: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
     revised_at: Mapped[datetime | None]
+    origins: Mapped[list[str]] = mapped_column(ARRAY(Text), server_default="{}")
+
+
+class Withdrawal(Base):
+    """An event that a release takes away from the lower ones by name, as ACLED's deletions do."""
+
+    __tablename__ = "withdrawal"
+    __table_args__ = ({"schema": STORE},)
+
+    release_id: Mapped[int] = release_key()
+    event_id: Mapped[BigInt] = mapped_column(primary_key=True)
+
+
+class KeptValue(Base):
+    """A filled cell in a column of a user's own log that --keep named."""
+
+    __tablename__ = "kept_value"
+    __table_args__ = ({"schema": STORE},)
+
+    release_id: Mapped[int] = mapped_column(primary_key=True)
+    record_number: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]
 
 
 class DeclaredCoverage(Base):

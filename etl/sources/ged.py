@@ -180,6 +180,8 @@ class Ged(Source):
             version,
             as_of=last_day if version else None,
             is_candidate=True,
+            # A quarter's file is all of the year so far, so what it lacks has been dropped.
+            is_complete=(version or "").count(".") == 3 and not is_filtered,
             citation=f"UCDP Candidate Events{named}. {CANDIDATE_CITATION}",
         )
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -15,17 +16,20 @@ from conflictgis.etl.own_columns import (
     DATE_PARTS,
     LABELLED,
     ROLES,
+    TOLLS,
     CountryColumn,
     PrecisionColumn,
     dates_from_parts,
     refuse_sums,
 )
+from conflictgis.etl.own_places import place
+from conflictgis.etl.own_tolls import count_words, highest_toll, lowest_toll
 from conflictgis.etl.places import gw_codes
 from conflictgis.etl.rows import Rows
 from conflictgis.etl.source import Option, Source
 from conflictgis.etl.sources import OWN_KIND, publishers
 from conflictgis.reading.batch import as_array, name_key
-from conflictgis.reading.values import as_label, map_distinct
+from conflictgis.reading.values import as_label, keep_where, map_distinct
 
 # Stored ids were made from these, in this order.
 CONTENT_ROLES = "id date end_date longitude latitude deaths precision country type actor_1 actor_2 dyad"
@@ -39,12 +43,20 @@ class OwnEvents(Source):
         Option("source", "Your name for the data, in lower case.", "NAME", is_required=True),
         *(Option(name, role.help, "COLUMN") for name, role in ROLES.items()),
         Option("in_country", "The country of the rows that name none.", "COUNTRY"),
+        Option("layer", "The layer of the areas in --area. Default: any admin layer.", "NAME"),
+        Option(
+            "keep",
+            "Further columns to store, for selections. Readers of the database see them.",
+            "LIST",
+            is_list=True,
+        ),
         Option("country_system", "What numbers for countries are: gw, cow or iso.", "SYSTEM"),
         Option("precision_scale", "Whose codes the precision has: ged, acled or gtd.", "SCALE"),
     )
     columns = tuple(Column(name, role.kind) for name, role in ROLES.items())
-    required = ("longitude", "latitude")
+    required = ()
     id_column = "id"
+    is_own = True
 
     def __init__(
         self,
@@ -52,6 +64,8 @@ class OwnEvents(Source):
         in_country: str | None = None,
         country_system: str | None = None,
         precision_scale: str | None = None,
+        layer: str | None = None,
+        keep: Sequence[str] = (),
         **columns: str | None,
     ) -> None:
         """`columns` names the file's column for each of the ROLES. An empty name turns a role off."""
@@ -63,18 +77,34 @@ class OwnEvents(Source):
         self.given = {role: column for role, column in columns.items() if column is not None}
         self.choices = {"country_system": country_system, "precision_scale": precision_scale}
         self.countries, self.precisions = CountryColumn(country_system), PrecisionColumn(precision_scale)
+        self.layer, self.keep = layer, sorted(set(keep))
+        self.n_placed = self.n_tolls_in_words = 0
         self.file_name = ""
         self.found: dict[str, str] = {}
         self._rows_seen: Counter[int] = Counter()
 
     def settings(self) -> dict[str, Any]:
-        return {**self.given, **self.choices, "in_country": self.in_country}
+        return {
+            **self.given,
+            **self.choices,
+            "in_country": self.in_country,
+            "layer": self.layer,
+            "keep": self.keep or None,
+        }
 
     def notes(self) -> list[str]:
         used = [f"--{role.replace('_', '-')} {self.found[role]}" for role in ROLES if role in self.found]
         if "precision" in self.found and self.precisions.scale:
             used.append(f"--precision-scale {self.precisions.scale}")
-        return [f"Columns: {', '.join(used)}."]
+        notes = [
+            f"Columns: {', '.join(used)}.",
+            *([f"Also kept: {', '.join(self.keep)}."] if self.keep else []),
+        ]
+        counts = {
+            "Placed by their area, for lack of a point": self.n_placed,
+            "Tolls in words, taken as unknown": self.n_tolls_in_words,
+        }
+        return notes + [f"{label}: {count:,}." for label, count in counts.items() if count]
 
     def known_names(self) -> dict[str, str]:
         return {name_key(name): role for role in ROLES for name in self._spellings(role)}
@@ -103,32 +133,42 @@ class OwnEvents(Source):
             elif self.given.get(role):
                 refuse_without(role)
         has_parts = "year" in self.found and ("month" in self.found or "year" in self.given)
-        for role in (*([] if has_parts else ["date"]), *self.required):
+        has_only_areas = "area" in self.found and not {"longitude", "latitude"} & self.found.keys()
+        needed = {
+            "date": not has_parts,
+            "longitude": not has_only_areas,
+            "latitude": not has_only_areas,
+            "area": self.layer,
+        }
+        for role in filter(needed.get, needed):
             if role not in self.found:
                 refuse_without(role)
         self.precisions.note_header(self.found.get("precision", ""), header)
         return names
 
     def prepared(self, text: pa.Table) -> pa.Table:
-        if "precision" not in self.found:
-            return text
-        # The labels stay beside the codes, since they can tell the scale.
-        labelled = as_array(text["precision"])
-        codes = map_distinct(labelled, precision.code_in, pa.string())
-        return (
-            text.drop_columns("precision").append_column("precision", codes).append_column(LABELLED, labelled)
-        )
+        # The text stays beside the numbers, since it can tell the scale of a precision and the range of a toll.
+        for role, as_written, number_in in (
+            ("precision", LABELLED, precision.code_in),
+            ("deaths", TOLLS, lowest_toll),
+        ):
+            if role in self.found:
+                written = as_array(text[role])
+                text = text.drop_columns(role).append_column(
+                    role, map_distinct(written, number_in, pa.string())
+                )
+                text = text.append_column(as_written, written)
+        for role in ("longitude", "latitude") if "area" in self.found else ():
+            if role in self.found:
+                numbers = keep_where(pc.match_substring_regex(text[role], r"\d"), text[role])
+                text = text.drop_columns(role).append_column(role, numbers.fill_null(""))
+        return text
 
     def locations(self, rows: Rows) -> dict[str, pa.Array]:
         refuse_sums(self.file_name, self.found.get("event_count", ""), rows)
         if not rows.has("date"):
             rows.columns["date"], ends = dates_from_parts(rows)
             rows.columns["end_date"] = pc.coalesce(rows["end_date"], ends)
-        ids = (
-            map_distinct(as_label(rows["id"]), _plain_id, pa.string())
-            if rows.has("id")
-            else self._ids_from_content(rows)
-        )
         precisions = (
             self.precisions.on_ged_scale(self.found["precision"], rows)
             if rows.has("precision")
@@ -146,8 +186,7 @@ class OwnEvents(Source):
                 countries.fill_null(self.in_country),
             )
         dyads = as_label(rows["dyad"])
-        return {
-            "source_event_id": ids,
+        located = {
             "longitude": rows["longitude"],
             "latitude": rows["latitude"],
             "geo_precision": precisions,
@@ -162,6 +201,19 @@ class OwnEvents(Source):
             "dyad_id": map_distinct(dyads, self._dyad_key, pa.int64()),
             "dyad_name": dyads,
         }
+        if rows.has("deaths"):
+            self.n_tolls_in_words += count_words(as_array(rows.text[TOLLS]))
+            located["deaths_low"] = rows["deaths"]
+            located["deaths_high"] = highest_toll(as_array(rows.text[TOLLS]), rows["deaths"])
+        if rows.has("area"):
+            self.n_placed += place(self.connection, self.layer, rows, located)
+            rows.columns |= {name: located[name] for name in ("longitude", "latitude")}
+        located["source_event_id"] = (
+            map_distinct(as_label(rows["id"]), _plain_id, pa.string())
+            if rows.has("id")
+            else self._ids_from_content(rows)
+        )
+        return located
 
     def _dyad_key(self, name: str) -> int:
         return hashed_key(self.name, "dyad", *re.findall(r"[\w+&]+", name.casefold()))

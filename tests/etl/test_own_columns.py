@@ -65,7 +65,7 @@ def test_what_could_be_read_in_two_ways_is_asked_about(db):
         ({"geo_precision": [1]}, {"precision_scale": "mine"}, "takes one of ged, acled, gtd"),
         ({"Number of events": [1, 12]}, {}, "sums and not events.* 12"),
         ({"id": [7, 7, 7]}, {}, "2 of the 3 rows .* Record 2: id repeats"),
-        ({"deaths": [1, "x", "y"]}, {}, "2 of the 3 rows .* Record 2: deaths is not"),
+        ({"deaths": [1, "2x", "3y"]}, {}, "2 of the 3 rows .* Record 2: deaths is not"),
         ({"Year": [2020]}, {}, "no column for --date"),
     ]:
         with pytest.raises(UsageError, match=message):

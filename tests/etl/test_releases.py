@@ -1,3 +1,4 @@
+import csv
 import json
 from datetime import date
 
@@ -96,6 +97,24 @@ def test_candidates_are_revised_and_then_give_way_to_the_final_release(db):
     assert rows_of(db, "SELECT id, best FROM conflict.ged_as_of(2, alone => true)") == [(2, 7)]
     [(citation,)] = rows_of(db, "SELECT conflict.citation('ged')")
     assert "version 21.1" in citation and "Candidate" not in citation
+
+
+def test_a_month_withdraws_only_its_own_events(db):
+    running_on = ged_row(1, date_start="2020-05-30", date_end="2020-06-02")
+    load_ged(db, [running_on], version="20.0.5")
+    load_ged(db, [ged_row(2), ged_row(3)], version="20.0.6")
+    load_ged(db, [ged_row(2)], version="20.0.6", is_complete=True)
+    assert deaths_by_event(db) == {1: 1, 2: 1}
+
+
+def test_a_final_release_replaces_the_real_candidate_file_unless_it_is_cut_off(db, real_data):
+    path = real_data / "ged/GEDEvent_v26_0_1.csv"
+    load_events(db, Ged(), path)
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if "XXX" not in row["dyad_name"]]
+    with pytest.raises(UsageError, match="candidate events that it should replace"):
+        load_ged(db, whole_ged(2026, rows[:200]), version="27.1")
+    assert load_ged(db, whole_ged(2026, rows), version="27.1").changes.n_withdrawn == 1727 - len(rows)
 
 
 def test_candidate_data_is_known_without_a_version(db):

@@ -14,7 +14,9 @@ from tests.samples import acled_row, ged_row, rows_of, write_csv
 STATE = [
     "SELECT source, event_id, date_start, gw_code, region, deaths, release_id FROM conflict.event",
     "SELECT * FROM conflict.coverage",
-    "SELECT release_id, as_of, revised_at, n_events, n_rejected, declared FROM conflict.release",
+    "SELECT release_id, n_events, n_rejected, declared FROM conflict.release",
+    # A user's own files keep the ranks that they had, where a new load ranks by its time.
+    "SELECT release_id, as_of, revised_at FROM conflict.release WHERE source IN ('acled', 'ged', 'icews')",
     "SELECT location_id, area_id FROM conflict.location_area",
     "SELECT release_id, record_number, event_id FROM conflict.rejected_row",
     "SELECT area_id, gw_code FROM conflict.area",

@@ -20,7 +20,7 @@ BEGIN
       AND attrelid = coalesce(records, 'conflict_store.location'::regclass)
       AND CASE WHEN records IS NULL
                THEN attname::text = ANY ('{date_start, date_end, longitude, latitude, geo_precision, event_deaths,
-                                           dyad_id, country, event_type, actor_1, actor_2}')
+                                           event_deaths_high, dyad_id, country, event_type, actor_1, actor_2}')
                ELSE attname::text = ANY (old.columns) AND attname::text = ANY (new.columns)
                     AND attname NOT IN ('data_id', 'timestamp') END;
 
@@ -38,12 +38,21 @@ BEGIN
             JOIN %1$s AS b ON (b.release_id, b.record_number) = ($3, pair.record_number)
             WHERE pair.is_same_place
             UNION
+            SELECT pair.event_id, k.name
+            FROM pair, LATERAL (
+                SELECT name FROM conflict_store.kept_value
+                WHERE (release_id, record_number) IN (($2, pair.old_record_number), ($3, pair.record_number))
+                GROUP BY name HAVING count(*) = 1 OR min(value) <> max(value)) AS k
+            WHERE cardinality($5) > 0 AND k.name = ANY ($5)
+            UNION
             SELECT event_id, 'locations' FROM pair WHERE n_locations + old_n_locations > 2 OR NOT is_same_place
             GROUP BY event_id
             HAVING count(*) FILTER (WHERE is_same_place) < greatest(max(n_locations), max(old_n_locations))
         )
         SELECT event_id, array_agg(name ORDER BY name) FROM change GROUP BY event_id
-    $query$, coalesce(records, 'conflict_store.location'::regclass), tests) USING source, old_id, new_id, event_ids;
+    $query$, coalesce(records, 'conflict_store.location'::regclass), tests)
+    USING source, old_id, new_id, event_ids,
+          ARRAY(SELECT unnest(conflict_store.kept_columns(old_id)) INTERSECT SELECT unnest(conflict_store.kept_columns(new_id)));
 END $$;
 
 -- The current events within a release's coverage that it does not have.
@@ -56,7 +65,8 @@ BEGIN
     RETURN QUERY EXECUTE $query$
         SELECT l.release_id, l.event_id FROM conflict_store.current_location AS l
         WHERE l.source = $2 AND l.is_first AND l.release_id <> ($1).release_id
-          AND conflict_store.covers($1, l.gw_code, l.event_date_end) AND NOT EXISTS (
+          AND l.event_date_start >= ($1).valid_from AND conflict_store.covers($1, l.gw_code, l.event_date_end)
+          AND NOT EXISTS (
               SELECT FROM conflict_store.location AS own
               WHERE (own.source, own.release_id, own.event_id) = ($2, ($1).release_id, l.event_id))
     $query$ USING extent, conflict_store.source_of(own_release_id);
@@ -95,12 +105,12 @@ RETURNS SETOF conflict.event_change LANGUAGE sql STABLE SET work_mem = '256MB' S
            CASE WHEN c.is_added THEN 'added' WHEN NOT c.is_gone THEN 'changed'
                 WHEN conflict_store.covers(new, c.gw_code, c.date_end) THEN 'withdrawn' ELSE 'not covered' END,
            d.changed_columns,
-           conflict_store.covers(old, c.gw_code, c.date_end) AND conflict_store.covers(new, c.gw_code, c.date_end),
+           (conflict_store.covers(old, c.gw_code, c.date_end) AND conflict_store.covers(new, c.gw_code, c.date_end)) IS TRUE,
            c.country, c.date_start, c.old_deaths, c.new_deaths
     FROM compared AS c
     LEFT JOIN conflict_store.differences(old_release_id, new_release_id, NULL) AS d USING (event_id)
-    JOIN conflict_store.release_extent AS old ON old.release_id = old_release_id
-    JOIN conflict_store.release_extent AS new ON new.release_id = new_release_id
+    LEFT JOIN conflict_store.release_extent AS old ON old.release_id = old_release_id
+    LEFT JOIN conflict_store.release_extent AS new ON new.release_id = new_release_id
     WHERE c.is_added OR c.is_gone OR d.event_id IS NOT NULL
 $$;
 COMMENT ON FUNCTION conflict.compare_releases IS

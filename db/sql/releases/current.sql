@@ -91,7 +91,7 @@ BEGIN
     CALL conflict_store.show_links(changed.risen_ids, NULL);
 END $$;
 
--- Resolves after a change to some releases of one source. Extracts can only affect their own events.
+-- Resolves after a change to some releases of one source. Extracts can only affect the events that they name.
 CREATE OR REPLACE PROCEDURE conflict_store.resolve_after(release_ids integer[], was_complete boolean)
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -101,7 +101,9 @@ BEGIN
     IF (SELECT NOT was_complete AND NOT bool_or(r.is_complete) AND sum(r.n_events) < 50000
         FROM conflict.release AS r WHERE r.release_id = ANY (release_ids)) THEN
         event_ids := ARRAY(SELECT l.event_id FROM conflict_store.location AS l
-                           WHERE l.release_id = ANY (release_ids) AND l.is_first);
+                           WHERE l.release_id = ANY (release_ids) AND l.is_first
+                           UNION ALL
+                           SELECT w.event_id FROM conflict_store.withdrawal AS w WHERE w.release_id = ANY (release_ids));
     END IF;
     CALL conflict_store.resolve(source, event_ids);
 END $$;

@@ -1,12 +1,13 @@
 -- Which release speaks for each event, and what releases cover.
 
 -- Releases of one tier are checked to agree. The fuller file goes first and then the hash decides, so that the
--- order of loading never does.
+-- order of loading never does, but for a user's own log, whose revised_at is its time of loading.
 CREATE OR REPLACE VIEW conflict_store.ranked_release AS
 SELECT release_id, source, is_active, is_complete,
        row_number() OVER (ORDER BY NOT is_candidate, as_of, revised_at NULLS FIRST, is_complete,
                                    cardinality(columns), sha256, read_options::text)::integer AS rank,
-       dense_rank() OVER (ORDER BY NOT is_candidate, as_of, revised_at NULLS FIRST, is_complete)::integer AS tier
+       dense_rank() OVER (ORDER BY NOT is_candidate, as_of, revised_at NULLS FIRST, is_complete)::integer AS tier,
+       is_candidate
 FROM conflict.release;
 
 -- A day in a country as one number, so that one multirange can hold a coverage. Country 1000 is every country.
@@ -44,21 +45,34 @@ RETURNS TABLE (release_id integer, event_id bigint) LANGUAGE sql STABLE PARALLEL
         SELECT * FROM conflict_store.ranked_release AS r
         WHERE r.source = standing_events.source AND r.release_id = ANY (release_ids)
     ), highest AS (
-        SELECT DISTINCT ON (l.event_id) l.release_id, l.event_id, l.gw_code, l.event_date_end, chosen.tier
+        SELECT DISTINCT ON (l.event_id) l.release_id, l.event_id, l.gw_code, l.event_date_start, l.event_date_end,
+               chosen.tier
         FROM conflict_store.location AS l JOIN chosen USING (release_id)
         WHERE l.source = standing_events.source AND l.is_first AND (event_ids IS NULL OR l.event_id = ANY (event_ids))
         ORDER BY l.event_id, chosen.rank DESC
     ), complete AS MATERIALIZED (
-        SELECT release_id, extent, chosen.tier
+        SELECT release_id, extent, chosen.tier, ARRAY(
+            SELECT month.release_id FROM conflict_store.release_extent AS month JOIN chosen AS other USING (release_id)
+            WHERE other.is_candidate AND month.valid_from >= extent.valid_from AND month.valid_to <= extent.valid_to
+        ) AS candidate_ids
         FROM conflict_store.release_extent AS extent JOIN chosen USING (release_id) WHERE chosen.is_complete
     )
-    -- A release does not lack an event whose row it had to reject.
     SELECT h.release_id, h.event_id FROM highest AS h
+    -- A complete release speaks for the events that lie wholly within it, and for the candidate files that do.
+    -- It does not lack an event whose row it had to reject.
     WHERE NOT EXISTS (
         SELECT FROM complete AS c
-        WHERE c.tier > h.tier AND conflict_store.covers(c.extent, h.gw_code, h.event_date_end)
+        WHERE c.tier > h.tier
+          AND CASE WHEN h.release_id = ANY (c.candidate_ids)
+                   THEN conflict_store.covers(
+                       c.extent, h.gw_code, least(greatest(h.event_date_end, (c.extent).valid_from), (c.extent).valid_to - 1))
+                   ELSE h.event_date_start >= (c.extent).valid_from
+                        AND conflict_store.covers(c.extent, h.gw_code, h.event_date_end) END
           AND NOT EXISTS (SELECT FROM conflict.rejected_row AS rejected
-                          WHERE (rejected.event_id, rejected.release_id) = (h.event_id, c.release_id)))
+                          WHERE (rejected.event_id, rejected.release_id) = (h.event_id, c.release_id))
+    ) AND NOT EXISTS (
+        SELECT FROM conflict_store.withdrawal AS w JOIN chosen USING (release_id)
+        WHERE w.event_id = h.event_id AND chosen.tier > h.tier)
 $$;
 
 -- The same as row keys.

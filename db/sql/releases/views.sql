@@ -8,10 +8,9 @@ LEFT JOIN (SELECT DISTINCT gw_code, first_year, last_year FROM conflict.country)
      && int4range(extract(year FROM c.valid_from)::integer, extract(year FROM c.valid_to - 1)::integer, '[]')
 WHERE c.gw_code IS DISTINCT FROM 0;
 
-CALL conflict_store.describe('conflict.release', 'One row per loaded file of events. Files are never deleted.', $$
+CALL conflict_store.describe('conflict.release', 'One row per loaded file of events.', $$
     version: The publisher's version, where known.
-    as_of: The date that ranks the release: from its version, else as given, else revised_at or the file's last date.
-    revised_at: When the publisher last changed one of its rows, if they tell. It ranks releases of one date.
+    as_of: The date that ranks the release: from its version, else as given, else from the file or its loading.
     is_complete: Whether the release also retires older events that it lacks, within its coverage.
     is_active: Whether the release counts towards the current state.
     file_name: Name of the file that was loaded.
@@ -23,6 +22,8 @@ CALL conflict_store.describe('conflict.release', 'One row per loaded file of eve
     citation: How to cite the data.
     columns: The columns of the source's layout that the file has.
     read_options: The options that it was read with.
+    revised_at: It ranks releases of one date: ACLED's largest timestamp, or when a log was loaded or an API asked.
+    origins: Digests of the paths that it was loaded from, by which a new version of the file is known.
     declared: What its user has said of it: version, date, coverage and so on.
 $$);
 
@@ -35,7 +36,7 @@ CALL conflict_store.describe('conflict.rejected_row', 'Rows of loaded files that
     record_number: Position of the row in the file, from 1 after the header.
     event_id: Key of the row's event, if its id could be read. The release does not withdraw that event.
     reason: Why it was not loaded.
-    row_as_read: The row's fields as text.
+    row_as_read: The row's fields as text, in the columns that the load uses or keeps.
 $$);
 
 CALL conflict_store.describe('conflict.run', 'One row per job: a load, a refresh or an analysis.', $$

@@ -24,34 +24,42 @@ BEGIN
     END IF;
 END $$;
 
--- The selected rows that have one of some values in a column of their publisher's.
+-- The columns that a selection can choose by: a publisher's own, and those that a user kept.
+CREATE OR REPLACE FUNCTION conflict_store.stored_columns(release_ids integer[])
+RETURNS TABLE (release_id integer, name text, records regclass) LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT r.release_id, unnest(CASE WHEN records IS NULL THEN conflict_store.kept_columns(r.release_id) ELSE r.columns END),
+           records
+    FROM conflict.release AS r, to_regclass(format('conflict_store.%I', r.source || '_record')) AS records
+    WHERE r.release_id = ANY (release_ids)
+$$;
+
+-- The selected rows that have one of some values in such a column.
 CREATE OR REPLACE FUNCTION conflict_store.rows_with_values(
     selection conflict_store.selection, column_name text, wanted text[])
 RETURNS int8multirange LANGUAGE plpgsql STABLE PARALLEL SAFE SET DateStyle = 'ISO' SET jit = off AS $$
 DECLARE
-    records text;
+    names CONSTANT text[] := conflict_store.spellings('column', ARRAY[column_name], ARRAY(
+        SELECT c.name FROM conflict_store.stored_columns(selection.release_ids) AS c));
+    having_ids integer[];
+    cells text;
     known text[];
     row_keys int8multirange;
 BEGIN
-    column_name := (conflict_store.spellings('column', ARRAY[column_name], ARRAY(
-        SELECT unnest(r.columns) FROM conflict.release AS r
-        WHERE r.release_id = ANY (selection.release_ids)
-          AND to_regclass(format('conflict_store.%I', r.source || '_record')) IS NOT NULL)))[1];
-    SELECT string_agg(format('SELECT release_id, record_number, %I::text AS value FROM %s WHERE release_id = ANY ($1)',
-                             column_name, a.attrelid::regclass), ' UNION ALL ')
-    INTO records
-    FROM unnest(selection.sources) AS source JOIN pg_catalog.pg_attribute AS a
-      ON a.attrelid = to_regclass(format('conflict_store.%I', source || '_record')) AND a.attname = column_name;
-    PERFORM conflict_store.require_of_releases(selection, ARRAY(
-        SELECT r.release_id FROM conflict.release AS r
-        WHERE r.release_id = ANY (selection.release_ids) AND column_name = ANY (r.columns)
-          AND to_regclass(format('conflict_store.%I', r.source || '_record')) IS NOT NULL
-    ), format('column %s. Choose other releases, or another column', column_name));
+    SELECT array_agg(c.release_id), string_agg(DISTINCT CASE
+               WHEN c.records IS NULL
+               THEN format('SELECT release_id, record_number, value FROM conflict_store.kept_value WHERE name = %L', c.name)
+               ELSE format('SELECT release_id, record_number, %I::text AS value FROM %s', c.name, c.records)
+           END, ' UNION ALL ')
+    INTO having_ids, cells FROM conflict_store.stored_columns(selection.release_ids) AS c WHERE c.name = ANY (names);
+    PERFORM conflict_store.require_of_releases(
+        selection, having_ids, format('column %s. Choose other releases, or another column', names[1]));
 
-    EXECUTE format('SELECT array_agg(DISTINCT value) FROM (%s) AS r', records) INTO known USING selection.release_ids;
-    EXECUTE format('SELECT range_agg(conflict_store.row_span(release_id, record_number)) FROM (%s) AS r '
-                   'WHERE value = ANY ($2)', records)
-    INTO row_keys USING selection.release_ids, conflict_store.spellings('value of ' || column_name, wanted, known);
+    EXECUTE format('SELECT array_agg(DISTINCT value) FROM (%s) AS cell WHERE release_id = ANY ($1)', cells)
+    INTO known USING selection.release_ids;
+    EXECUTE format('SELECT range_agg(conflict_store.row_span(release_id, record_number)) FROM (%s) AS cell '
+                   'WHERE release_id = ANY ($1) AND value = ANY ($2)', cells)
+    INTO row_keys
+    USING selection.release_ids, conflict_store.spellings('value of ' || names[1], wanted, coalesce(known, '{}'));
     RETURN coalesce(row_keys, '{}');
 END $$;
 

@@ -121,6 +121,9 @@ BEGIN
         s.release_ids := ARRAY[release_id];
         s.standing_keys := conflict_store.standing_keys(s.sources[1], s.release_ids);
     END IF;
+    PERFORM conflict_store.require(false, format('The data as of release %s had rows of release %s, which has been purged',
+                                                 as_of.release_id, id))
+    FROM unnest(s.release_ids) AS id WHERE NOT EXISTS (SELECT FROM conflict.release AS r WHERE r.release_id = id);
     PERFORM conflict_store.traced('selection', jsonb_build_object('releases', s.release_ids)::text);
     RETURN s;
 END $$;

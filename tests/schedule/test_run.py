@@ -5,20 +5,15 @@ import geopandas
 import pytest
 import shapely
 
+import conflictgis
 from conflictgis.db import status
 from conflictgis.errors import UsageError
 from conflictgis.schedule.config import default_text, read_config
-from tests.publisher import TOKEN, serving
+from tests.publisher import TOKEN
 from tests.samples import ged_row, rows_of, scad_row, write_csv, write_geojson
 
 EVENTS = "SELECT source, count(*), count(is_spillover) FROM conflict.spillover GROUP BY 1 ORDER BY 1"
 JOBS = "SELECT job, outcome FROM conflict.run ORDER BY run_id"
-
-
-@pytest.fixture
-def publisher():
-    with serving() as server:
-        yield server
 
 
 def zipped(*paths):
@@ -33,6 +28,7 @@ def test_default_sources_with_their_hosts_replaced(cli, db, publisher, tmp_path)
     config = tmp_path / "sources.toml"
     config.write_text(re.sub(r"https://[^/]+", publisher.url, default_text()))
     paths = re.findall(rf'"{publisher.url}(.*)"', config.read_text())
+    paths[2] += "ged/ged261-csv.zip"
     columns = {"ADM0_A3": ["SOM"], "ADMIN": ["Somalia"], "adm1_code": ["SOM-1"], "name": ["Galguduud"]}
     geopandas.GeoDataFrame(columns, geometry=[shapely.box(45, 5, 46, 6)], crs=4326).to_file(
         tmp_path / "ne.shp"
@@ -53,7 +49,7 @@ def test_default_sources_with_their_hosts_replaced(cli, db, publisher, tmp_path)
     assert first[-2:] == [("refresh", "succeeded"), ("run", "succeeded")]
 
     assert cli("run", config).stdout == "Nothing new.\n"
-    assert publisher.statuses == [200] * 5 + [304] * 5
+    assert [status for status in publisher.statuses if status != 404] == [200] * 5 + [304] * 5
     assert rows_of(db, JOBS) == [*first, ("run", "succeeded")]
 
 
@@ -102,6 +98,17 @@ def test_layer_replaced_by_hand_is_put_back(cli, db, publisher, tmp_path):
     assert rows_of(db, "SELECT code FROM conflict.area") == [("mine",)]
 
 
+def test_a_folder_that_looks_like_a_home_and_a_fault_of_any_kind(database_url, tmp_path):
+    (tmp_path / "~data").mkdir()
+    write_csv(tmp_path / "~data/x.csv", [ged_row(1)])
+    source = '[[source]]\nkind = "ged"\nfile = "{}"\n'
+    (tmp_path / "a.toml").write_text("".join(map(source.format, ["~nobody/x.csv", "\\u0000", "~data/x.csv"])))
+    with conflictgis.connect(database_url) as api:
+        with pytest.raises(UsageError, match="2 of the run's steps failed"):
+            api.run(tmp_path / "a.toml")
+        assert len(api.query("event")) == 1
+
+
 def test_mistyped_option_is_found_before_any_download(cli, publisher, tmp_path):
     source = f'[[source]]\nkind = "ged"\nfile = "{publisher.url}/a.csv"\n'
     (tmp_path / "sources.toml").write_text(f'{source}{source}verison = "1"')
@@ -120,6 +127,9 @@ def test_mistyped_option_is_found_before_any_download(cli, publisher, tmp_path):
         ('[[source]]\nfile = "a"', "needs a kind"),
         ('[[source]]\nkind = "ged"', "needs file"),
         ('[[source]]\nkind = "ged"\nfile = "a"\nreplace = false', "ambiguous"),
+        ("a = " + "[" * 5000, "not valid TOML"),
+        ('[[source]]\nkind = "ged"\nfile = "a"\n[source' + ".a" * 2000 + "]", "is nested"),
+        ('[[source]]\nkind = "areas"\nfile = "a"\nlayer = "x"\nlevel = "top"', "takes a whole number"),
         ('[[source]]\nkind = "ged"\napi_since = "January"', "not a date"),
     ],
 )
