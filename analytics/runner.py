@@ -10,16 +10,13 @@ from psycopg.types.json import Jsonb
 
 from conflictgis.db import jobs
 from conflictgis.db.connection import Connection
+from conflictgis.db.query import scalar
 
 if TYPE_CHECKING:
     from conflictgis.analytics.report import Report
 
 Inputs = TypeVar("Inputs")
 Findings = TypeVar("Findings")
-_REVISIONS = """
-    SELECT source, s.revision FROM unnest((conflict_store.selection(%s)).sources) AS source
-    JOIN conflict_store.source AS s USING (source)
-"""
 
 
 @dataclass
@@ -31,19 +28,19 @@ class Snapshot:
     # The run's settings. A method fills in those that depend on the data.
     parameters: dict[str, Any]
     releases: dict[int, dict[str, Any]] = field(default_factory=dict)
-    # For each selection, the revisions of its sources. A later one tells that the results may be stale.
-    revisions: dict[str, dict[str, int]] = field(default_factory=dict)
+    # For each selection, what tells later whether the results are stale.
+    stamps: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def use(self, source: str) -> list[str]:
         """Check a selection, and record that the results rest on it. Returns the names of its sources."""
-        if source not in self.revisions:
-            self.revisions[source] = dict(self.connection.execute(_REVISIONS, [source]).fetchall())
+        if source not in self.stamps:
+            self.stamps[source] = scalar(self.connection, "SELECT conflict_store.stamp(%s)", [source])
             cursor = self.connection.cursor(row_factory=dict_row)
             rows = cursor.execute(
                 "SELECT * FROM conflict.selected_releases(%s) ORDER BY release_id", [source]
             )
             self.releases |= {row["release_id"]: row for row in rows}
-        return list(self.revisions[source])
+        return list(scalar(self.connection, "SELECT (conflict_store.selection(%s)).sources", [source]))
 
 
 @dataclass(frozen=True)
@@ -86,7 +83,7 @@ def run_method(
 
 
 def _record_inputs(snapshot: Snapshot) -> None:
-    selections = [{"source": source, "revisions": seen} for source, seen in snapshot.revisions.items()]
+    selections = list(snapshot.stamps.values())
     snapshot.connection.execute(
         "UPDATE conflict.run SET parameters = %s, release_ids = %s, selections = %s WHERE run_id = %s",
         [jobs.as_json(snapshot.parameters), sorted(snapshot.releases), Jsonb(selections), snapshot.run_id],

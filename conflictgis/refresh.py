@@ -2,12 +2,20 @@
 
 from dataclasses import dataclass, field
 
+from psycopg.errors import InvalidParameterValue
+
 from conflictgis.analytics.runner import Method, Snapshot, run_method
 from conflictgis.analytics.spillover.flags import refresh_spillover
 from conflictgis.analytics.zones import job as zones
 from conflictgis.analytics.zones.plan import Plan
 from conflictgis.analytics.zones.settings import DEFAULT_FIT
+from conflictgis.analytics.zones.store import read_settings
 from conflictgis.db.connection import Connection
+from conflictgis.errors import UsageError, describe_failure
+
+_STALE_FITS = """
+    SELECT name FROM conflict.zone_fit WHERE name <> %s AND conflict_store.staleness(run_id, source) IS NOT NULL ORDER BY 1
+"""
 
 
 @dataclass
@@ -43,7 +51,20 @@ def refresh(connection: Connection, rebuild: bool = False) -> list[str]:
         _mark(connection, "all", work.revisions)
 
     with zones.claim_fit(connection, DEFAULT_FIT):
-        return run_method(connection, Method("refresh", read, fit, write), {"rebuild": rebuild})[1].lines
+        _, work = run_method(connection, Method("refresh", read, fit, write), {"rebuild": rebuild})
+    return work.lines + _refit_named(connection)
+
+
+def _refit_named(connection: Connection) -> list[str]:
+    """A fit whose selection no longer gives zones stays stale, and does not hold back the others."""
+    lines = []
+    for (name,) in connection.execute(_STALE_FITS, [DEFAULT_FIT]).fetchall():
+        try:
+            lines += zones.fit_zones(connection, read_settings(connection, name), name).lines()
+        except (UsageError, InvalidParameterValue) as error:
+            cause = str(describe_failure(error)).rstrip(".")
+            lines.append(f"Zones {name!r} stay stale: {cause}. `conflictgis zones drop` removes them.")
+    return lines
 
 
 def _mark(connection: Connection, step: str, revisions: dict[str, int]) -> None:

@@ -123,7 +123,7 @@ def fit_zones(
 
 def drop_fit(connection: Connection, name: str) -> None:
     with claim_fit(connection, name), job(connection, "zones drop", {"name": name}):
-        connection.execute("SELECT conflict_store.require_fit(%s)", [name])
+        connection.execute("SELECT conflict_store.find_fit(%s)", [name])
         connection.execute("DELETE FROM conflict.zone_fit WHERE name = %s", [name])
         refresh_overlays(connection, rebuild=False)
 

@@ -20,9 +20,27 @@ SUBSET_VALUES = r"""
     WHERE subset LIKE '% %'
 """
 
+# An earlier run read the sources that its settings name. It is stale if one has had a release since, or any has changed.
+SELECTIONS = """
+    UPDATE conflict.run SET selections = (
+        SELECT coalesce(jsonb_agg(jsonb_build_object('source', s.source, 'revisions', jsonb_build_object(
+            s.source, CASE WHEN EXISTS (
+                SELECT FROM conflict.release AS r WHERE r.source = s.source AND (
+                    r.is_active <> (r.release_id = ANY (run.release_ids)) OR EXISTS (
+                        SELECT FROM conflict.run AS later
+                        WHERE later.run_id > run.run_id AND later.job = 'release amend' AND later.outcome = 'succeeded'
+                          AND later.parameters -> 'release_id' = to_jsonb(r.release_id)))
+            ) THEN 0 ELSE s.revision END))), '[]')
+        FROM conflict_store.source AS s
+        WHERE run.job = 'refresh' OR (run.job, s.source) IN (('severity', 'scad'), ('spillover report', 'scad'))
+           OR strpos(run.parameters::text, '"' || s.source || '"') > 0)
+    WHERE job IN ('refresh', 'zones fit', 'zones compare', 'forecast', 'onset', 'severity', 'spillover report', 'validate')
+"""
+
 
 def upgrade() -> None:
     op.execute("ALTER TABLE conflict.run ADD selections jsonb")
+    op.execute(SELECTIONS)
     for table in ("estimate", "score"):
         op.execute(f"ALTER TABLE conflict.{table} ADD subset_values jsonb NOT NULL DEFAULT '{{}}'")
         op.execute(SUBSET_VALUES.format(table=table))

@@ -35,7 +35,8 @@ FROM conflict.forecast_cell AS f
 JOIN conflict.priogrid AS cell USING (gid)
 WHERE (f.run_id, f.month_id, f.step) IN (
     SELECT run_id, month_id, min(step) FROM conflict_store.forecast_month
-    WHERE run_id = (SELECT max(run_id) FROM conflict_store.forecast_fit) GROUP BY run_id, month_id);
+    WHERE run_id = (SELECT max(run_id) FROM conflict_store.forecast_fit HAVING conflict_store.require_current(max(run_id)))
+    GROUP BY run_id, month_id);
 
 DO $$
 DECLARE

@@ -35,7 +35,7 @@ BEGIN
             GROUP BY 1, 2
         )
         SELECT c.gw_code, y, CASE WHEN c.days @> daterange(make_date(y, 1, 1), make_date(y + 1, 1, 1))
-                                  THEN coalesce(toll.deaths, 0) END
+                                  THEN CASE WHEN toll.year IS NULL THEN 0 ELSE toll.deaths END END
         FROM conflict_store.coverage_of(selection) AS c
         CROSS JOIN generate_series(extract(year FROM lower(c.days))::integer,
                                    extract(year FROM upper(c.days))::integer) AS y
@@ -124,7 +124,8 @@ $$);
 
 CREATE OR REPLACE VIEW conflict.onset_risk AS
 SELECT gw_code, year, risk, is_onset, run_id FROM conflict.onset_prediction
-WHERE model = 'logit' AND run_id = (SELECT max(run_id) FROM conflict.onset_prediction WHERE model = 'logit');
+WHERE model = 'logit' AND run_id = (SELECT max(run_id) FROM conflict.onset_prediction WHERE model = 'logit'
+                                    HAVING conflict_store.require_current(max(run_id)));
 
 CALL conflict_store.describe('conflict.onset_risk',
     'One risk per country at risk and year, from the latest default run of `conflictgis onset`.', $$

@@ -7,6 +7,7 @@ CALL conflict_store.declare_type('conflict.presence_row', 'A row of presence.', 
     events integer: Events with a location in the area that ended in the period. NULL where not covered.
     is_present boolean: Whether there is at least one. NULL where not covered.
     is_covered boolean: Whether the source covers the area's country for the whole period.
+    has_country boolean: Whether that country is known, from the layer, the borders or the area's events.
 $$);
 
 CREATE OR REPLACE FUNCTION conflict.presence(
@@ -33,27 +34,14 @@ BEGIN
         SELECT a.code, count(DISTINCT l.event_id)::integer AS events
         FROM conflict_store.locations_by_unit(selection, presence.layer) AS l JOIN conflict.area AS a ON a.area_id = l.unit_id
         WHERE l.date_end BETWEEN from_date AND to_date AND l.geo_precision = ANY (precisions) GROUP BY a.code
-    ), country AS MATERIALIZED (
-        SELECT c.unit_id AS area_id, c.gw_code
-        FROM conflict_store.unit_countries(selection, presence.layer, 'day', ARRAY(SELECT area_id FROM unit),
-                                           conflict_store.periods_touching('day', to_date, to_date + 1)) AS c
-        WHERE c.periods @> conflict_store.period_number('day', to_date)
-    ), covered AS MATERIALIZED (
-        SELECT c.gw_code FROM conflict_store.coverage_of(selection) AS c WHERE c.days @> daterange(from_date, to_date, '[]')
-    ), judged AS (
-        -- An area of unknown country goes with most of the source's events in the layer. Country 0 is that of a
-        -- source without countries.
-        SELECT unit.*, coalesce(tally.events, 0) AS events,
-               coalesce(country.gw_code, usual.gw_code) IN (SELECT gw_code FROM covered)
-               OR (usual.gw_code = 0 AND 0 IN (SELECT gw_code FROM covered)) AS is_covered
-        FROM unit LEFT JOIN tally USING (code) LEFT JOIN country USING (area_id)
-        CROSS JOIN (SELECT coalesce(mode() WITHIN GROUP (ORDER BY gw_code), 0) AS gw_code
-                    FROM conflict_store.locations_by_unit(conflict_store.unlimited(selection), presence.layer)
-                    WHERE unit_id IS NOT NULL) AS usual
+    ), looked AS MATERIALIZED (
+        SELECT c.unit_id AS area_id, c.covered @> daterange(from_date, to_date, '[]') AS is_covered, isempty(c.stateless) AS has_country
+        FROM conflict_store.unit_coverage(selection, presence.layer, ARRAY(SELECT area_id FROM unit),
+                                          daterange(from_date, to_date, '[]')) AS c
     )
-    SELECT area_id, code, name, CASE WHEN is_covered THEN events END, CASE WHEN is_covered THEN events > 0 END,
-           is_covered
-    FROM judged;
+    SELECT area_id, code, name, CASE WHEN is_covered THEN coalesce(events, 0) END,
+           CASE WHEN is_covered THEN events IS NOT NULL END, is_covered, has_country
+    FROM unit LEFT JOIN tally USING (code) JOIN looked USING (area_id);
 END $$;
 COMMENT ON FUNCTION conflict.presence IS
     'Each area of a layer, with the events of a source that ended from from_date to to_date, both included. actors '

@@ -35,6 +35,8 @@ CREATE OR REPLACE FUNCTION conflict.latest_run(job text, parameters jsonb DEFAUL
 RETURNS integer LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT max(r.run_id) FROM conflict.run AS r
     WHERE r.job = latest_run.job AND r.parameters @> latest_run.parameters AND r.outcome = 'succeeded'
+    HAVING conflict_store.require_current(max(r.run_id))
 $$;
 COMMENT ON FUNCTION conflict.latest_run IS
-    'The run_id of the last successful run of a job whose parameters include those given; NULL if there is none.';
+    'The run_id of the last successful run of a job whose parameters include those given; NULL if there is none, '
+    'and an error if its events have changed since.';

@@ -74,12 +74,14 @@ COMMENT ON AGGREGATE conflict.agreement(boolean, boolean) IS
     'rate. Rows where either is NULL are left out.';
 
 CREATE OR REPLACE VIEW conflict.validation_area AS
-WITH shown AS (
-    SELECT run_id, source, period FROM conflict.validation_unit WHERE area_id IS NOT NULL
-    ORDER BY run_id DESC, validation_unit_id LIMIT 1
+WITH shown AS MATERIALIZED (
+    SELECT *, conflict_store.staleness(run_id) FROM (
+        SELECT run_id, source, period FROM conflict.validation_unit WHERE area_id IS NOT NULL
+        ORDER BY run_id DESC, validation_unit_id LIMIT 1) AS latest
 )
 SELECT u.validation_unit_id, u.run_id, u.source, u.reference, u.period,
-       (u.run_id, u.source, u.period) = (shown.run_id, shown.source, shown.period) AS is_default,
+       CASE WHEN (u.run_id, u.source, u.period) = (shown.run_id, shown.source, shown.period)
+            THEN shown.staleness IS NULL OR conflict_store.require_current(u.run_id) ELSE false END AS is_default,
        u.area_id, a.layer, u.code, a.name, u.distance_km, u.remoteness, u.events, u.reference_events,
        CASE WHEN u.is_under_reported THEN 'reference only' WHEN u.events = 0 THEN 'neither'
             WHEN u.reference_events = 0 THEN 'source only' ELSE 'both' END AS reported_by,

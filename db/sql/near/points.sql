@@ -83,25 +83,6 @@ CALL conflict_store.declare_type('conflict.near_total', 'The row of count_events
     is_covered boolean: Whether the source covers the point's country for the whole window.
 $$);
 
-CREATE OR REPLACE FUNCTION conflict_store.is_covered(selection conflict_store.selection, gw_code integer, days daterange)
-RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
-BEGIN
-    RETURN EXISTS (SELECT FROM conflict_store.coverage_of(selection) AS c
-                   WHERE c.gw_code = is_covered.gw_code AND c.days @> is_covered.days);
-END $$;
-
--- The country of the nearest location within a distance, whether or not a selection's limits let it through.
-CREATE OR REPLACE FUNCTION conflict_store.nearest_coded_country(selection conflict_store.selection, point geometry, km float8)
-RETURNS smallint LANGUAGE plpgsql STABLE PARALLEL SAFE
-SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan AS $$
-BEGIN
-    RETURN (SELECT nearest.gw_code FROM (
-        SELECT l.gw_code, l.longitude, l.latitude
-        FROM conflict_store.locations(conflict_store.unlimited(selection)) AS l
-        ORDER BY l.geom <-> point LIMIT 1) AS nearest
-    WHERE conflict.haversine_km(ST_XMin(point), ST_YMin(point), longitude, latitude) <= km);
-END $$;
-
 CREATE OR REPLACE FUNCTION conflict.count_events_near(
     source text, geom geometry, on_date date, km float8 DEFAULT 50, days_before integer DEFAULT 365,
     days_after integer DEFAULT 0, max_precision integer DEFAULT 3, gw_code integer DEFAULT NULL)
@@ -123,13 +104,7 @@ BEGIN
     selection := conflict_store.selection(source);
     total.is_covered := conflict_store.is_covered(selection, 0, window_days);
     IF NOT total.is_covered THEN
-        country := coalesce(country, (
-            SELECT a.gw_code FROM conflict_store.area_piece AS piece
-            JOIN conflict.area AS a USING (area_id) JOIN conflict.layer ON layer.layer = a.layer
-            WHERE ST_Intersects(piece.geom, point) AND layer.level IS NOT NULL AND a.gw_code IS NOT NULL
-              AND daterange(a.valid_from, a.valid_to) @> on_date
-            ORDER BY a.area_km2, a.gw_code LIMIT 1
-        ), conflict_store.nearest_coded_country(selection, point, km));
+        country := coalesce(country, conflict_store.country_at(selection, ST_Centroid(point), on_date, km));
         total.is_covered := conflict_store.is_covered(selection, country, window_days);
     END IF;
     IF total.events = 0 THEN

@@ -28,6 +28,7 @@ BEGIN
             conflict_store.require(lag BETWEEN 1 AND 10000 AND n_periods BETWEEN 1 AND 10000,
                                    'lag and periods must be from 1 to 10000');
     gw_codes := conflict_store.given('gw_codes', gw_codes);
+    PERFORM conflict_store.unit_ids('country', gw_codes::text[]);
     asked := conflict_store.asked_periods(selection, period, from_date, to_date);
     RETURN QUERY
     WITH place AS MATERIALIZED (
@@ -37,6 +38,7 @@ BEGIN
             selection, unit, period, conflict_store.period_start(period, lower(asked) - lag - n_periods + 1), to_date,
             true, 'end', 'precise', max_precision, conflict_store.unit_ids(unit, conflict_store.given('codes', codes)),
             gw_codes) AS r
+        WHERE gw_codes IS NULL OR r.gw_code = ANY (gw_codes)
         GROUP BY 1, 2
     ), centred AS MATERIALIZED (
         SELECT place.*, CASE unit

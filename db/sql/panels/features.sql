@@ -30,6 +30,7 @@ LANGUAGE sql STABLE AS $$
                WHEN 'events_ns' THEN events_ns WHEN 'events_os' THEN events_os END END, gw_code IS NOT NULL
     FROM conflict_store.panel_runs(selection, unit, period, from_date, to_date, true, 'end', places, max_precision,
                                    unit_ids, gw_codes)
+    WHERE gw_codes IS NULL OR gw_code = ANY (gw_codes)
 $$;
 
 -- Only periods with events add to a sum, so these are spread forwards and outwards and the rest stay folded.
@@ -61,6 +62,7 @@ BEGIN
                                    'sum_periods and quiet_periods must be from 1 to 10000'),
             conflict_store.require(half_life > 0 AND threshold > 0, 'half_life and threshold must be above 0');
     gw_codes := conflict_store.given('gw_codes', gw_codes);
+    PERFORM conflict_store.unit_ids('country', gw_codes::text[]);
     asked := conflict_store.asked_periods(selection, period, from_date, to_date);
     first_origin := conflict_store.period_start(
         period, greatest(lower(asked) - lag, conflict_store.period_number(period, history_from)));

@@ -15,17 +15,23 @@ RETURN CASE unit WHEN 'h3' THEN conflict_store.h3_cell(unit_id) ELSE coalesce(ar
 -- Each selected location with its unit, or once with NULL if it has none. Overlapping areas repeat it.
 CREATE OR REPLACE FUNCTION conflict_store.locations_by_unit(selection conflict_store.selection, unit text)
 RETURNS TABLE (
-    unit_id bigint, event_id bigint, n_locations integer, gw_code smallint, geo_precision smallint,
+    unit_id bigint, location_id bigint, event_id bigint, n_locations integer, gw_code smallint, geo_precision smallint,
     date_start date, date_end date, deaths float8, type_of_violence smallint, event_type text)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT CASE unit WHEN 'priogrid' THEN l.priogrid_gid WHEN 'country' THEN l.gw_code
                 WHEN 'h3' THEN conflict_store.h3_id(l.h3_cell) ELSE link.area_id END,
-           l.event_id, l.n_locations, l.gw_code, l.geo_precision, l.event_date_start, l.event_date_end,
+           l.location_id, l.event_id, l.n_locations, l.gw_code, l.geo_precision, l.event_date_start, l.event_date_end,
            l.deaths_share, l.type_of_violence, l.event_type
     FROM conflict_store.locations(selection) AS l
     LEFT JOIN conflict_store.area_link AS link
       ON unit NOT IN ('priogrid', 'country', 'h3') AND link.layer = unit AND link.release_id = ANY (selection.release_ids)
      AND (link.release_id, link.location_id) = (l.release_id, l.location_id)
+$$;
+
+-- Whether any event may have several locations, as in SCAD.
+CREATE OR REPLACE FUNCTION conflict_store.has_shared_events(selection conflict_store.selection)
+RETURNS boolean LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT EXISTS (SELECT FROM conflict.release AS r WHERE r.release_id = ANY (selection.release_ids) AND r.n_locations > r.n_events)
 $$;
 
 -- The keys of the units that a user names. A code that names none is an error.
@@ -75,7 +81,8 @@ END $$;
 CREATE OR REPLACE FUNCTION conflict_store.unit_countries(
     selection conflict_store.selection, unit text, period text, unit_ids bigint[], wanted int4range)
 RETURNS TABLE (unit_id bigint, gw_code smallint, periods int4multirange)
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
     borders text := CASE WHEN unit <> 'country' THEN conflict_store.borders_of(selection) END;
@@ -131,16 +138,6 @@ BEGIN
     UNION ALL
     SELECT unit_id, gw_code, periods FROM unclaimed LEFT JOIN coded USING (unit_id) WHERE NOT isempty(periods);
 END $$;
-
--- The periods that a selection covers from their first day to their last, by country.
-CREATE OR REPLACE FUNCTION conflict_store.covered_periods(selection conflict_store.selection, period text)
-RETURNS TABLE (gw_code smallint, periods int4multirange) LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT c.gw_code, range_agg(int4range(least(first, stop), stop))
-    FROM conflict_store.coverage_of(selection) AS c, unnest(c.days) AS span,
-         LATERAL (SELECT conflict_store.period_number(period, lower(span) - 1) + 1 AS first,
-                         conflict_store.period_number(period, upper(span)) AS stop) AS whole
-    GROUP BY c.gw_code
-$$;
 
 -- Each country's codes and the periods in which it is a state. A country's rows divide all time between them.
 CREATE OR REPLACE FUNCTION conflict_store.country_spells(period text)

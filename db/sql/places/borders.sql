@@ -37,6 +37,14 @@ $$;
 CREATE OR REPLACE VIEW conflict_store.layer_version AS
 SELECT layer, file_name, sha256 || ' ' || jsonb_strip_nulls(options)::text AS version FROM conflict.layer;
 
+-- A pin draws only on the layers that were loaded when it was made.
+CREATE OR REPLACE FUNCTION conflict_store.knows_layer(selection conflict_store.selection, layer text)
+RETURNS boolean LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT selection.pinned IS NULL OR EXISTS (
+        SELECT FROM conflict_store.layer_version AS v, jsonb_each(selection.pinned -> 'layers') AS pinned
+        WHERE v.layer = knows_layer.layer AND v.version = pinned.value ->> 'version')
+$$;
+
 -- A pin keeps the borders that it was made with, under whatever name they are loaded now.
 CREATE OR REPLACE FUNCTION conflict_store.borders_of(selection conflict_store.selection)
 RETURNS text LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$

@@ -1,7 +1,7 @@
 -- What goes with a selection's events: its coverage, its links to areas, and the releases to cite.
 
 CALL conflict_store.declare_type('conflict.covered_row', 'A row of selected_coverage.', $$
-    gw_code smallint: Gleditsch-Ward code of the country; 0 for events without one.
+    gw_code smallint: Gleditsch-Ward code of the country; 0 for any place whose country is unknown, if the whole world is covered.
     days datemultirange: The days covered.
 $$);
 

@@ -95,7 +95,7 @@ RETURNS SETOF conflict_store.current_location LANGUAGE sql STABLE PARALLEL SAFE 
 $$;
 
 -- The days on which a selection's sources looked, by country, within its countries and dates. Country 0 stands for
--- rows without a country.
+-- any place whose country is unknown.
 CREATE OR REPLACE FUNCTION conflict_store.coverage_of(s conflict_store.selection)
 RETURNS TABLE (gw_code smallint, days datemultirange) LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT gw_code, days * multirange(daterange(s.first_day, s.last_day + 1))

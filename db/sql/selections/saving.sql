@@ -46,7 +46,7 @@ LANGUAGE sql AS $$
                              NULL::conflict.cited_release, to_jsonb(r))), '{}')
                          FROM conflict.release AS r WHERE r.release_id = ANY (s.release_ids)),
             'layers', (SELECT jsonb_object_agg(v.layer, v) FROM conflict_store.layer_version AS v),
-            'borders', conflict_store.border_layer()))))
+            'borders', conflict_store.border_layer(), 'saved_at', clock_timestamp()))))
 $$;
 
 CREATE OR REPLACE PROCEDURE conflict.save_selection(
@@ -70,7 +70,7 @@ BEGIN
     VALUES (name, CASE WHEN source ~ '^\s*\{' THEN source::jsonb WHEN source ~ '^\s*\[' THEN jsonb_build_object('source', source::jsonb)
                        ELSE jsonb_build_object('source', source) END, pin)
     ON CONFLICT ON CONSTRAINT selection_pkey
-    DO UPDATE SET definition = excluded.definition, is_pinned = excluded.is_pinned, saved_at = now();
+    DO UPDATE SET definition = excluded.definition, is_pinned = excluded.is_pinned, saved_at = clock_timestamp();
     DELETE FROM conflict_store.pin AS p WHERE p.name = name;
     PERFORM conflict_store.keep_pin(name, selection) WHERE pin;
     -- Only now can it be seen to refer to itself.

@@ -10,7 +10,7 @@ RETURN parts IS NULL OR EXISTS (
 CREATE OR REPLACE FUNCTION conflict_store.with_shorthand(
     source text, event_types text[] DEFAULT '{*}', event_ids bigint[] DEFAULT '{-1}',
     location_ids bigint[] DEFAULT '{-1}', types_of_violence integer[] DEFAULT '{-1}', actors text[] DEFAULT '{*}',
-    targets text[] DEFAULT '{*}')
+    targets text[] DEFAULT '{*}', gw_codes integer[] DEFAULT '{-1}')
 RETURNS conflict_store.selection LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 DECLARE
     s conflict_store.selection := conflict_store.selection(source);
@@ -18,6 +18,7 @@ DECLARE
         'event_type', conflict_store.given('event_types', event_types),
         'event_ids', conflict_store.given('event_ids', event_ids),
         'location_ids', conflict_store.given('location_ids', location_ids),
+        'country', conflict_store.given('gw_codes', gw_codes),
         'violence', conflict_store.given('types_of_violence', types_of_violence)));
 BEGIN
     actors := conflict_store.given('actors', actors);

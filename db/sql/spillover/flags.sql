@@ -112,20 +112,29 @@ COMMENT ON FUNCTION conflict.find_spillover IS
     'inclusive. within is ''world'', ''region'' or ''country''. from_date and to_date (inclusive) limit the rows '
     'returned, not their witnesses; location_ids limits both.';
 
+-- The days whose stored flags a change since the last refresh may have made wrong.
+CREATE OR REPLACE VIEW conflict_store.unflagged_days AS
+SELECT c.source, range_agg(daterange(c.first_date, c.last_date + 90, '[]')) AS days
+FROM conflict_store.source_change AS c
+LEFT JOIN conflict_store.refreshed AS r ON r.step = 'spillover' AND r.source = c.source
+WHERE c.revision > coalesce(r.revision, 0) GROUP BY c.source;
+
 CREATE OR REPLACE VIEW conflict.spillover AS
 SELECT l.location_id, l.event_id, l.source, l.region, l.date_start, l.date_end + 1 AS valid_to, l.is_centroid,
-       flag.is_spillover, flag.is_spillover_located,
-       CASE WHEN flag.location_id IS NOT NULL
-            THEN conflict_store.is_window_covered(covered.days, l.date_start, 90) END AS is_window_complete,
+       CASE WHEN is_fresh THEN flag.is_spillover END AS is_spillover,
+       CASE WHEN is_fresh THEN flag.is_spillover_located END AS is_spillover_located,
+       CASE WHEN is_fresh THEN conflict_store.is_window_covered(covered.days, l.date_start, 90) END AS is_window_complete,
        l.geom
 FROM conflict_store.current_location AS l
 LEFT JOIN conflict_store.spillover_flag AS flag USING (location_id)
+LEFT JOIN conflict_store.unflagged_days AS changed USING (source)
 LEFT JOIN conflict_store.covered_days AS covered
-  ON covered.source = l.source AND covered.gw_code = coalesce(l.gw_code, 0);
+  ON covered.source = l.source AND covered.gw_code = coalesce(l.gw_code, 0),
+LATERAL (SELECT flag.location_id IS NOT NULL AND (changed.days @> l.date_start) IS NOT TRUE AS is_fresh) AS judged;
 
 CALL conflict_store.describe('conflict.spillover',
-    'Every current location with its flags at 250 km and 90 days. They are NULL until the next refresh for a
-     location that is new or revised.');
+    'Every current location with its flags at 250 km and 90 days. After a load they are NULL, until the next
+     refresh, for each location that it can have affected.');
 
 -- Recomputes the stored flags from the first changed day to 90 days after the last. Returns how many changed.
 CREATE OR REPLACE FUNCTION conflict_store.refresh_spillover(source text, is_rebuild boolean)

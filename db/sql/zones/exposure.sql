@@ -7,6 +7,7 @@ CALL conflict_store.declare_type('conflict.priogrid_exposure_row', 'A cell''s ex
     area_km2 float8: Square kilometres of the cell that lie in any zone.
     share float8: That area as a share of the cell, from 0 to 1.
     people float8: The cell's population times that share. NULL without grid population.
+    is_covered boolean: Whether the source covers the country for the whole period. If not, the figures are lower bounds or NULL.
 $$);
 
 CALL conflict_store.declare_type('conflict.area_exposure_row', 'An area''s exposure in a period.', $$
@@ -18,6 +19,7 @@ CALL conflict_store.declare_type('conflict.area_exposure_row', 'An area''s expos
     area_km2 float8: Square kilometres of the area that lie in any zone.
     share float8: That part as a share of the area, from 0 to 1.
     people float8: People in that part, taking each cell's population as evenly spread. NULL without grid population.
+    is_covered boolean: Whether the source covers the country for the whole period. If not, the figures are lower bounds or NULL.
 $$);
 
 CREATE OR REPLACE PROCEDURE conflict_store.keep_fit_coverage(fit_id integer, gw_codes smallint[], days datemultirange[])
@@ -26,13 +28,26 @@ LANGUAGE sql AS $$
     INSERT INTO conflict_store.fit_coverage (fit_id, gw_code, days) SELECT fit_id, * FROM unnest(gw_codes, days);
 $$;
 
--- The days that a fit's events were covered on, from the first to the last.
-CREATE OR REPLACE FUNCTION conflict_store.fit_days(fit conflict.zone_fit)
-RETURNS daterange LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT coalesce(range_merge(range_agg(c.days)), 'empty') FROM conflict_store.fit_coverage AS c WHERE c.fit_id = fit.fit_id
-$$;
+-- A unit's exposure, as far as it is known. A zone is evidence in itself, so it counts where the source looked for part
+-- of the period, or may have since the unit's country is unknown. A zero needs all of the period. Static zones have
+-- no period, and any day will do.
+CREATE OR REPLACE FUNCTION conflict_store.is_unit_covered(covered datemultirange, period daterange)
+RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN period = '(,)' THEN NOT isempty(covered) ELSE covered @> period END;
 
--- Each period that touches the dates and that the data reports on, with the union of its zones or NULL.
+CREATE OR REPLACE FUNCTION conflict_store.is_exposure_known(
+    share float8, covered datemultirange, stateless datemultirange, anywhere datemultirange, period daterange)
+RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN conflict_store.is_unit_covered(covered, period) OR (share > 0 AND (covered + stateless * anywhere) && period);
+
+-- The days from the first of a span of coverage to its last, widened to some dates and then to whole years.
+CREATE OR REPLACE FUNCTION conflict_store.years_around(covered datemultirange, from_date date, to_date date)
+RETURNS daterange LANGUAGE sql STABLE PARALLEL SAFE
+RETURN daterange(date_trunc('year', coalesce(from_date, least(lower(covered), to_date), current_date)::timestamp)::date,
+                 (date_trunc('year', coalesce(to_date, greatest(upper(covered) - 1, from_date), current_date)::timestamp)
+                  + interval '1 year')::date);
+
+-- Each period that touches the dates, with the union of its zones or NULL. An open end stops where the coverage does.
 -- Without dates, one row for the static zones.
 CREATE OR REPLACE FUNCTION conflict_store.zone_unions(
     from_date date, to_date date, fit text, bound text, group_keys text[], extent geometry)
@@ -41,7 +56,7 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 30 SET search_path FROM CURRENT SET j
 DECLARE
     settings CONSTANT conflict.zone_fit := conflict_store.require_fit(fit);
     is_static CONSTANT boolean := from_date IS NULL AND to_date IS NULL;
-    days CONSTANT daterange := conflict_store.fit_days(settings);
+    covered CONSTANT datemultirange := conflict_store.covered_anywhere(conflict_store.selection(settings.source));
     step CONSTANT interval := '1 ' || nullif(settings.step, 'none');
     group_ids integer[];
 BEGIN
@@ -54,6 +69,8 @@ BEGIN
             conflict_store.require(is_static OR step IS NOT NULL,
                                    format('The fit %L has no dated zones. Fit it with --step year', fit)),
             conflict_store.require(coalesce(from_date <= to_date, true), 'from_date is after to_date'),
+            conflict_store.require(coalesce(isfinite(from_date), true) AND coalesce(isfinite(to_date), true),
+                                   'from_date and to_date must be dates, or NULL for no limit'),
             conflict_store.require(group_keys IS NULL OR cardinality(group_ids) > 0,
                                    format('None of those group_keys has a zone in the fit %L', fit));
     IF is_static THEN
@@ -61,14 +78,14 @@ BEGIN
         WHERE p.fit_id = settings.fit_id AND p.valid_from IS NULL AND p.bound = zone_unions.bound
           AND (group_keys IS NULL OR p.group_id = ANY (group_ids)) AND (extent IS NULL OR p.geom && extent);
         RETURN NEXT;
-    ELSIF days && daterange(from_date, to_date, '[]') THEN
+    ELSE
         RETURN QUERY
         SELECT start::date, (start + step)::date,
                (SELECT ST_Union(p.geom ORDER BY p.group_id) FROM conflict_store.zone_polygon AS p
                 WHERE p.fit_id = settings.fit_id AND p.valid_from = start::date AND p.bound = zone_unions.bound
                   AND (group_keys IS NULL OR p.group_id = ANY (group_ids)) AND (extent IS NULL OR p.geom && extent))
-        FROM generate_series(date_trunc(settings.step, greatest(from_date, lower(days))::timestamp),
-                             least(to_date, upper(days) - 1)::timestamp, step) AS start;
+        FROM generate_series(date_trunc(settings.step, coalesce(from_date, least(lower(covered), to_date))::timestamp),
+                             coalesce(to_date, greatest(upper(covered) - 1, from_date))::timestamp, step) AS start;
     END IF;
 END $$;
 
@@ -104,21 +121,39 @@ CREATE OR REPLACE FUNCTION conflict.priogrid_exposure(
     bound text DEFAULT 'estimate', group_keys text[] DEFAULT '{*}', population text DEFAULT NULL)
 RETURNS SETOF conflict.priogrid_exposure_row LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 10000
 SET search_path FROM CURRENT SET jit = off AS $$
+#variable_conflict use_column
 DECLARE
     variable CONSTANT text := conflict_store.population_variable(population);
+    selection CONSTANT conflict_store.selection := conflict_store.selection((conflict_store.require_fit(fit)).source);
+    anywhere CONSTANT datemultirange := conflict_store.covered_anywhere(selection);
 BEGIN
     PERFORM conflict_store.traced('layer', 'priogrid');
     RETURN QUERY
-    SELECT cell.gid, z.valid_from, z.valid_to, cell.area_km2, cell.share,
-           CASE WHEN variable IS NOT NULL
-                THEN cell.share * conflict_store.cell_population(variable, cell.gid, z.valid_from) END
-    FROM conflict_store.zone_unions(from_date, to_date, fit, bound, group_keys, NULL) AS z,
-    LATERAL (SELECT o.gid, sum(o.area_km2) AS area_km2, least(sum(o.share), 1) AS share
-             FROM ST_Dump(z.geom) AS part, conflict.overlay_priogrid(part.geom) AS o GROUP BY o.gid) AS cell;
+    WITH zone AS MATERIALIZED (
+        -- A missing row reads as a zero, so a period in which the source looked nowhere is refused.
+        SELECT * FROM conflict_store.zone_unions(from_date, to_date, fit, bound, group_keys, NULL) AS z
+        WHERE CASE WHEN anywhere && daterange(z.valid_from, z.valid_to) THEN true ELSE conflict_store.require(false, format(
+            'The fit %L has no data for %s. Ask for periods within %s', fit, coalesce(z.valid_from::text, 'any day'), anywhere
+        )) IS NULL END
+    ), cell AS MATERIALIZED (
+        SELECT z.valid_from, z.valid_to, daterange(z.valid_from, z.valid_to) AS period, exposed.*
+        FROM zone AS z, LATERAL (
+            SELECT o.gid, sum(o.area_km2) AS area_km2, least(sum(o.share), 1) AS share
+            FROM ST_Dump(z.geom) AS part, conflict.overlay_priogrid(part.geom) AS o GROUP BY o.gid) AS exposed
+    )
+    SELECT gid, valid_from, valid_to, CASE WHEN is_known THEN area_km2 END, CASE WHEN is_known THEN share END,
+           CASE WHEN is_known AND variable IS NOT NULL
+                THEN share * conflict_store.cell_population(variable, gid, valid_from) END,
+           conflict_store.is_unit_covered(covered, period)
+    FROM cell JOIN conflict_store.unit_coverage(
+        selection, 'priogrid', ARRAY(SELECT gid::bigint FROM cell), conflict_store.years_around(anywhere, from_date, to_date)
+    ) ON unit_id = gid,
+    LATERAL (SELECT conflict_store.is_exposure_known(share, covered, stateless, anywhere, period) AS is_known) AS judged;
 END $$;
 COMMENT ON FUNCTION conflict.priogrid_exposure IS
     'How much of each cell lies in any zone, in each period that touches the dates (both inclusive), or in the '
-    'static zones if there are no dates. Cells outside every zone have no row.';
+    'static zones if there are no dates. Cells outside every zone have no row: the is_covered of a zero-filled '
+    'panel tells which of them are zeros.';
 
 CREATE OR REPLACE FUNCTION conflict.area_exposure(
     layer text, from_date date DEFAULT NULL, to_date date DEFAULT NULL, fit text DEFAULT 'default',
@@ -129,69 +164,35 @@ DECLARE
     variable CONSTANT text := conflict_store.population_variable(population);
     extent CONSTANT geometry := (SELECT ST_SetSRID(ST_Extent(a.geom), 4326) FROM conflict.area AS a
                                  WHERE a.layer = area_exposure.layer);
-    period record;
+    selection CONSTANT conflict_store.selection := conflict_store.selection((conflict_store.require_fit(fit)).source);
+    anywhere CONSTANT datemultirange := conflict_store.covered_anywhere(selection);
 BEGIN
-    PERFORM conflict_store.require_layer(layer);
-    FOR period IN SELECT * FROM conflict_store.zone_unions(from_date, to_date, fit, bound, group_keys, extent) LOOP
-        RETURN QUERY
-        WITH covered AS MATERIALIZED (
-            SELECT part.area_id, sum(conflict.area_km2(part.geom)) AS km2, CASE WHEN variable IS NOT NULL THEN sum((
-                       SELECT sum(o.share * conflict_store.cell_population(variable, o.gid, period.valid_from))
-                       FROM conflict.overlay_priogrid(part.geom) AS o)) END AS people
-            FROM conflict_store.covered_parts(period.geom, area_exposure.layer) AS part GROUP BY part.area_id
-        )
-        SELECT a.area_id, a.code, a.name, period.valid_from, period.valid_to,
-               least(coalesce(covered.km2, 0), a.area_km2), least(coalesce(covered.km2 / a.area_km2, 0), 1),
-               CASE WHEN covered.area_id IS NULL AND variable IS NOT NULL THEN 0 ELSE covered.people END
-        FROM conflict.area AS a LEFT JOIN covered USING (area_id)
-        WHERE a.layer = area_exposure.layer
-          AND daterange(a.valid_from, a.valid_to) && daterange(period.valid_from, period.valid_to);
-    END LOOP;
+    PERFORM conflict_store.require_layer(layer, selection);
+    RETURN QUERY
+    WITH zone AS MATERIALIZED (
+        SELECT *, daterange(z.valid_from, z.valid_to) AS period
+        FROM conflict_store.zone_unions(from_date, to_date, fit, bound, group_keys, extent) AS z
+    ), exposed AS MATERIALIZED (
+        SELECT z.period, part.area_id, sum(conflict.area_km2(part.geom)) AS km2, CASE WHEN variable IS NOT NULL THEN sum((
+                   SELECT sum(o.share * conflict_store.cell_population(variable, o.gid, z.valid_from))
+                   FROM conflict.overlay_priogrid(part.geom) AS o)) END AS people
+        FROM zone AS z, conflict_store.covered_parts(z.geom, area_exposure.layer) AS part GROUP BY 1, 2
+    ), unit AS MATERIALIZED (
+        SELECT a.area_id, a.code, a.name, a.area_km2, daterange(a.valid_from, a.valid_to) AS in_force, c.covered, c.stateless
+        FROM conflict_store.unit_coverage(
+            selection, area_exposure.layer, ARRAY(SELECT a.area_id FROM conflict.area AS a WHERE a.layer = area_exposure.layer),
+            conflict_store.years_around(anywhere, from_date, to_date)
+        ) AS c JOIN conflict.area AS a ON a.area_id = c.unit_id
+    )
+    SELECT unit.area_id, unit.code, unit.name, z.valid_from, z.valid_to,
+           CASE WHEN is_known THEN least(coalesce(e.km2, 0), unit.area_km2) END,
+           CASE WHEN is_known THEN least(coalesce(e.km2 / unit.area_km2, 0), 1) END,
+           CASE WHEN is_known AND variable IS NOT NULL THEN CASE WHEN e.area_id IS NULL THEN 0 ELSE e.people END END,
+           conflict_store.is_unit_covered(unit.covered, z.period)
+    FROM zone AS z JOIN unit ON unit.in_force && z.period
+    LEFT JOIN exposed AS e ON (e.area_id, e.period) = (unit.area_id, z.period),
+    LATERAL (SELECT conflict_store.is_exposure_known(e.km2, unit.covered, unit.stateless, anywhere, z.period) AS is_known) AS judged;
 END $$;
 COMMENT ON FUNCTION conflict.area_exposure IS
     'How much of each area of a layer lies in any zone, in each period that touches the dates (both inclusive), '
-    'or in the static zones if there are no dates. Areas outside every zone have a row of zeros.';
-
--- Whole years, as long as the fit's data reports on them: a year without data is not a peaceful one.
-CREATE OR REPLACE FUNCTION conflict_store.reported_years(from_year integer, to_year integer, fit text)
-RETURNS daterange LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
-DECLARE
-    days CONSTANT daterange := conflict_store.fit_days(conflict_store.require_fit(fit));
-    years daterange;
-BEGIN
-    PERFORM conflict_store.require(from_year <= to_year, 'Give from_year and to_year, the earlier first');
-    years := daterange(make_date(from_year, 1, 1), make_date(to_year + 1, 1, 1));
-    PERFORM conflict_store.require(days @> years, format(
-        'The fit %L rests on data for %s to %s. Ask for whole years within those', fit, lower(days), upper(days) - 1));
-    RETURN years;
-END $$;
-
-CREATE OR REPLACE FUNCTION conflict.mean_priogrid_exposure(
-    from_year integer, to_year integer, fit text DEFAULT 'default', bound text DEFAULT 'estimate',
-    group_keys text[] DEFAULT '{*}', population text DEFAULT NULL)
-RETURNS SETOF conflict.priogrid_exposure_row LANGUAGE sql STABLE PARALLEL SAFE ROWS 10000 AS $$
-    SELECT e.gid, lower(years), upper(years), sum(e.area_km2 * weight), least(sum(e.share * weight), 1),
-           sum(e.people * weight)
-    FROM conflict_store.reported_years(from_year, to_year, fit) AS years,
-         conflict.priogrid_exposure(lower(years), upper(years) - 1, fit, bound, group_keys, population) AS e,
-         LATERAL (SELECT (e.valid_to - e.valid_from)::float8 / (upper(years) - lower(years)) AS weight) AS days
-    GROUP BY e.gid, years
-$$;
-COMMENT ON FUNCTION conflict.mean_priogrid_exposure IS
-    'priogrid_exposure averaged over the days of a span of years, both inclusive. Peaceful periods count as 0.';
-
-CREATE OR REPLACE FUNCTION conflict.mean_area_exposure(
-    layer text, from_year integer, to_year integer, fit text DEFAULT 'default', bound text DEFAULT 'estimate',
-    group_keys text[] DEFAULT '{*}', population text DEFAULT NULL)
-RETURNS SETOF conflict.area_exposure_row LANGUAGE sql STABLE PARALLEL SAFE ROWS 1000 AS $$
-    SELECT e.area_id, e.code, e.name, min(e.valid_from), max(e.valid_to), sum(e.area_km2 * days) / sum(days),
-           sum(e.share * days) / sum(days),
-           CASE WHEN count(e.people) = count(*) THEN sum(e.people * days) / sum(days) END
-    FROM conflict_store.reported_years(from_year, to_year, fit) AS years,
-         conflict.area_exposure(layer, lower(years), upper(years) - 1, fit, bound, group_keys, population) AS e,
-         LATERAL (SELECT e.valid_to - e.valid_from AS days) AS period
-    GROUP BY e.area_id, e.code, e.name
-$$;
-COMMENT ON FUNCTION conflict.mean_area_exposure IS
-    'area_exposure averaged over the days of a span of years, both inclusive. Peaceful periods count as 0; an '
-    'area with dates is averaged over its own periods.';
+    'or in the static zones if there are no dates. An area outside every zone has zeros if it is covered, else NULL.';

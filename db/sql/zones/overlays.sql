@@ -8,7 +8,9 @@ DECLARE
 BEGIN
     CREATE TEMP TABLE wanted_overlay AS
     SELECT z.zone_id, target.layer, z.hash || target.version AS fingerprint
-    FROM (SELECT zone_id, md5(ST_AsBinary(geom)) AS hash FROM conflict.zone OFFSET 0) AS z,
+    FROM (SELECT p.fitted_zone_id AS zone_id, md5(ST_AsBinary(p.geom)) AS hash
+          FROM conflict_store.zone_polygon AS p JOIN conflict.zone_fit AS f USING (fit_id)
+          WHERE f.name = 'default' AND p.bound = 'estimate' AND p.valid_from IS NULL OFFSET 0) AS z,
          (SELECT '', '' UNION ALL
           SELECT layer, sha256 || extract(epoch FROM loaded_at) FROM conflict.layer) AS target (layer, version);
 

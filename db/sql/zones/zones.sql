@@ -37,7 +37,8 @@ SELECT p.fitted_zone_id, p.fit_id, f.name AS fit, p.group_id, g.group_key, g.gro
        p.valid_from, p.valid_to, p.n_events, p.gamma, p.nu, p.area_km2, p.geom
 FROM conflict_store.zone_polygon AS p
 JOIN conflict.zone_group AS g ON g.group_id = p.group_id
-JOIN conflict.zone_fit AS f ON f.fit_id = p.fit_id;
+JOIN conflict.zone_fit AS f ON f.fit_id = p.fit_id
+WHERE conflict_store.require_current_fit(f.name, f.run_id, f.source);
 
 CALL conflict_store.describe('conflict.fitted_zone', 'Every polygon of every fit: static and dated, estimates and bounds.', $$
     fitted_zone_id: Key of the polygon, derived from its group, bound and first day.
@@ -93,17 +94,26 @@ COMMENT ON FUNCTION conflict.land_km2 IS
     'The square kilometres of a polygon, such as a zone of any fit, that lie within the loaded countries'' borders. '
     'NULL if it touches none of them.';
 
-CREATE OR REPLACE FUNCTION conflict_store.require_fit(fit text) RETURNS conflict.zone_fit
+CREATE OR REPLACE FUNCTION conflict_store.find_fit(fit text) RETURNS conflict.zone_fit
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 DECLARE
     settings conflict.zone_fit;
 BEGIN
-    SELECT * INTO settings FROM conflict.zone_fit AS f WHERE f.name = require_fit.fit;
+    SELECT * INTO settings FROM conflict.zone_fit AS f WHERE f.name = find_fit.fit;
     IF NOT FOUND THEN
         PERFORM conflict_store.require(false, format(
             'No zone fit is named %L. Run conflictgis zones fit, or pick one of: %s', fit,
             (SELECT coalesce(string_agg(name, ', ' ORDER BY name), 'none yet') FROM conflict.zone_fit)));
     END IF;
-    PERFORM conflict_store.traced('run', settings.run_id::text);
+    RETURN settings;
+END $$;
+
+CREATE OR REPLACE FUNCTION conflict_store.require_fit(fit text) RETURNS conflict.zone_fit
+LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+DECLARE
+    settings CONSTANT conflict.zone_fit := conflict_store.find_fit(fit);
+BEGIN
+    PERFORM conflict_store.require_current_fit(fit, settings.run_id, settings.source),
+            conflict_store.traced('run', settings.run_id::text);
     RETURN settings;
 END $$;

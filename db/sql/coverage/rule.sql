@@ -1,0 +1,82 @@
+-- The one rule for whether a place and time is covered: the selection's coverage must hold the place's country on all
+-- of the days. A place of unknown country has the code 0, which only a source of the whole world covers.
+
+CREATE OR REPLACE FUNCTION conflict_store.is_covered(selection conflict_store.selection, gw_code integer, days daterange)
+RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM conflict_store.coverage_of(selection) AS c
+                   WHERE c.gw_code = coalesce(is_covered.gw_code, 0) AND c.days @> is_covered.days);
+END $$;
+
+-- The days on which a selection covers any country.
+CREATE OR REPLACE FUNCTION conflict_store.covered_anywhere(selection conflict_store.selection)
+RETURNS datemultirange LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+BEGIN
+    RETURN (SELECT coalesce(range_agg(days), '{}') FROM (SELECT DISTINCT days FROM conflict_store.coverage_of(selection)) AS c);
+END $$;
+
+-- The periods that a selection covers from their first day to their last, by country.
+CREATE OR REPLACE FUNCTION conflict_store.covered_periods(selection conflict_store.selection, period text)
+RETURNS TABLE (gw_code smallint, periods int4multirange) LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT c.gw_code, range_agg(int4range(least(first, stop), stop))
+    FROM conflict_store.coverage_of(selection) AS c, unnest(c.days) AS span,
+         LATERAL (SELECT conflict_store.period_number(period, lower(span) - 1) + 1 AS first,
+                         conflict_store.period_number(period, upper(span)) AS stop) AS whole
+    GROUP BY c.gw_code
+$$;
+
+-- The country of the nearest location within a distance, whether or not a selection's limits let it through.
+CREATE OR REPLACE FUNCTION conflict_store.nearest_coded_country(selection conflict_store.selection, point geometry, km float8)
+RETURNS smallint LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan AS $$
+BEGIN
+    RETURN (SELECT l.gw_code
+            FROM conflict_store.locations(conflict_store.unlimited(selection)) AS l
+            WHERE ST_DWithin(l.geom, point, conflict_store.longitude_reach(ST_Y(point), conflict_store.radius_degrees(km)))
+              AND conflict.haversine_km(ST_X(point), ST_Y(point), l.longitude, l.latitude) <= km AND l.geo_precision < 7
+            ORDER BY l.geom <-> point, l.gw_code LIMIT 1);
+END $$;
+
+-- A point's country: that of a loaded admin area, else that of the nearest location within km. NULL day means today.
+CREATE OR REPLACE FUNCTION conflict_store.country_at(
+    selection conflict_store.selection, point geometry, day date, km float8 DEFAULT 25)
+RETURNS smallint LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN coalesce((
+        SELECT a.gw_code FROM conflict_store.area_piece AS piece
+        JOIN conflict.area AS a USING (area_id) JOIN conflict.layer ON layer.layer = a.layer
+        WHERE ST_Intersects(piece.geom, point) AND layer.level IS NOT NULL AND a.gw_code IS NOT NULL
+          AND daterange(a.valid_from, a.valid_to) @> coalesce(day, current_date)
+          AND (selection.pinned IS NULL OR conflict_store.knows_layer(selection, a.layer))
+        ORDER BY a.area_km2, a.gw_code LIMIT 1
+    ), conflict_store.nearest_coded_country(selection, point, km));
+END $$;
+
+-- The days on which a selection covers a geometry: its own country, and any other whose borders it reaches into.
+CREATE OR REPLACE FUNCTION conflict_store.days_covered_at(selection conflict_store.selection, place geometry, day date)
+RETURNS datemultirange LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    countries smallint[] := ARRAY[coalesce(conflict_store.country_at(selection, ST_PointOnSurface(place), day), 0)];
+    borders text;
+BEGIN
+    IF ST_NPoints(place) > 1 THEN
+        borders := conflict_store.borders_of(selection);
+        countries := countries || ARRAY(
+            SELECT DISTINCT a.gw_code FROM conflict_store.area_piece AS piece JOIN conflict.area AS a USING (area_id)
+            WHERE piece.layer = borders AND ST_Intersects(piece.geom, place) AND NOT ST_Touches(piece.geom, place)
+              AND daterange(a.valid_from, a.valid_to) @> coalesce(day, current_date));
+    END IF;
+    RETURN (SELECT range_intersect_agg(coalesce(c.days, '{}'))
+            FROM unnest(countries) AS code LEFT JOIN conflict_store.coverage_of(selection) AS c ON c.gw_code = coalesce(code, 0));
+END $$;
+
+CREATE OR REPLACE FUNCTION conflict.is_covered(source text, geom geometry, from_date date, to_date date)
+RETURNS boolean LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+BEGIN
+    PERFORM conflict_store.require(from_date <= to_date, 'from_date is after to_date');
+    RETURN conflict_store.days_covered_at(conflict_store.selection(source), conflict_store.in_degrees(geom), to_date)
+           @> daterange(from_date, to_date, '[]');
+END $$;
+COMMENT ON FUNCTION conflict.is_covered IS
+    'Whether a selection covers the countries of a geometry on every day from from_date to to_date, so that finding no '
+    'event there means that there was none.';

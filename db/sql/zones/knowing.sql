@@ -1,0 +1,21 @@
+-- What a fit can say: nothing while it is stale, and no "outside" where its source did not look.
+
+CREATE OR REPLACE FUNCTION conflict_store.fit_knows(fit conflict.zone_fit, place geometry, on_date date, is_inside boolean)
+RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+DECLARE
+    selection conflict_store.selection;
+    days datemultirange;
+BEGIN
+    PERFORM conflict_store.require_current_fit(fit.name, fit.run_id, fit.source);
+    IF is_inside IS NULL OR (is_inside AND on_date IS NULL) THEN
+        RETURN is_inside;
+    END IF;
+    selection := conflict_store.selection(fit.source);
+    IF conflict_store.is_covered(selection, NULL, daterange(on_date, on_date + 1)) THEN
+        RETURN is_inside;
+    END IF;
+    days := conflict_store.days_covered_at(selection, place, on_date);
+    -- A zone is evidence in itself where the country is unknown, as long as the source was looking that day.
+    RETURN CASE WHEN days && daterange(on_date, on_date + 1) THEN is_inside
+                WHEN is_inside AND conflict_store.covered_anywhere(selection) @> on_date THEN true END;
+END $$;
