@@ -14,7 +14,8 @@ from conflictgis.db.connection import Connection
 from conflictgis.errors import UsageError, describe_failure
 
 _STALE_FITS = """
-    SELECT name FROM conflict.zone_fit WHERE name <> %s AND conflict_store.staleness(run_id, source) IS NOT NULL ORDER BY 1
+    SELECT name FROM conflict.zone_fit
+    WHERE name <> %s AND conflict_store.staleness(run_id, source) IS NOT NULL ORDER BY 1
 """
 
 

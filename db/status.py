@@ -31,7 +31,8 @@ _TO_REFRESH = """
 _TO_RUN_AGAIN = """
     SELECT format('the last %s, run %s: %s. Run it again', job, run_id, reason)
     FROM (SELECT job, max(run_id) AS run_id FROM conflict.run
-          WHERE outcome = 'succeeded' AND selections <> '[]' AND job NOT IN ('refresh', 'zones fit') GROUP BY job) AS last,
+          WHERE outcome = 'succeeded' AND selections <> '[]' AND job NOT IN ('refresh', 'zones fit')
+          GROUP BY job) AS last,
          conflict_store.staleness(run_id) AS reason
     WHERE reason IS NOT NULL ORDER BY job
 """

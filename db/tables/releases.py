@@ -80,7 +80,7 @@ class DeclaredCoverage(Base):
 
 
 class CoveredDays(Base):
-    """The union of the active releases' coverage. Country 0 stands for rows without a country."""
+    """The union of the active releases' coverage. Country 0 stands for any place of unknown country."""
 
     __tablename__ = "covered_days"
     __table_args__ = ({"schema": STORE},)

@@ -20,7 +20,7 @@ SUBSET_VALUES = r"""
     WHERE subset LIKE '% %'
 """
 
-# An earlier run read the sources that its settings name. It is stale if one has had a release since, or any has changed.
+# An earlier run read the sources that its settings name. It is stale if their releases have changed since.
 SELECTIONS = """
     UPDATE conflict.run SET selections = (
         SELECT coalesce(jsonb_agg(jsonb_build_object('source', s.source, 'revisions', jsonb_build_object(
@@ -34,7 +34,8 @@ SELECTIONS = """
         FROM conflict_store.source AS s
         WHERE run.job = 'refresh' OR (run.job, s.source) IN (('severity', 'scad'), ('spillover report', 'scad'))
            OR strpos(run.parameters::text, '"' || s.source || '"') > 0)
-    WHERE job IN ('refresh', 'zones fit', 'zones compare', 'forecast', 'onset', 'severity', 'spillover report', 'validate')
+    WHERE job IN ('refresh', 'zones fit', 'zones compare', 'forecast', 'onset', 'severity',
+                  'spillover report', 'validate')
 """
 
 

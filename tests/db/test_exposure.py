@@ -26,7 +26,7 @@ def db(new_database):
         for id, (dyad, year, x, y) in enumerate(corners)
     ]
     with new_database() as url, connect(url) as db:
-        load_ged(db, rows)
+        load_ged(db, rows, covers_from="2018", covers_to="2020", covers_countries=["all"])
         load_layer(
             db, "parks", {"both cells": shapely.box(10, 0, 11, 0.25), "far": shapely.box(20, 0, 21, 1)}
         )

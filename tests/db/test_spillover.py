@@ -96,7 +96,7 @@ def test_stored_flags_wait_for_a_refresh_and_then_equal_fresh_ones(db):
     refresh(db)
     load_ged(db, [ged_row(3, date_start=days[3])], version="22.1")
     stored = FLAGS.format("conflict.spillover")
-    assert [row[1] for row in rows_of(db, stored)] == [False, True, None, False]
+    assert [row[1] for row in rows_of(db, stored)] == [False, True, None, None]
     refresh(db)
     assert [row[1] for row in rows_of(db, stored)] == [False, True, False, True]
     load_ged(db, [ged_row(1, date_start=days[1], longitude=0)], version="23.1")

@@ -7,6 +7,7 @@ import shapely
 from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score, confusion_matrix
 
+from tests.db.panels.maps import load_borders
 from tests.samples import ged_row, load_ged, load_layer, rows_of
 
 # a b c, from west to east, with d touching only c's corner.
@@ -19,7 +20,7 @@ AREAS = {
 AGREEMENT = "SELECT (conflict.agreement(a, b)).* FROM unnest(%s::boolean[], %s::boolean[]) AS t (a, b)"
 
 
-def test_presence_filters_and_coverage(db):
+def test_presence_filters_and_coverage(db, tmp_path):
     load_layer(db, "map", AREAS, level=2)
     one_sided = {"type_of_violence": 3, "side_a": "FARC", "side_b": "Civilians", "dyad_new_id": 2}
     load_ged(
@@ -32,13 +33,16 @@ def test_presence_filters_and_coverage(db):
             ged_row(5, longitude=47.5, date_start="2019-12-20", date_end="2020-01-01"),
         ],
     )
-    db.execute("SET search_path = ''")
 
     def events(arguments="", first="2020-01-01", last="2020-12-31"):
         query = f"SELECT events FROM conflict.presence('ged', 'map', %s, %s {arguments}) ORDER BY code"
         return [count for (count,) in rows_of(db, query, first, last)]
 
+    # Nothing says which country the area without events is in.
+    assert events() == [1, 2, 1, None]
+    load_borders(db, tmp_path, [(520, shapely.box(40, 0, 50, 10), None)])
     assert events() == [1, 2, 1, 0]
+    db.execute("SET search_path = ''")
     assert events(last="2020-01-01") == [0, 0, 1, 0]
     assert events(first="2019-01-01", last="2019-12-31") == [0, 0, 0, 0]
     assert events(", max_precision => 2") == [1, 1, 1, 0]

@@ -90,11 +90,12 @@ BEGIN
             WHERE l.source = standing_keys.source AND l.release_id = ANY (release_ids));
 END $$;
 
--- The days that some releases cover between them. Country 0 stands for rows without a country.
+-- The days that some releases cover between them. Country 0 stands for any place whose country is unknown, so
+-- only a release of every country covers it.
 CREATE OR REPLACE FUNCTION conflict_store.declared_coverage(release_ids integer[])
 RETURNS TABLE (gw_code smallint, days datemultirange) LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT code::smallint, range_agg(daterange(c.valid_from, c.valid_to))
     FROM conflict_store.coverage AS c, generate_series(coalesce(c.gw_code, 0), coalesce(c.gw_code, 999)) AS code
-    WHERE c.release_id = ANY (release_ids)
+    WHERE c.release_id = ANY (release_ids) AND c.gw_code IS DISTINCT FROM 0
     GROUP BY code
 $$;

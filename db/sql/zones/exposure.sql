@@ -47,8 +47,8 @@ RETURN daterange(date_trunc('year', coalesce(from_date, least(lower(covered), to
                  (date_trunc('year', coalesce(to_date, greatest(upper(covered) - 1, from_date), current_date)::timestamp)
                   + interval '1 year')::date);
 
--- Each period that touches the dates, with the union of its zones or NULL. An open end stops where the coverage does.
--- Without dates, one row for the static zones.
+-- Each period that touches the dates, with the union of its zones or NULL. Dates that reach past the coverage
+-- are cut to it. Without dates, one row for the static zones.
 CREATE OR REPLACE FUNCTION conflict_store.zone_unions(
     from_date date, to_date date, fit text, bound text, group_keys text[], extent geometry)
 RETURNS TABLE (valid_from date, valid_to date, geom geometry)
@@ -59,6 +59,7 @@ DECLARE
     covered CONSTANT datemultirange := conflict_store.covered_anywhere(conflict_store.selection(settings.source));
     step CONSTANT interval := '1 ' || nullif(settings.step, 'none');
     group_ids integer[];
+    days daterange;
 BEGIN
     group_keys := conflict_store.given('group_keys', group_keys);
     group_ids := ARRAY(SELECT group_id FROM conflict.zone_group
@@ -79,13 +80,16 @@ BEGIN
           AND (group_keys IS NULL OR p.group_id = ANY (group_ids)) AND (extent IS NULL OR p.geom && extent);
         RETURN NEXT;
     ELSE
+        days := range_merge(covered) * daterange(from_date, to_date, '[]');
+        IF isempty(days) THEN
+            days := daterange(coalesce(from_date, to_date), coalesce(to_date, from_date), '[]');
+        END IF;
         RETURN QUERY
         SELECT start::date, (start + step)::date,
                (SELECT ST_Union(p.geom ORDER BY p.group_id) FROM conflict_store.zone_polygon AS p
                 WHERE p.fit_id = settings.fit_id AND p.valid_from = start::date AND p.bound = zone_unions.bound
                   AND (group_keys IS NULL OR p.group_id = ANY (group_ids)) AND (extent IS NULL OR p.geom && extent))
-        FROM generate_series(date_trunc(settings.step, coalesce(from_date, least(lower(covered), to_date))::timestamp),
-                             coalesce(to_date, greatest(upper(covered) - 1, from_date))::timestamp, step) AS start;
+        FROM generate_series(date_trunc(settings.step, lower(days)::timestamp), (upper(days) - 1)::timestamp, step) AS start;
     END IF;
 END $$;
 

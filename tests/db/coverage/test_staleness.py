@@ -83,7 +83,7 @@ def test_a_load_makes_results_stale_until_a_refresh(db):
 
     drop_fit(db, "default")
     assert status.stale(db) == ["the default zones: they were dropped"]
-    for release_id in (1, 2):
+    for release_id in (1, 3):
         releases.set_active(db, release_id, False)
     assert "Zones 'named' stay stale" in " ".join(refresh(db))
     assert status.stale(db) == ["the zones 'named': the events of ged changed"]

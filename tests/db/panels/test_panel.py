@@ -56,7 +56,7 @@ def world(new_database):
             )
         )
     with new_database() as url, connect(url) as db:
-        load_ged(db, rows)
+        load_ged(db, rows, covers_from="2019", covers_to="2020")
         load_layer(db, "provinces", {"west": box(45, 5, 46, 6), "east": box(46, 5, 47, 6)}, level=1)
         yield db, rows
 
@@ -84,20 +84,22 @@ def test_a_panel_matches_the_loop_and_conserves_deaths(world, unit, period, date
     expected = by_loop(placed, unit_of, period, dates)
     found = rows_of(
         db,
-        """SELECT code, period_start, events, deaths, events_sb, deaths_sb, events_ns, deaths_ns, events_os, deaths_os
+        """SELECT code, period_start, events, deaths, events_sb, deaths_sb, events_ns, deaths_ns, events_os, deaths_os,
+                  is_covered
            FROM conflict.panel('ged', %s, %s, dates => %s)""",
         *(unit, period, dates),
     )
     assert sorted(row[:2] for row in found) == sorted(expected)
     for row in found:
-        assert row[2:] == pytest.approx(expected[row[:2]])
+        # The first and last week reach outside the coverage, where nothing is zero.
+        assert row[2:-1] == pytest.approx([n if row[-1] else n or None for n in expected[row[:2]]])
     [(events, deaths)] = rows_of(
         db,
         """SELECT coalesce(sum(events_share), 0), coalesce(sum(deaths), 0)
            FROM conflict.panel_left_out('ged', %s, %s, dates => %s)""",
         *(unit, period, dates),
     )
-    assert events + sum(row[2] for row in found) == len(rows)
+    assert events + sum(row[2] or 0 for row in found) == len(rows)
     assert deaths + sum(row[3] for row in found) == pytest.approx(sum(row["best"] for row in rows))
 
 
@@ -199,10 +201,10 @@ def test_unknown_deaths_are_not_zero(db):
     assert rows_of(db, query) == [(1, None, True), (2, 5, True), (1, 0, False)]
 
 
-def yearly(db, unit, codes):
+def yearly(db, unit, codes=("*",)):
     query = """SELECT code, array_agg(events ORDER BY year), array_agg(is_covered ORDER BY year)
                FROM conflict.panel('ged', %s, 'year', '2019-01-01', '2021-12-31', true, codes => %s) GROUP BY 1"""
-    return {code: (events, covered) for code, events, covered in rows_of(db, query, unit, codes)}
+    return {code: (events, covered) for code, events, covered in rows_of(db, query, unit, list(codes))}
 
 
 def test_zero_differs_from_not_covered(db, tmp_path):
@@ -220,9 +222,9 @@ def test_zero_differs_from_not_covered(db, tmp_path):
     load_borders(db, tmp_path, [(520, box(44, 5, 46.1, 5.5), None), (501, box(46.1, 5, 47, 5.5), None)])
     cells[quiet] = ([0, 0, None], [True, True, False])
     assert yearly(db, "priogrid", list(cells)) == cells
-    assert sorted(map(int, yearly(db, "priogrid", None))) == [HOME - 2, HOME - 1, HOME, HOME + 1]
+    assert sorted(map(int, yearly(db, "priogrid"))) == [HOME - 2, HOME - 1, HOME, HOME + 1]
     load_layer(db, "parks", {"in": box(45.6, 5.1, 45.7, 5.2), "out": box(46.6, 5.1, 46.7, 5.2)})
-    assert yearly(db, "parks", None) == {"in": cells[quiet], "out": silent}
+    assert yearly(db, "parks") == {"in": cells[quiet], "out": silent}
 
 
 def test_worldwide_coverage_needs_no_country_and_a_part_of_a_period_is_not_enough(db):

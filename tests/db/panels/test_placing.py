@@ -47,7 +47,8 @@ def test_weights_follow_earlier_events_else_people_else_land(mapped):
     assert deaths(db, spread, 4) == approx({"a": 20, "b": 10})
     assert deaths(db, spread, 5) == approx({"a": 20, "b": 10, "c": 10})
     db.execute("""
-        INSERT INTO conflict.indicator_variable (layer, variable, file_name) VALUES ('districts', 'population', 'a.csv');
+        INSERT INTO conflict.indicator_variable (layer, variable, file_name)
+        VALUES ('districts', 'population', 'a.csv');
         INSERT INTO conflict.indicator (layer, variable, code, value)
         VALUES ('districts', 'population', 'a', 700), ('districts', 'population', 'b', 100)
     """)
@@ -97,13 +98,14 @@ def test_blurred_events_are_recovered_better_than_by_an_even_spread(db, real_dat
     events = pd.read_csv(real_data / "ged/ged211_world_subset.csv.gz").query("country_id == 520")
     for level in (1, 2):
         path = real_data / f"boundaries/SOM_adm{level}.geojson"
-        load_areas(db, path, f"level{level}", LayerOptions(code=f"admin{level}Pcod", level=level))
+        load_areas(db, path, f"level{level}", LayerOptions(code=f"admin{level}Pcode", level=level))
     is_blurred = np.random.default_rng(0).random(len(events)) < 0.2
     events.assign(where_prec=np.where(is_blurred, 4, 1)).to_csv(tmp_path / "blurred.csv", index=False)
     load_events(db, Ged(), tmp_path / "blurred.csv")
 
     def by_district(places):
-        query = f"SELECT code, year, events_share FROM conflict.panel('ged', 'level2', 'year', places => '{places}', zero_fill => true)"
+        query = f"""SELECT code, year, events_share
+                    FROM conflict.panel('ged', 'level2', 'year', places => '{places}', zero_fill => true)"""
         return read_frame(db, query).set_index(["code", "year"])["events_share"].fillna(0)
 
     precise = by_district("precise")
