@@ -67,6 +67,11 @@ COMMENT ON FUNCTION conflict.panel_map IS
     'The monthly panel of a polygon layer, with its polygons. An area''s consecutive months without events are one '
     'row: 0 where they are covered, else NULL.';
 
+-- The days that a fit's selection covers, from the first to the last.
+CREATE OR REPLACE FUNCTION conflict_store.fit_days(fit conflict.zone_fit) RETURNS daterange LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT range_merge(conflict_store.covered_anywhere(conflict_store.selection(fit.source)))
+$$;
+
 CREATE OR REPLACE FUNCTION conflict.exposure_map(layer text, fit text DEFAULT 'default')
 RETURNS SETOF conflict.exposure_map_row LANGUAGE sql STABLE AS $$
     SELECT a.area_period_id, a.area_id, a.code, a.name, a.valid_from, a.valid_to, false, NULL::float8, NULL::float8,

@@ -102,12 +102,12 @@ BEGIN
     IF NOT FOUND OR place IS NULL THEN
         RETURN NULL;
     ELSIF on_date IS NULL THEN
-        RETURN conflict_store.touches_zone(zoned.group_id, NULL, place);
+        RETURN conflict_store.fit_knows(settings, place, NULL, conflict_store.touches_zone(zoned.group_id, NULL, place));
     ELSIF settings.step = 'none' THEN
         RAISE invalid_parameter_value USING MESSAGE = format(
             'The fit %L has no dated zones. Leave out the date, or fit it with --step year', fit);
     END IF;
-    RETURN conflict_store.in_dated_zone(settings, zoned, place, on_date);
+    RETURN conflict_store.fit_knows(settings, place, on_date, conflict_store.in_dated_zone(settings, zoned, place, on_date));
 END $$;
 COMMENT ON FUNCTION conflict.in_group_zone IS
     'As in_zone, for a fit of any grouping. group_key is the conflict_id, actor or other value, as text.';
@@ -125,4 +125,4 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION conflict.in_zone IS
     'Whether a geometry touches a dyad''s static zone or, given a date, whether a point is in its zone on that '
-    'day. NULL if the dyad has no fitted zone, or had too few events by then.';
+    'day. NULL if the dyad has no fitted zone, or had too few events by then, or where the source did not look.';

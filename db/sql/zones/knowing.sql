@@ -1,4 +1,4 @@
--- What a fit can say: nothing while it is stale, and no "outside" where its source did not look.
+-- What a fit can say: no "outside" where its source did not look.
 
 CREATE OR REPLACE FUNCTION conflict_store.fit_knows(fit conflict.zone_fit, place geometry, on_date date, is_inside boolean)
 RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
@@ -6,7 +6,6 @@ DECLARE
     selection conflict_store.selection;
     days datemultirange;
 BEGIN
-    PERFORM conflict_store.require_current_fit(fit.name, fit.run_id, fit.source);
     IF is_inside IS NULL OR (is_inside AND on_date IS NULL) THEN
         RETURN is_inside;
     END IF;

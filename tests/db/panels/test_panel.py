@@ -196,6 +196,8 @@ def test_unknown_deaths_are_not_zero(db):
             scad_row(3, "2010-02-11", ndeath=5),
             scad_row(4, "2010-03-10", ndeath=0),
         ],
+        covers_from="2010",
+        covers_to="2010",
     )
     query = "SELECT events, deaths, has_unknown_deaths FROM conflict.priogrid_month('scad')"
     assert rows_of(db, query) == [(1, None, True), (2, 5, True), (1, 0, False)]
