@@ -136,8 +136,8 @@ class ZonePrioGrid(Base):
 
     zone_id: Mapped[BigInt] = mapped_column(primary_key=True)
     gid: Mapped[int] = mapped_column(primary_key=True, index=True)
-    area_km2: Mapped[float]
-    share: Mapped[float]
+    area_km2: Mapped[float | None]
+    share: Mapped[float | None]
 
 
 class ZoneArea(Base):
@@ -149,8 +149,8 @@ class ZoneArea(Base):
         ForeignKey("conflict.area.area_id", ondelete="CASCADE"), primary_key=True, index=True
     )
     layer: Mapped[str]
-    area_km2: Mapped[float]
-    share: Mapped[float]
+    area_km2: Mapped[float | None]
+    share: Mapped[float | None]
 
 
 class OverlaidZone(Base):

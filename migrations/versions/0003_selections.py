@@ -50,6 +50,8 @@ TABLES = """
         ADD event_deaths_low integer, ADD event_deaths_high integer, ADD event_deaths_civilians integer,
         ADD lineup_id integer;
     DROP INDEX conflict_store.location_priogrid_gid_idx;
+    ALTER TABLE conflict.zone_priogrid ALTER area_km2 DROP NOT NULL, ALTER share DROP NOT NULL;
+    ALTER TABLE conflict.zone_area ALTER area_km2 DROP NOT NULL, ALTER share DROP NOT NULL;
 
     -- Coordinates hardly compress, and trying would take most of the time of writing and reading them.
     ALTER TABLE conflict_store.zone_polygon ALTER geom SET STORAGE EXTERNAL, SET (toast_tuple_target = 8160);

@@ -63,7 +63,7 @@ BEGIN
     EXECUTE $query$
         CREATE TEMP TABLE flipped ON COMMIT DROP AS
         SELECT l.release_id, l.record_number, l.location_id, l.event_id, l.is_first, l.gw_code, l.event_deaths,
-               l.date_start, l.is_current AS was_current
+               l.date_start, l.dyad_id AS changed_dyad_id, l.is_current AS was_current
         FROM conflict_store.location AS l
         LEFT JOIN conflict_store.standing_events($1, $2, $3) AS standing USING (release_id, event_id)
         WHERE l.source = $1 AND ($3 IS NULL OR l.event_id = ANY ($3))
@@ -82,6 +82,14 @@ BEGIN
     WHERE link.location_id = f.location_id AND f.was_current;
     DELETE FROM conflict_store.spillover_flag AS flag USING pg_temp.flipped AS f
     WHERE flag.location_id = f.location_id AND f.was_current;
+    -- Tables cannot refuse a stale read as views do, so the overlays of the changed dyads' zones become unknown.
+    WITH outdated AS (
+        UPDATE conflict_store.overlaid_zone SET fingerprint = ''
+        WHERE fingerprint <> '' AND zone_id IN (SELECT changed_dyad_id FROM pg_temp.flipped) RETURNING zone_id
+    ), cells AS (
+        UPDATE conflict.zone_priogrid SET area_km2 = NULL, share = NULL WHERE zone_id IN (SELECT zone_id FROM outdated)
+    )
+    UPDATE conflict.zone_area SET area_km2 = NULL, share = NULL WHERE zone_id IN (SELECT zone_id FROM outdated);
 
     SELECT count(*) AS n, min(date_start) AS first_date, max(date_start) AS last_date,
            array_agg(DISTINCT release_id) FILTER (WHERE NOT was_current) AS risen_ids

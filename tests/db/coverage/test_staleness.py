@@ -67,12 +67,17 @@ def test_a_load_makes_results_stale_until_a_refresh(db):
         with pytest.raises(psycopg.Error, match="stale, since the events of ged changed"):
             rows_of(db, f"SELECT {query}")
     assert rows_of(db, "SELECT count(is_spillover) FROM conflict.spillover WHERE source = 'ged'") == [(0,)]
+    overlays = " UNION ".join(
+        f"SELECT count(share) > 0 FROM conflict.zone_{unit}" for unit in ("area", "priogrid")
+    )
+    assert rows_of(db, overlays) == [(False,)]
     assert exposure(db, "pinned") == before
     assert rows_of(db, "SELECT count(*) > 0 FROM conflict.fitted_zone WHERE fit = 'pinned'") == [(True,)]
     assert "the zones 'named': the events of ged changed" in status.stale(db)
 
     refresh(db)
     assert exposure(db, "named") > 3 * before and status.stale(db) == []
+    assert rows_of(db, overlays) == [(True,)]
     assert (
         "Stale",
         f"the last forecast, run {run_id}: the events of ged changed. Run it again",
