@@ -21,7 +21,7 @@ YEARS = range(2015, 2020)
 # Each gives the country, the year and values that would be zeros or false in a quiet, covered place.
 DATES = "'2015-01-01', '2019-12-31'"
 POINTS = """(VALUES (520, 41), (530, 43), (501, 45)) AS p (gw_code, lon), generate_series(2015, 2019) AS year,
-            ST_Point(lon, 3.5, 4326) AS geom, make_date(year, 7, 1) AS day"""
+            ST_Point(lon, 3.5, 4326) AS geom, make_date(year, 12, 31) AS day"""
 COUNTS = "events, deaths, events_sb, deaths_sb, events_ns, deaths_os, events_share"
 QUERIES = [
     *(
@@ -93,7 +93,7 @@ def test_no_function_gives_zero_or_false_in_a_gap(new_database, mapped_url, kept
             # And the rule is not met by saying nothing.
             answered = {(country, year) for country, year, *values in rows if 0 in values}
             assert answered == kept, query
-        covered = f"SELECT gw_code, year FROM {POINTS} WHERE conflict.is_covered('ged', geom, day, day + 30)"
+        covered = f"SELECT gw_code, year FROM {POINTS} WHERE conflict.is_covered('ged', geom, day - 30, day)"
         assert set(rows_of(db, covered)) == kept
 
 
