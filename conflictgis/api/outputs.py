@@ -12,6 +12,7 @@ from conflictgis.selection import Events, selection_text
 if TYPE_CHECKING:
     from conflictgis.maps.draw import Drawn
     from conflictgis.qgis.job import Written
+    from conflictgis.report.job import Reported
 
 
 class Outputs(Queries):
@@ -37,8 +38,16 @@ class Outputs(Queries):
         from conflictgis.maps.draw import MapOptions, write_maps
         from conflictgis.options import checked
 
-        paths = [Path(file) for file in ([files] if isinstance(files, str | Path) else files)]
-        return write_maps(self.connection, paths, source, checked(MapOptions, options))
+        return write_maps(self.connection, _paths(files), source, checked(MapOptions, options))
+
+    def report(
+        self, files: str | Path | Sequence[str | Path], source: Events | None = None, **options: Any
+    ) -> "Reported":
+        """Write what `conflictgis report` does, as in `report("out.html", {"country": "Mali"}, month="2026-01")`."""
+        from conflictgis.options import checked
+        from conflictgis.report.job import ReportOptions, write_report
+
+        return write_report(self.connection, _paths(files), source, checked(ReportOptions, options))
 
     def qgis(
         self,
@@ -58,3 +67,7 @@ class Outputs(Queries):
         from conflictgis.export.citations import data_citations
 
         return data_citations(self.connection)
+
+
+def _paths(files: str | Path | Sequence[str | Path]) -> list[Path]:
+    return [Path(file) for file in ([files] if isinstance(files, str | Path) else files)]

@@ -1,6 +1,5 @@
 """Writing a table or query to a file, with what is needed to cite it."""
 
-import tempfile
 from pathlib import Path
 
 from psycopg import sql
@@ -13,6 +12,7 @@ from conflictgis.errors import UsageError
 from conflictgis.export.citations import citation_text
 from conflictgis.export.formats import WRITERS
 from conflictgis.export.usage import watch
+from conflictgis.files import whole_file
 from conflictgis.selection import with_default_source
 
 # What a selection can narrow, and the function that gives its rows.
@@ -27,6 +27,17 @@ def citation_path(path: Path) -> Path:
     return path.with_name(f"{path.name}.citation.txt")
 
 
+def check_target(path: Path) -> None:
+    if path.suffix.lower() not in WRITERS:
+        raise UsageError(f"{path.name} does not end in a known format. Use one of: {', '.join(WRITERS)}.")
+    if not path.parent.is_dir():
+        raise UsageError(f"The folder {path.parent} does not exist.")
+
+
+def query_of(connection: Connection, table_or_query: str, source: str | None) -> str:
+    return _selected(table_or_query, source) if source else as_query(connection, table_or_query)
+
+
 def export(
     connection: Connection,
     table_or_query: str,
@@ -36,26 +47,19 @@ def export(
     source: str | None = None,
 ) -> int:
     """Write `path` and its citation file, and return the number of rows. A failure leaves an older file whole."""
-    write = WRITERS.get(path.suffix.lower())
-    if write is None:
-        raise UsageError(f"{path.name} does not end in a known format. Use one of: {', '.join(WRITERS)}.")
-    if not path.parent.is_dir():
-        raise UsageError(f"The folder {path.parent} does not exist.")
+    check_target(path)
     if path.exists() and not overwrite:
         raise UsageError(f"{path} exists. Add --overwrite to replace the whole file.")
     with connection.transaction():
         # One snapshot, so that the releases cited are those behind the rows even during a load.
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-        query = _selected(table_or_query, source) if source else as_query(connection, table_or_query)
-        query = bind(connection, query, parameters)
+        query = bind(connection, query_of(connection, table_or_query, source), parameters)
         with watch(connection, query) as usage:
             result = read_result(connection, query)
         citation = citation_text(connection, query, usage)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".export-") as folder:
-        draft = Path(folder, path.name)
-        write(result, draft, citation)
-        citation_path(path).write_text(citation, encoding="utf-8")
-        draft.replace(path)
+    with whole_file(path) as draft, whole_file(citation_path(path)) as citation_draft:
+        WRITERS[path.suffix.lower()](result, draft, citation)
+        citation_draft.write_text(citation, encoding="utf-8")
     return int(result.rows.num_rows)
 
 

@@ -1,6 +1,5 @@
 """Writing a map to files."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from psycopg.pq import TransactionStatus
 
 from conflictgis.db.connection import Connection
 from conflictgis.errors import UsageError
+from conflictgis.files import whole_file
 from conflictgis.periods import first_and_last_day
 from conflictgis.selection import Events
 
@@ -113,10 +113,8 @@ def write_maps(
             scene, file_format, Look(options.dpi, options.has_markers, options.towns)
         )
     for path in paths:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".map-") as folder:
-            draft = Path(folder, path.name)
+        with whole_file(path) as draft:
             draft.write_bytes(contents[_format(path)])
-            draft.replace(path)
 
     hints = []
     if options.has_zones and not scene.zonings and "ged" in subject.sources:

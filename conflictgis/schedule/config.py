@@ -1,4 +1,4 @@
-"""The TOML file of sources. All of it is checked before anything is downloaded."""
+"""The TOML file of sources and outputs. All of it is checked before anything is downloaded."""
 
 import tomllib
 from collections.abc import Callable
@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from conflictgis.errors import UsageError
 from conflictgis.loading import loader
 from conflictgis.schedule.feeds import Feed, take_feeds
+from conflictgis.schedule.outputs import Output, read_output
 
 Entry = TypeVar("Entry")
 # The commands' flags that turn another option off.
@@ -29,6 +30,7 @@ class Source:
 class Config:
     name: str | None
     sources: list[Source]
+    outputs: list[Output]
 
 
 def default_text() -> str:
@@ -44,10 +46,16 @@ def read_config(path: Path | None) -> Config:
         document = tomllib.loads(path.read_text("utf-8-sig") if path else default_text())
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{path} is not valid TOML in UTF-8: {error}.") from None
-    config = Config(path.name if path else None, _entries(document, "source", _source, path))
-    if document or not config.sources:
-        raise UsageError(f"{path} must hold [[source]] tables only. See `conflictgis run --print-config`.")
-    return config
+    sources = _entries(document, "source", _source, path)
+    outputs = _entries(document, "output", read_output, path)
+    if document or not (sources or outputs):
+        raise UsageError(
+            f"{path} must hold [[source]] and [[output]] tables only. See `conflictgis run --print-config`."
+        )
+    files = [file for output in outputs for file in output.files]
+    if twice := [file for file in files if files.count(file) > 1]:
+        raise UsageError(f"{path} names the output {twice[0]} twice. Give each a file of its own.")
+    return Config(path.name if path else None, sources, outputs)
 
 
 def _entries(

@@ -4,7 +4,7 @@ import glob
 import hashlib
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -15,6 +15,7 @@ from conflictgis.db.connection import Connection
 from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError, describe_failure
 from conflictgis.schedule.config import Config, Source
+from conflictgis.schedule.outputs import Output
 from conflictgis.text import printable
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ def run(database: "Database", config: Config) -> None:
         for source in config.sources:
             this.load(source)
         this.refresh()
+        for output in config.outputs:
+            this.write(output)
         this.record(config)
     if this.failures:
         raise UsageError(
@@ -42,6 +45,7 @@ class _Run:
         self.known = _loaded_by_last_run(self.connection)
         self.loaded: list[str] = []
         self.failures: list[str] = []
+        self.written: dict[str, Any] = {}
 
     @contextmanager
     def step(self, subject: str) -> Iterator[None]:
@@ -70,8 +74,20 @@ class _Run:
         elif not self.failures and self.known.issuperset(self.loaded):
             print("Nothing new.")
 
+    def write(self, output: Output) -> None:
+        """Leaves the files alone while they are as a run wrote them, from the same data."""
+        with self.step(output.files[0].name):
+            key, digest = str(output.files[0]), output.digest(self.connection)
+            last = _last_written(self.connection, key)
+            if last and last == {"digest": digest, "files": _stamps(map(Path, last["files"]))}:
+                return
+            files = output.write(self.connection)
+            self.written[key] = {"digest": digest, "files": _stamps(files)}
+            print(f"Wrote {', '.join(map(str, files))}.", flush=True)
+
     def record(self, config: Config) -> None:
-        with jobs.job(self.connection, "run", {"config": config.name, "loaded": self.loaded}) as run_id:
+        parameters = {"config": config.name, "loaded": self.loaded, "written": self.written}
+        with jobs.job(self.connection, "run", parameters) as run_id:
             self.connection.execute(
                 "UPDATE conflict.run SET started_at = %s WHERE run_id = %s", [self.started_at, run_id]
             )
@@ -92,6 +108,18 @@ def _loaded_by_last_run(connection: Connection) -> set[str]:
         WHERE job = 'run' OR job LIKE 'load %' AND outcome = 'succeeded' ORDER BY run_id DESC LIMIT 1
     """
     return set(scalar(connection, query) or [])
+
+
+def _last_written(connection: Connection, key: str) -> Any:
+    query = """
+        SELECT parameters -> 'written' -> %(key)s::text FROM conflict.run
+        WHERE job = 'run' AND parameters -> 'written' ? %(key)s::text ORDER BY run_id DESC LIMIT 1
+    """
+    return scalar(connection, query, {"key": key})
+
+
+def _stamps(files: Iterable[Path]) -> dict[str, int]:
+    return {str(file): file.stat().st_mtime_ns for file in files if file.exists()}
 
 
 def _fingerprint(kind: str, path: Path, options: dict[str, Any]) -> str:

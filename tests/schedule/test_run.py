@@ -122,8 +122,8 @@ def test_mistyped_option_is_found_before_any_download(cli, publisher, tmp_path):
     ("text", "message"),
     [
         ("[[source]\n", "not valid TOML"),
-        ('[source]\nkind = "ged"', r"\[\[source\]\] tables only"),
-        ("", r"\[\[source\]\] tables only"),
+        ('[source]\nkind = "ged"', r"\[\[output\]\] tables only"),
+        ("", r"\[\[output\]\] tables only"),
         ('[[source]]\nfile = "a"', "needs a kind"),
         ('[[source]]\nkind = "ged"', "needs file"),
         ('[[source]]\nkind = "ged"\nfile = "a"\nreplace = false', "ambiguous"),

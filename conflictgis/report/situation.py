@@ -1,0 +1,147 @@
+"""What a report shows: one month of a selection, as the rows of public SQL calls."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+from psycopg import sql
+from psycopg.rows import namedtuple_row
+
+from conflictgis.db.connection import Connection
+from conflictgis.db.query import scalar
+from conflictgis.errors import UsageError
+from conflictgis.maps.subject import Subject, find_subject
+from conflictgis.periods import first_and_last_day
+from conflictgis.report.job import ReportOptions
+from conflictgis.selection import Events, selection_text
+
+N_YEARS = 5
+
+_FINEST_LAYER = """
+    SELECT layer FROM conflict.layer JOIN conflict.area AS a USING (layer)
+    WHERE level > 0 AND (a.gw_code = ANY (%(countries)s::integer[]) OR cardinality(%(countries)s::integer[]) = 0)
+    GROUP BY layer, level ORDER BY count(DISTINCT a.gw_code) DESC, level DESC, count(*) DESC, layer LIMIT 1
+"""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The rows of one query, which is kept as users can paste it."""
+
+    query: str
+    row_type: str
+    columns: list[str]
+    rows: list[Any]
+
+
+@dataclass
+class Situation:
+    subject: Subject
+    month: date
+    layer: str | None
+    km: float
+    answers: dict[str, Answer] = field(default_factory=dict)
+    hints: list[str] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        return f"{self.subject.title}, {self.month:%B %Y}"
+
+    @property
+    def total(self) -> Any:
+        return self.rows("Months")[-1]
+
+    @property
+    def has_deaths(self) -> bool:
+        """False for a source that gives no tolls, whose quiet months would otherwise show 0."""
+        busy = [month for month in self.rows("Months") if month.events]
+        return not busy or any(month.deaths is not None for month in busy)
+
+    def rows(self, name: str) -> list[Any]:
+        return self.answers[name].rows if name in self.answers else []
+
+    @property
+    def spanning_events(self) -> list[Any]:
+        return [event for event in self.rows("Events") if not event.is_within_month]
+
+    @property
+    def own_events(self) -> list[Any]:
+        return [event for event in self.rows("Events") if event.is_within_month]
+
+    def areas(self, **values: Any) -> list[Any]:
+        """Those whose columns have these values, deadliest first."""
+        chosen = [a for a in self.rows("Areas") if all(getattr(a, k) == v for k, v in values.items())]
+        return sorted(chosen, key=lambda area: (-(area.deaths or 0), -(area.events or 0)))
+
+    def ask(self, connection: Connection, name: str, function: str, *arguments: Any) -> None:
+        literals = (sql.quote(str(a) if isinstance(a, date) else a, connection).strip() for a in arguments)
+        query = f"SELECT * FROM conflict.{function}({', '.join(literals)})"
+        cursor = connection.cursor(row_factory=namedtuple_row).execute(query.encode())
+        row_type = scalar(
+            connection,
+            "SELECT prorettype::regtype::text FROM pg_proc WHERE oid = %s::regproc",
+            [f"conflict.{function}"],
+        )
+        self.answers[name] = Answer(
+            query, row_type, [c.name for c in cursor.description or ()], cursor.fetchall()
+        )
+
+
+def read_situation(connection: Connection, events: Events | None, options: ReportOptions) -> Situation:
+    """Call it in one snapshot, so that a load cannot come between the figures."""
+    if not (math.isfinite(options.km) and options.km > 0):
+        raise UsageError("km must be above 0.")
+    subject, layer = _subject_and_layer(connection, events, options)
+    source = subject.source
+    month = scalar(
+        connection, "SELECT conflict_store.report_month(%s, %s)", [source, _first_day(options.month)]
+    )
+    this = Situation(subject, month, layer, options.km)
+    if layer:
+        this.ask(connection, "Areas", "area_changes", source, layer, month)
+        if not any(area.is_covered for area in this.rows("Areas")):
+            raise UsageError(f"The layer {layer} has no area in the countries that are selected and covered.")
+        this.ask(connection, "Left out", "panel_left_out", source, layer, "month", month, month)
+    else:
+        this.hints.append(
+            "For figures by area, load admin units with `conflictgis load areas FILE --level 2`."
+        )
+    this.ask(connection, "Months", "monthly_totals", source, month, 12 * (N_YEARS - 1) + month.month)
+    this.ask(connection, "Years", "year_to_date", source, month, N_YEARS)
+    this.ask(connection, "Actors", "month_actors", source, month)
+    this.ask(connection, "Events", "month_events", source, layer, month)
+    this.ask(connection, "Sources", "selected_releases", selection_text(source, to=f"{month:%Y-%m}"))
+    return this
+
+
+def _subject_and_layer(
+    connection: Connection, events: Events | None, options: ReportOptions
+) -> tuple[Subject, str | None]:
+    """The layer follows from the countries, or the country from a layer that lies in just one."""
+    subject = find_subject(connection, events, options.title)
+    if options.layer is None:
+        return subject, scalar(
+            connection, _FINEST_LAYER, {"countries": subject.gw_codes or _active(connection, subject)}
+        )
+    connection.execute("SELECT conflict_store.require_layer(%s)", [options.layer])
+    query = """SELECT array_agg(DISTINCT c.name) FROM conflict.area JOIN conflict.country AS c USING (gw_code)
+               WHERE layer = %s AND c.valid_to IS NULL"""
+    countries = scalar(connection, query, [options.layer]) or []
+    if len(countries) == 1 and not subject.gw_codes:
+        subject = find_subject(
+            connection, selection_text(subject.source, country=countries[0]), options.title
+        )
+    return subject, options.layer
+
+
+def _active(connection: Connection, subject: Subject) -> list[int]:
+    query = "SELECT array_agg(DISTINCT gw_code) FROM conflict.selected_events(%s) WHERE gw_code IS NOT NULL"
+    return scalar(connection, query, [subject.source]) or []
+
+
+def _first_day(month: str | None) -> date | None:
+    if month is not None and not re.fullmatch(r"\d{4}-\d\d?(-\d\d?)?", month.strip()):
+        raise UsageError(f'"{month}" is not a month. Write it like 2026-01.')
+    return None if month is None else first_and_last_day(month)[0]
