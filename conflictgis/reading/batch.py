@@ -42,6 +42,8 @@ class TextBatch:
     share_read: float
     ragged: dict[int, str] = field(default_factory=dict)
     separator: str = ","
+    # The columns' names in their own case.
+    written_names: list[str] = field(default_factory=list)
 
 
 def as_array(column: pa.ChunkedArray) -> pa.Array:
@@ -65,14 +67,15 @@ def tidy(file_name: str, batch: TextBatch) -> TextBatch:
         if text.nbytes > MAX_FIELD_BYTES and pc.max(pc.binary_length(text)).as_py() > MAX_FIELD_BYTES:
             raise field_too_long(file_name)
         if name.strip():
-            names.append(name.strip().lower().replace("\0", ""))
+            names.append(name.strip().replace("\0", ""))
             # Fixed-width exports pad with NUL, which PostgreSQL cannot store.
             columns.append(pc.replace_substring(text, "\0", "") if len(rows_holding(text, "\0")) else text)
-    table, numbers = pa.table(columns, names), batch.record_numbers[: len(columns[0]) if columns else 0]
+    table = pa.table(columns, [name.lower() for name in names])
+    numbers = batch.record_numbers[: len(columns[0]) if columns else 0]
     if len(unwanted := _rows_without_data(table, numbers)):
         is_kept = np.isin(np.arange(len(table)), unwanted, invert=True)
         table, numbers = table.filter(is_kept), numbers[is_kept]
-    return replace(batch, table=table, record_numbers=numbers)
+    return replace(batch, table=table, record_numbers=numbers, written_names=names)
 
 
 def field_too_long(file_name: str) -> UsageError:

@@ -49,6 +49,13 @@ class Location(Base):
         Index(None, "date_start", postgresql_where=CURRENT),
         Index(None, "dyad_id", postgresql_where=CURRENT),
         Index(None, "priogrid_gid", "event_date_end", "is_current"),
+        Index(
+            "location_long_event_idx",
+            "priogrid_gid",
+            "event_date_end",
+            "event_date_start",
+            postgresql_where=text("event_date_start < event_date_end"),
+        ),
         Index(None, "source", postgresql_where=text("is_current AND is_centroid")),
         spatial_index(postgresql_where=CURRENT),
         {"schema": STORE, "postgresql_partition_by": "LIST (source)"},

@@ -33,6 +33,9 @@ def write_files(folder):
     _write_other_sources(folder, events)
     _write_places(folder, random)
     _write_countries(folder, random)
+    events[["longitude", "latitude"]].assign(born=events["date_end"])[:50].to_csv(
+        folder / "births.csv", index=False
+    )
     (folder / "query.sql").write_text("SELECT * FROM conflict.dyad")
 
 

@@ -29,6 +29,30 @@ BEGIN
     GROUP BY 1, 2;
 END $$;
 
+-- Only H3 cells with a location are stored, so rings go by distance. In cell widths, the centres of the first ring lie
+-- 1 away, those of the second 1.7 to 2, and those of the third 2.6 or more.
+CREATE OR REPLACE FUNCTION conflict_store.h3_rings(unit_ids bigint[])
+RETURNS TABLE (unit_id bigint, neighbour_id bigint, ring integer) LANGUAGE plpgsql STABLE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+DECLARE
+    ids bigint[];
+    lons float8[];
+    lats float8[];
+    widths_km float8[];
+    among conflict_store.near_index;
+BEGIN
+    SELECT array_agg(h3_id), array_agg(ST_X(centre)), array_agg(ST_Y(centre)), array_agg(sqrt(area_km2 * 2 / sqrt(3)))
+    INTO ids, lons, lats, widths_km
+    FROM conflict.h3, geometry(ST_Centroid(geom::geography, false)) AS centre;
+    among := conflict_store.near_index(lons, lats, ARRAY(SELECT 0 FROM unnest(ids)), 50);
+    RETURN QUERY
+    SELECT ids[own], ids[item], CASE WHEN closeness >= conflict_store.least_closeness(1.35 * widths_km[own]) THEN 1 ELSE 2 END
+    FROM (SELECT n::integer FROM unnest(ids) WITH ORDINALITY AS cell (id, n)
+          WHERE (id IN (SELECT unnest(unit_ids))) IS TRUE) AS asked (own),
+         conflict_store.near(among, lons[own], lats[own], 2.32 * widths_km[own], 0, 0)
+    WHERE item <> own;
+END $$;
+
 -- Countries touch where their polygons in the layer `borders` do.
 CREATE OR REPLACE FUNCTION conflict_store.rings(unit text, unit_ids bigint[], days daterange, borders text DEFAULT NULL)
 RETURNS TABLE (unit_id bigint, neighbour_id bigint, ring integer, in_force daterange)
@@ -44,26 +68,10 @@ BEGIN
              generate_series(-2, 2) AS north, generate_series(-2, 2) AS east
         WHERE (north, east) <> (0, 0) AND (gid - 1) / 720 + north BETWEEN 0 AND 359;
     ELSIF unit = 'h3' THEN
-        -- Only cells with a location are stored, so rings go by distance. In cell widths, the centres of the first
-        -- ring lie 1 away, those of the second 1.7 to 2, and those of the third 2.6 or more.
         PERFORM conflict_store.require(count(*) = 0, format(
             'The H3 cell %s holds no loaded location, so its neighbours are unknown', min(conflict_store.h3_cell(id))))
         FROM unnest(unit_ids) AS id WHERE NOT EXISTS (SELECT FROM conflict.h3 WHERE h3_id = id);
-        RETURN QUERY
-        WITH cell AS MATERIALIZED (
-            SELECT h3_id, sqrt(area_km2 * 2 / sqrt(3)) AS width_km, ST_X(centre) AS longitude, ST_Y(centre) AS latitude,
-                   cosd(ST_Y(centre)) * cosd(ST_X(centre)) AS x, cosd(ST_Y(centre)) * sind(ST_X(centre)) AS y,
-                   sind(ST_Y(centre)) AS z
-            FROM (SELECT h3_id, area_km2, ST_Centroid(geom::geography, false)::geometry AS centre
-                  FROM conflict.h3 OFFSET 0) AS centred
-        )
-        SELECT own.h3_id, other.h3_id, CASE WHEN widths < 1.35 THEN 1 ELSE 2 END, daterange(NULL, NULL)
-        FROM (SELECT cell.*, conflict_store.first_cube(x, y, z, 50) + step AS cube FROM cell, conflict_store.cube_steps
-              WHERE next_span = 0 AND h3_id = ANY (unit_ids) OFFSET 0) AS own
-        JOIN cell AS other ON conflict_store.cube_at(other.x, other.y, other.z, 50) = own.cube,
-        LATERAL (SELECT conflict.haversine_km(own.longitude, own.latitude, other.longitude, other.latitude)
-                        / own.width_km AS widths) AS apart
-        WHERE own.h3_id <> other.h3_id AND widths < 2.32;
+        RETURN QUERY SELECT *, daterange(NULL, NULL) FROM conflict_store.h3_rings(unit_ids);
     ELSE
         RETURN QUERY
         WITH first AS MATERIALIZED (

@@ -1,0 +1,1 @@
+"""Adding events and deaths nearby to the rows of a user's file or frame."""

@@ -1,0 +1,68 @@
+-- Exposure: what happened near each row of a user's table.
+
+CREATE OR REPLACE FUNCTION conflict_store.checked_exposure(source text, km float8[], max_precision integer)
+RETURNS conflict_store.selection LANGUAGE sql STABLE AS $$
+    SELECT conflict_store.require_ascending('km', km, 0, 20100), conflict_store.require_window(0, 0, max_precision);
+    SELECT conflict_store.selection(source)
+$$;
+
+-- One row for each of the sites' rows, with the arrays of site_totals and site_nearest.
+CREATE OR REPLACE FUNCTION conflict_store.site_exposure(
+    selection conflict_store.selection, sites conflict_store.site[], km float8[], windows conflict_store.windows,
+    max_precision integer, nearest boolean, fit text)
+RETURNS TABLE (
+    row_number integer, events integer[], deaths float8[], has_unknown_deaths boolean, nearest_km float8[],
+    nearest_event_ids bigint[], is_in_zone boolean)
+LANGUAGE sql STABLE AS $$
+    SELECT * FROM conflict_store.site_totals(selection, sites, km, windows, max_precision)
+    LEFT JOIN conflict_store.site_nearest(selection, CASE WHEN nearest THEN sites END, windows, max_precision) USING (row_number)
+    LEFT JOIN conflict_store.site_zones(sites, fit) USING (row_number)
+$$;
+
+CALL conflict_store.declare_type('conflict.exposure_row', 'A row of exposure.', $$
+    id text: The value of the id column.
+    time_window text: The window, as it was given.
+    km float8: The distance.
+    events integer: Events that ended in the window. NULL unless the whole circle and window are covered.
+    deaths float8: Known deaths in the circle and window; a long event's are divided by days. NULL too in place of 0 if a toll is unknown.
+    has_unknown_deaths boolean: Whether an event near the row, in any window, has an unknown toll.
+    nearest_km float8: Distance to the window's nearest event. NULL if there is none, or the cover ends before it.
+    nearest_event_id bigint: That event.
+    is_in_zone boolean: Whether the row lay in a zone of the fit on its date. NULL where that is not covered.
+$$);
+
+CREATE OR REPLACE FUNCTION conflict.exposure(
+    source text, places regclass, id text DEFAULT 'id', geom text DEFAULT 'geom', on_date text DEFAULT 'date',
+    km float8[] DEFAULT '{50}', windows text[] DEFAULT '{-365:-1}', max_precision integer DEFAULT 3,
+    nearest boolean DEFAULT false, fit text DEFAULT NULL)
+RETURNS SETOF conflict.exposure_row LANGUAGE plpgsql STABLE ROWS 100000
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off SET work_mem = '256MB' AS $$
+DECLARE
+    selection CONSTANT conflict_store.selection := conflict_store.checked_exposure(source, km, max_precision);
+    spans CONSTANT conflict_store.windows := conflict_store.windows(windows);
+    columns CONSTANT text[] := ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = places AND attnum > 0);
+    cell_windows CONSTANT text[] := ARRAY(SELECT w FROM unnest(windows) WITH ORDINALITY AS listed (w, n), unnest(km) ORDER BY n);
+    cell_km CONSTANT float8[] := ARRAY(SELECT unnest(km) FROM unnest(windows));
+    window_numbers CONSTANT integer[] := ARRAY(SELECT (n - 1) / cardinality(km) + 1 FROM generate_subscripts(cell_km, 1) AS n);
+    ids text[];
+    sites conflict_store.site[];
+BEGIN
+    PERFORM conflict_store.refuse_unknown(format('column of %s', places), name, columns)
+    FROM unnest(ARRAY[id, geom, on_date]) AS name WHERE (name = ANY (columns)) IS NOT TRUE;
+    EXECUTE format('SELECT array_agg(%I::text), conflict_store.sites_of(array_agg(%I::geometry), array_agg(%I::date)) FROM %s',
+                   id, geom, on_date, places)
+    INTO ids, sites;
+    RETURN QUERY
+    SELECT cell.id, time_window, cell.km, events, deaths, has_unknown_deaths, nearest_km[n], nearest_event_ids[n], is_in_zone
+    FROM (
+        SELECT given.id, unnest(cell_windows) AS time_window, unnest(cell_km) AS km, unnest(window_numbers) AS n,
+               unnest(e.events) AS events, unnest(e.deaths) AS deaths, e.has_unknown_deaths, e.nearest_km,
+               e.nearest_event_ids, e.is_in_zone
+        FROM (SELECT unnest(ids), generate_subscripts(ids, 1)) AS given (id, row_number)
+        LEFT JOIN conflict_store.site_exposure(selection, sites, km, spans, max_precision, nearest, fit) AS e USING (row_number)
+    ) AS cell;
+END $$;
+COMMENT ON FUNCTION conflict.exposure IS
+    'Events and deaths near each row of a table or view of dated points, lines or polygons: one row for each window and '
+    'distance. id, geom and on_date name its columns. A window is its first and last day from the date, like -270:-1, or '
+    'calendar months, like 0m:11m. nearest adds the nearest event at any distance, and fit whether the row lay in a zone.';
