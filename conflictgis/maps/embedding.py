@@ -40,6 +40,6 @@ def embed_map(
     with snapshot(connection):
         scene = read_scene(connection, find_subject(connection, source, title), Layers(shading=shading), True)
         page = draw_page(connection, scene, is_embedded=True)
-    picture = b64encode(draw_figure(scene, "png", Look(dpi=150))).decode()
+    picture = b64encode(draw_figure(scene, "png", Look(dpi=200, width_in=5))).decode()
     html = _HTML.format(title=scene.title, summary=scene.summary, page=page, picture=picture)
     return EmbeddedMap(html, script_hashes())

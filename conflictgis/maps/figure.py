@@ -20,7 +20,7 @@ from conflictgis.maps.scene import Scene
 from conflictgis.maps.symbols import SIZE_STEPS, ZONE_LOOKS, country_labels, diameters
 from conflictgis.maps.zonings import Zoning
 
-WIDTH_IN, MARGIN_IN, GAP_IN = 7.0, 0.15, 0.08
+MARGIN_IN, GAP_IN = 0.15, 0.08
 # Names from the data are never mathematics, and a PDF keeps its text as text.
 _SETTINGS: Any = {
     "text.parse_math": False,
@@ -29,7 +29,6 @@ _SETTINGS: Any = {
     "text.color": INK,
     "hatch.linewidth": 0.3,
 }
-_LEGEND_LETTERS = 125
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,7 @@ class Look:
     dpi: int = 300
     has_markers: bool = True
     n_towns: int = 10
+    width_in: float = 7
 
 
 def draw_figure(scene: Scene, file_format: str, look: Look) -> bytes:
@@ -52,32 +52,33 @@ def _compose(scene: Scene, look: Look) -> Figure:
     panels: list[Zoning | None] = [*scene.zonings] or [None]
     n_columns = 1 if len(panels) == 1 else 2 if len(panels) in (2, 4) else 3
     west, south, east, north = scene.frame
-    width = (WIDTH_IN - 2 * MARGIN_IN - GAP_IN * (n_columns - 1)) / n_columns
+    width = (look.width_in - 2 * MARGIN_IN - GAP_IN * (n_columns - 1)) / n_columns
     height = width * (north - south) / (east - west)
     caption = 0.2 if len(panels) > 1 else 0
-    title = textwrap.wrap(scene.title, 62, max_lines=3, placeholder=" ...")
-    credits = [line for credit in scene.credits for line in textwrap.wrap(credit, 160)]
+    title = textwrap.wrap(scene.title, int(9 * look.width_in), max_lines=3, placeholder=" ...")
+    credits = [line for credit in scene.credits for line in textwrap.wrap(credit, int(23 * look.width_in))]
     shrink = n_columns**-0.6
     legends = [(heading, keys) for heading, keys in _legends(scene, look, shrink) if keys]
-    top = MARGIN_IN + 0.22 * len(title) + 0.26
+    summary = textwrap.wrap(scene.summary, int(15.5 * look.width_in))
+    top = MARGIN_IN + 0.22 * len(title) + 0.11 + 0.15 * len(summary)
     legend_top = top + math.ceil(len(panels) / n_columns) * (height + caption + GAP_IN)
-    legend_heights = [_legend_height(heading, keys) for heading, keys in legends]
+    legend_heights = [_legend_height(heading, keys, look) for heading, keys in legends]
     credits_top = legend_top + sum(legend_heights) + 0.06
     total = credits_top + 0.1 * len(credits) + MARGIN_IN
-    figure = Figure(figsize=(WIDTH_IN, total))
+    figure = Figure(figsize=(look.width_in, total))
 
     def place(down: float, across: float = MARGIN_IN) -> tuple[float, float]:
-        return across / WIDTH_IN, 1 - down / total
+        return across / look.width_in, 1 - down / total
 
     figure.text(*place(MARGIN_IN), "\n".join(title), size=12, weight="bold", va="top")
-    figure.text(*place(top - 0.1), scene.summary, size=8.5)
+    figure.text(*place(top - 0.1), "\n".join(summary), size=8.5)
     figure.text(*place(credits_top), "\n".join(credits), size=5.5, color="#66625b", va="top", linespacing=1.3)
     for number, zoning in enumerate(panels):
         row, column = divmod(number, n_columns)
         corner = place(
             top + (row + 1) * (height + caption) + row * GAP_IN, MARGIN_IN + column * (width + GAP_IN)
         )
-        axes = figure.add_axes((*corner, width / WIDTH_IN, height / total))
+        axes = figure.add_axes((*corner, width / look.width_in, height / total))
         panel.draw_panel(axes, scene, zoning, look.has_markers, shrink)
         if zoning and caption:
             axes.set_title(f"{zoning.name}: {zoning.summary}", size=7.5, loc="left", pad=3)
@@ -90,7 +91,7 @@ def _compose(scene: Scene, look: Look) -> Figure:
             handles=keys,
             title=heading or None,
             bbox_to_anchor=place(legend_top + sum(legend_heights[:number]) + _headroom(keys)),
-            ncols=_n_columns(keys),
+            ncols=_n_columns(keys, look),
             loc="upper left",
             alignment="left",
             title_fontproperties={"weight": "bold"},
@@ -102,9 +103,10 @@ def _compose(scene: Scene, look: Look) -> Figure:
     return figure
 
 
-def _n_columns(keys: Sequence[Artist]) -> int:
+def _n_columns(keys: Sequence[Artist], look: Look) -> int:
+    room = int(18 * look.width_in)
     letters = [len(str(key.get_label())) + 8 for key in keys]
-    return len(keys) if sum(letters) <= _LEGEND_LETTERS else max(1, _LEGEND_LETTERS // max(letters))
+    return len(keys) if sum(letters) <= room else max(1, room // max(letters))
 
 
 def _headroom(keys: Sequence[Artist]) -> float:
@@ -112,8 +114,8 @@ def _headroom(keys: Sequence[Artist]) -> float:
     return max(0, *((key.get_markersize() - 7) / 144 if isinstance(key, Line2D) else 0 for key in keys))
 
 
-def _legend_height(heading: str, keys: Sequence[Artist]) -> float:
-    return 0.16 * (math.ceil(len(keys) / _n_columns(keys)) + bool(heading)) + 2 * _headroom(keys) + 0.04
+def _legend_height(heading: str, keys: Sequence[Artist], look: Look) -> float:
+    return 0.16 * (math.ceil(len(keys) / _n_columns(keys, look)) + bool(heading)) + 2 * _headroom(keys) + 0.04
 
 
 def _dot(label: str, size: float = 5, marker: str = "o", **style: Any) -> Line2D:

@@ -29,7 +29,9 @@ _GROUPS = """
 _SHAPES = """
     SELECT group_key, coalesce(group_name, group_key), bound, min(valid_from), max(valid_to),
            CASE WHEN count(*) = 1 THEN min(area_km2) ELSE conflict.area_km2(ST_Union(geom)) END AS km2,
-           ST_AsBinary(ST_Union(geom))
+           -- A page shows a zone at most a thousand pixels wide.
+           ST_AsBinary(ST_Simplify(
+               ST_Union(geom), CASE WHEN %(by_month)s THEN sqrt(min(area_km2)) / 111 / 500 ELSE 0 END, true))
     FROM conflict.fitted_zone
     WHERE group_id = ANY (%(group_ids)s) AND CASE WHEN valid_from IS NULL THEN %(has_static)s
         ELSE %(has_dated)s AND daterange(valid_from, valid_to) && daterange(%(first_day)s, %(last_day)s, '[]') END

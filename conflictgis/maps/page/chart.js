@@ -34,19 +34,26 @@ function countBars(monthsPerBar) {
 
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 
+// One month such as April 1994 in Rwanda would flatten all others, so the axis stops short of a lone giant.
+function axisTop(totals) {
+  const [largest, second = 0] = totals.sort((a, b) => b - a);
+  return Math.max(2, totals.filter(Boolean).length > 24 && largest > 4 * second ? 1.25 * second : largest);
+}
+
 function renderChart() {
+  if ($("time").hidden) return;
   const { clientWidth, clientHeight } = $("chart"), width = clientWidth - MARGIN.left - MARGIN.right, base = clientHeight - MARGIN.bottom;
   const nMonths = data.lastMonth - data.firstMonth + 1, isMonthly = width / nMonths >= 2;
   bars = countBars(isMonthly ? 1 : 12);
   const xOf = (month) => MARGIN.left + ((month - data.firstMonth) / nMonths) * width;
-  const most = Math.max(2, ...bars.map((bar) => sum(bar[state.measure]))), heightOf = (value) => (value / most) * (base - MARGIN.top);
+  const most = axisTop(bars.map((bar) => sum(bar[state.measure]))), heightOf = (value) => (value / most) * (base - MARGIN.top);
   const box = (from, to, top, bottom, gap = 0) => `M${xOf(from) + gap} ${top}H${xOf(to + 1) - gap}V${bottom}H${xOf(from) + gap}Z`;
   const wholeHeight = (some) => some.map((bar) => box(bar.from, bar.to, MARGIN.top, base)).join("");
 
   const columns = kinds.map(() => ""), gap = Math.min(1.5, width / bars.length / 10);
   for (const bar of bars) {
     let top = base;
-    bar[state.measure].forEach((value, kind) => value && (columns[kind] += box(bar.from, bar.to, top, (top -= heightOf(value)), gap)));
+    bar[state.measure].forEach((value, kind) => value && (columns[kind] += box(bar.from, bar.to, top, (top = Math.max(0, top - heightOf(value))), gap)));
   }
   const stripes = shape("pattern", { id: "stripes", width: 5, height: 5, patternUnits: "userSpaceOnUse" });
   stripes.append(shape("path", { d: "M0 5L5 0", stroke: "#b9b5ad" }));
@@ -61,6 +68,10 @@ function renderChart() {
       shape("text", { x: MARGIN.left - 5, y: base - heightOf(value) + 4, "text-anchor": "end" }, figure(value)),
     ]),
     ...columns.map((d, kind) => shape("path", { d, fill: kinds[kind].colour })),
+    ...bars.filter((bar) => sum(bar[state.measure]) > most).map((bar) => {
+      const isLeft = xOf(bar.from) < clientWidth / 2, text = `▲ ${figure(sum(bar[state.measure]))}`;
+      return shape("text", { x: isLeft ? xOf(bar.to + 1) + 2 : xOf(bar.from) - 2, y: 10, "text-anchor": isLeft ? "start" : "end" }, text);
+    }),
     shape("path", { d: wholeHeight(outside), fill: "#fff", opacity: 0.68 }),
     shape("path", { d: hasDates() ? wholeHeight([state]) : "", fill: "none", stroke: "#5e3c99" }),
     ...range(data.firstMonth, data.lastMonth).filter((month) => month % everyMonths === 0 && xOf(month) < clientWidth - 30).flatMap((month) => [
@@ -141,5 +152,6 @@ $("later").onclick = () => change(nextSpan(1));
 $("from").onchange = ({ target }) => change({ from: +target.value, to: Math.max(+target.value, state.to) });
 $("to").onchange = ({ target }) => change({ to: +target.value, from: Math.min(+target.value, state.from) });
 $("measure").onchange = ({ target }) => change({ measure: target.value });
+$("time").hidden = data.firstMonth === data.lastMonth;
 $("measure").hidden = !data.hasDeaths;
 for (const name of ["from", "to"]) $(name).append(...range(data.firstMonth, data.lastMonth).map((month) => new Option(monthName(month), month)));

@@ -53,7 +53,7 @@ function hatch(background, colour, gap) {
   return pen.createPattern(pen.canvas, "repeat");
 }
 const LAND_FILLS = { full: data.colours.land, part: hatch(data.colours.land, "#cfcbc3", 10), none: hatch("#ebe9e4", "#cbc7bf", 7) };
-const COVERAGE_NOTES = { full: "", part: "Covered for only part of these dates", none: "Not covered: no data, which is not peace" };
+const COVERAGE_NOTES = { full: "", part: "Covered for only part of these dates", none: "Not covered, or outside the selection" };
 let clickedArea;
 
 function addPolygon(rings, style, describe) {
@@ -62,7 +62,7 @@ function addPolygon(rings, style, describe) {
 }
 
 function addLand() {
-  const coverageOf = (code) => coverage([code], state.from, state.to);
+  const coverageOf = (code) => (state.country < 0 || countries.code[state.country] === code ? coverage([code], state.from, state.to) : "none");
   const land = data.borders.filter((border) => border.isCountry).map(({ name, code, rings }) => ({
     code,
     polygon: addPolygon(rings, { stroke: false }, () => [name, COVERAGE_NOTES[coverageOf(code)]]),
@@ -113,7 +113,8 @@ function addTiles() {
 }
 
 function placeName(some) {
-  const name = places.name[some[0]] ?? `${places.latitude[some[0]]}, ${places.longitude[some[0]]}`;
+  const degrees = (value, signs) => `${Math.abs(value).toFixed(2)}°${signs[+(value < 0)]}`;
+  const name = places.name[some[0]] ?? `${degrees(places.latitude[some[0]], "NS")} ${degrees(places.longitude[some[0]], "EW")}`;
   const others = new Set(some.map((place) => String(positionOf(place)))).size - 1;
   return name + (others ? ` and ${count(others, "place")} nearby` : "");
 }

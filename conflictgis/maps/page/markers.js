@@ -36,9 +36,9 @@ function mergeMarkers(shown, pixelsPerKm, largest = 0) {
     marker.tally.add(row);
     (marker.slices[rows.kind[row]] ??= new Tally()).add(row);
   }
-  // Outlines hide nothing, so they may grow larger.
-  const sizeOf = ({ tally, shape }) => tally[state.measure] / (shape === FILLED ? 1 : 5);
-  largest = markers.reduce((most, marker) => Math.max(most, sizeOf(marker)), Math.max(largest, 50));
+  // Outlines hide nothing, and one or two giants must not shrink all others to dots, so these may grow larger.
+  const sizes = markers.map(({ tally, shape }) => tally[state.measure] / (shape === FILLED ? 1 : 4)).sort((a, b) => b - a);
+  largest = Math.max(largest, 50, (sizes[0] ?? 0) / (markers.length > 20 ? 4 : 1), sizes[2] ?? 0);
   for (const marker of markers) marker.radius = radiusOf(marker.tally[state.measure], largest);
   return { markers: markers.sort((a, b) => b.radius - a.radius), markerOf, largest };
 }

@@ -1,7 +1,6 @@
 """A scene as the tables that the page's script reads."""
 
 from datetime import date, timedelta
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from conflictgis.db.styles import palette
 from conflictgis.maps.borders import Border
 from conflictgis.maps.events import DISTRICT_PRECISION
 from conflictgis.maps.scene import Scene
-from conflictgis.maps.symbols import BLANK, rings
+from conflictgis.maps.symbols import BLANK
 from conflictgis.maps.zonings import Zoning
 
 _EPOCH = date(1970, 1, 1)
@@ -121,10 +120,21 @@ def _actors(
     return members, actors
 
 
-def _rings(shape: Any, step_km: float) -> list[list[int]]:
-    """Whole steps from each vertex to the next, which are short as text."""
-    grid = ((ring / step_km).round().astype(int) for ring in rings(shape))
-    return [np.diff(ring, axis=0, prepend=0).ravel().tolist() for ring in grid]
+def _rings(shapes: list[Any], step_km: float) -> list[list[list[int]]]:
+    """Each shape's rings, as whole steps from one vertex to the next, which are short as text."""
+    parts, shape_of_part = shapely.get_parts(shapely.orient_polygons(shapes), return_index=True)
+    rings, part_of_ring = shapely.get_rings(parts, return_index=True)
+    is_drawn = np.isfinite(shapely.length(rings))
+    sizes = shapely.get_num_coordinates(rings[is_drawn])
+    starts = np.cumsum(sizes) - sizes
+    grid = (shapely.get_coordinates(rings[is_drawn]) / step_km).round().astype(int)
+    steps = np.diff(grid, axis=0, prepend=0)
+    steps[starts] = grid[starts]
+    numbers = steps.ravel().tolist()
+    packed: list[list[list[int]]] = [[] for _ in shapes]
+    for shape, start, size in zip(shape_of_part[part_of_ring[is_drawn]], 2 * starts, 2 * sizes, strict=True):
+        packed[shape].append(numbers[start : start + size])
+    return packed
 
 
 def _backdrop(scene: Scene, step_km: float) -> dict[str, Any]:
@@ -155,8 +165,8 @@ def _backdrop(scene: Scene, step_km: float) -> dict[str, Any]:
             "zones": palette.ZONE_COLOURS,
         },
         "borders": [
-            {"name": b.name, "isCountry": b.is_country, "code": b.gw_code, "rings": _rings(b.shape, step_km)}
-            for b in scene.borders
+            {"name": b.name, "isCountry": b.is_country, "code": b.gw_code, "rings": rings}
+            for b, rings in zip(scene.borders, _rings([b.shape for b in scene.borders], step_km), strict=True)
         ],
         "labels": {
             "text": [label[0] for label in labels],
@@ -171,8 +181,10 @@ def _backdrop(scene: Scene, step_km: float) -> dict[str, Any]:
             "classes": shading.classes,
             "hasGaps": shading.has_gaps,
             "areas": [
-                {"name": s.name, "text": s.text, "colour": s.colour, "rings": _rings(s.shape, step_km)}
-                for s in shading.shades
+                {"name": s.name, "text": s.text, "colour": s.colour, "rings": rings}
+                for s, rings in zip(
+                    shading.shades, _rings([s.shape for s in shading.shades], step_km), strict=True
+                )
             ],
         },
     }
@@ -186,31 +198,18 @@ def _land_to_name(border: Border, scene: Scene) -> Any:
 
 
 def _zoning(zoning: Zoning, step_km: float) -> dict[str, Any]:
-    # The largest zone of each group comes first, and so do the groups with the largest.
-    order = {key: n for n, key in enumerate(dict.fromkeys(zone.key for zone in zoning.zones))}
-    groups = groupby(
-        sorted(zoning.zones, key=lambda zone: order[zone.key]), lambda zone: (zone.key, zone.name)
-    )
+    outlines = shapely.simplify([zone.shape for zone in zoning.zones], step_km / 2, preserve_topology=False)
+    groups: dict[tuple[str, str], list[dict[str, Any]]] = {}
+    for zone, rings in zip(zoning.zones, _rings(list(outlines), step_km), strict=True):
+        first = zone.valid_from and _month(zone.valid_from)
+        last = zone.valid_to and _month(zone.valid_to - timedelta(1))
+        shape = {"bound": zone.bound, "from": first, "to": last, "rings": rings}
+        groups.setdefault((zone.key, zone.name), []).append(shape)
     return {
         "fit": zoning.fit,
         "name": zoning.name,
         "grouping": zoning.grouping,
         "isDated": zoning.is_dated,
         "hasStatic": any(zone.valid_from is None for zone in zoning.zones),
-        "groups": [
-            {
-                "key": key,
-                "name": name,
-                "shapes": [
-                    {
-                        "bound": zone.bound,
-                        "from": zone.valid_from and _month(zone.valid_from),
-                        "to": zone.valid_to and _month(zone.valid_to - timedelta(1)),
-                        "rings": _rings(zone.shape.simplify(zone.area_km2**0.5 / 500), step_km),
-                    }
-                    for zone in zones
-                ],
-            }
-            for (key, name), zones in groups
-        ],
+        "groups": [{"key": key, "name": name, "shapes": shapes} for (key, name), shapes in groups.items()],
     }

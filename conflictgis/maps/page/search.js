@@ -21,13 +21,13 @@ function goToLabel(n) {
   else openPopup(position, data.labels.text[n], "No events here under this filter");
 }
 
-// Whole names come first, then those that start so. Each table is stored with its busiest entries first.
+// Whole names come first, then those with a word that starts so. Each table is stored with its busiest entries first.
 function search(text) {
   const wanted = plain(text.trim()), words = wanted.split(/\s+/);
   if (!wanted) return [];
   return SEARCHED.flatMap(([kind, names, choose]) =>
     plainNames(names)
-      .flatMap((name, n) => (words.every((word) => name.includes(word)) ? [{ n, rank: name === wanted ? 0 : name.startsWith(wanted) ? 1 : 2 }] : []))
+      .flatMap((name, n) => (words.every((word) => name.includes(word)) ? [{ n, rank: name === wanted ? 0 : ` ${name.replace(/[-(]/g, " ")}`.includes(` ${words[0]}`) ? 1 : 2 }] : []))
       .sort((a, b) => a.rank - b.rank)
       .slice(0, 5)
       .map(({ n, rank }) => ({ kind, name: names[n], rank, choose: () => choose(n) })),
