@@ -82,7 +82,7 @@ def write_maps(
     from conflictgis.maps.scene import Layers, read_scene
     from conflictgis.maps.shading import read_shading
     from conflictgis.maps.subject import find_subject
-    from conflictgis.maps.zonings import find_fits
+    from conflictgis.maps.zonings import find_fits, is_stale
 
     options = options or MapOptions()
     check_targets(paths)
@@ -91,8 +91,12 @@ def write_maps(
     contents = {}
     with snapshot(connection):
         subject = find_subject(connection, source, options.title)
+        fits = find_fits(connection, subject, options.fit, options.rivals) if options.has_zones else []
+        # Stale zones stop a map that asks for them, and are left off one that does not.
+        is_asked = options.zones or options.fit or options.rivals or options.zones_on
+        are_stale = not is_asked and any(is_stale(connection, fit) for fit in fits)
         layers = Layers(
-            find_fits(connection, subject, options.fit, options.rivals) if options.has_zones else [],
+            [] if are_stale else fits,
             first_and_last_day(options.zones_on) if options.zones_on else None,
             read_shading(connection, subject, options.shade, options.value or "deaths")
             if options.shade
@@ -117,7 +121,9 @@ def write_maps(
             draft.write_bytes(contents[_format(path)])
 
     hints = []
-    if options.has_zones and not scene.zonings and "ged" in subject.sources:
+    if are_stale:
+        hints.append("The zones are older than the events, so they are left off. Run `conflictgis refresh`.")
+    elif options.has_zones and not scene.zonings and "ged" in subject.sources:
         hints.append("No zone is stored for these events: it takes 10 of a dyad, and `conflictgis refresh`.")
     if not scene.borders:
         hints.append("For borders, run `conflictgis load areas FILE --layer countries --level 0` first.")

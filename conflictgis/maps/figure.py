@@ -104,8 +104,8 @@ def _compose(scene: Scene, look: Look) -> Figure:
 
 
 def _n_columns(keys: Sequence[Artist], look: Look) -> int:
-    room = int(18 * look.width_in)
-    letters = [len(str(key.get_label())) + 8 for key in keys]
+    room = int(17.5 * look.width_in)
+    letters = [len(str(key.get_label())) + 9 for key in keys]
     return len(keys) if sum(letters) <= room else max(1, room // max(letters))
 
 
@@ -116,6 +116,10 @@ def _headroom(keys: Sequence[Artist]) -> float:
 
 def _legend_height(heading: str, keys: Sequence[Artist], look: Look) -> float:
     return 0.16 * (math.ceil(len(keys) / _n_columns(keys, look)) + bool(heading)) + 2 * _headroom(keys) + 0.04
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= 52 else f"{name[:51]}…"
 
 
 def _dot(label: str, size: float = 5, marker: str = "o", **style: Any) -> Line2D:
@@ -129,25 +133,26 @@ def _legends(scene: Scene, look: Look, shrink: float) -> list[tuple[str, Sequenc
         if shading
         else []
     )
-    covered = {scene.coverage.of([border.gw_code]) for border in panel.countries_in_frame(scene)}
+    covered = {panel.land_state(scene, border) for border in panel.countries_in_frame(scene)}
     covered |= {"none"} if shading and shading.has_gaps else set()
     gaps = [
         Patch(label=label, **panel.LAND_LOOKS[state])
         for state, label in (("part", "Partly covered"), ("none", "No data"))
         if state in covered
     ]
+    zones = _zone_keys(scene.zonings)
     types, sizes = _marker_keys(scene, shrink) if look.has_markers else ([], [])
     return [
         (shading.label if shading else "", shades and shades + gaps),
         ("", [*types, *(gaps if not shades else [])]),
         ("", sizes),
-        ("", _zone_keys(scene.zonings)),
+        ("Zones", zones),
     ]
 
 
 def _marker_keys(scene: Scene, shrink: float) -> tuple[list[Line2D], list[Line2D]]:
     labels = {kind.colour: "Other types" if kind.colour == MUTED else kind.label for kind in scene.kinds}
-    types = [_dot(textwrap.shorten(label, 45), mfc=colour, mec=colour) for colour, label in labels.items()]
+    types = [_dot(_shortened(label), mfc=colour, mec=colour) for colour, label in labels.items()]
     for shape, name in ((RING, "vague"), (DIAMOND, "centroid")):
         if (scene.events["shape"] == shape).any():
             types.append(_dot(EVENT_KINDS[name][0], marker=panel.MARKERS[shape], mfc="none", mec=INK))
@@ -168,7 +173,7 @@ def _zone_keys(zonings: list[Zoning]) -> list[Patch]:
         if bound == "estimate" and colours:
             for zone in zones[: len(colours)]:
                 style: Any = panel.zone_style(bound, colours[zone.key]) | {"fc": "none"}
-                keys.append(Patch(label=textwrap.shorten(f"Zone of {zone.name}", 54), **style))
+                keys.append(Patch(label=_shortened(zone.name), **style))
             if n_others := len(zones) - len(colours):
                 keys.append(Patch(label=f"Smaller zones ({n_others:,})", **panel.other_zones_style(bound)))
         elif zones:

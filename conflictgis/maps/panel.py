@@ -39,6 +39,13 @@ def countries_in_frame(scene: Scene) -> list[Border]:
     ]
 
 
+def land_state(scene: Scene, border: Border) -> str:
+    """Plain land has the colour of a zero, which is right around a grid's cells but not around shaded areas."""
+    return (
+        "none" if scene.choropleth and not scene.choropleth.is_grid else scene.coverage.of([border.gw_code])
+    )
+
+
 def zone_style(bound: str, colour: str = ZONE) -> dict[str, Any]:
     look = ZONE_LOOKS[bound]
     dashes = (0, look.dashes) if look.dashes else "solid"
@@ -61,7 +68,7 @@ def draw_panel(axes: Axes, scene: Scene, zoning: Zoning | None, has_markers: boo
     axes.set_facecolor(SEA if countries else BLANK)
     axes.spines[:].set(color=BORDER, linewidth=0.5)
     for state, look in LAND_LOOKS.items():
-        _add_shapes(axes, [b.shape for b in countries if scene.coverage.of([b.gw_code]) == state], **look)
+        _add_shapes(axes, [b.shape for b in countries if land_state(scene, b) == state], **look)
     if scene.choropleth:
         shades = scene.choropleth.shades
         for colour in (None, *dict.fromkeys(colour for _, colour in scene.choropleth.classes)):

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,6 +61,7 @@ class Choropleth:
     classes: list[tuple[str, str]]
     shades: list[Shade]
     credit: str
+    is_grid: bool
 
     @property
     def has_gaps(self) -> bool:
@@ -146,7 +146,7 @@ def read_choropleth(connection: Connection, shading: Shading, day: date) -> Chor
     credit = (
         f"Shading: by {origin or shading.unit}{''.join(f' ({name})' for (name,) in files)}. {shading.note}"
     )
-    return Choropleth(shading.label, classes, shades, credit.strip())
+    return Choropleth(shading.label, classes, shades, credit.strip(), shading.unit in _GRIDS)
 
 
 def _is_known(value: Any) -> bool:
@@ -172,15 +172,8 @@ def _classes(values: Any) -> tuple[list[tuple[str, str]], list[int]]:
             LAND,
             *(SHADES[round(n)] for n in np.linspace(len(SHADES) - 1, 0, len(breaks))[::-1]),
         )
-    first = "0" if values.min(initial=0) == 0 else f"{_text(breaks[0])} or less"
-    middle = (
-        f"{_text(low)} to {_text(high)}" if low else f"up to {_text(high)}" for low, high in pairwise(breaks)
-    )
-    labels = [
-        first,
-        *(f"over {label}" if label[0] != "u" else label for label in middle),
-        f"over {_text(breaks[-1])}",
-    ]
+    labels = [f"up to {_text(limit)}" for limit in breaks] + [f"over {_text(breaks[-1])}"]
+    labels[0] = labels[0] if (values < 0).any() else "0"
     numbered = np.searchsorted(breaks, values).tolist()
     return list(zip(labels, colours, strict=True))[: max(numbered, default=0) + 1], numbered
 

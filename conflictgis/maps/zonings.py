@@ -10,6 +10,7 @@ import shapely
 
 from conflictgis.analytics.zones.settings import METHOD_NAMES
 from conflictgis.db.connection import Connection
+from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
 from conflictgis.maps.projection import Projection
 from conflictgis.maps.subject import Subject
@@ -100,6 +101,11 @@ def find_fits(connection: Connection, subject: Subject, named: Sequence[str], ri
             "No rival zoning is stored. Fit one first, as in `conflictgis zones fit --method hull`."
         )
     return own if rivals else list(dict.fromkeys(named)) or [name for name in own if name == "default"]
+
+
+def is_stale(connection: Connection, fit: str) -> bool:
+    query = "SELECT conflict_store.staleness(run_id, source) FROM conflict.zone_fit WHERE name = %s"
+    return scalar(connection, query, [fit]) is not None
 
 
 def read_zoning(

@@ -4,8 +4,11 @@ from datetime import date
 import psycopg
 import pytest
 
+from conflictgis.analytics.zones.job import fit_zones
+from conflictgis.analytics.zones.settings import ZoneSettings
 from conflictgis.db.connection import connect
 from conflictgis.errors import UsageError
+from conflictgis.maps.draw import MapOptions, write_maps
 from conflictgis.maps.scene import Layers, read_scene
 from conflictgis.maps.subject import find_subject
 from conflictgis.maps.zonings import find_fits
@@ -130,3 +133,13 @@ def test_a_pinned_map_and_its_credits_outlive_their_release(new_database):
     assert (pinned.title, pinned.summary) == ("paper", "1 event with 5 deaths, 15 Jun 2020")
     assert today.summary.startswith("2 events with 10 deaths")
     assert ["21.1" in credit for credit in pinned.credits if "UCDP" in credit] == [True]
+
+
+def test_stale_zones_are_left_off_unless_they_are_asked_for(new_database, tmp_path):
+    with new_database() as url, connect(url) as db:
+        load_ged(db, [ged_row(n, longitude=45 + n % 4 / 5, latitude=5 + n // 4 / 5) for n in range(1, 13)])
+        fit_zones(db, ZoneSettings(step="none"), None, workers=1)
+        load_ged(db, [ged_row(99, date_start="2021-01-05")], file_name="later.csv")
+        assert "older than the events" in write_maps(db, [tmp_path / "map.html"]).hints[0]
+        with pytest.raises(psycopg.DataError, match="stale"):
+            write_maps(db, [tmp_path / "map.html"], None, MapOptions(zones=True))

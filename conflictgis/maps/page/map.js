@@ -77,10 +77,12 @@ function addLand() {
   }
   return function paint() {
     const restyle = (polygon, name, value) => polygon.options[name] !== value && polygon.setStyle({ [name]: value });
-    for (const { code, polygon } of land) restyle(polygon, "fillColor", LAND_FILLS[coverageOf(code)]);
+    // Plain land has the colour of a zero, which is right around a grid's cells but not around shaded areas.
+    const lookOf = data.shading && !data.shading.isGrid && !isFiltered() ? () => "none" : coverageOf;
+    for (const { code, polygon } of land) restyle(polygon, "fillColor", LAND_FILLS[lookOf(code)]);
     // The shading's numbers were fixed when the page was written, so they would contradict a filter.
     for (const polygon of shades) restyle(polygon, "fill", !isFiltered());
-    return new Set(land.map(({ code }) => coverageOf(code)));
+    return new Set(land.map(({ code }) => lookOf(code)));
   };
 }
 

@@ -179,6 +179,7 @@ def _backdrop(scene: Scene, step_km: float) -> dict[str, Any]:
         and {
             "label": shading.label,
             "classes": shading.classes,
+            "isGrid": shading.is_grid,
             "hasGaps": shading.has_gaps,
             "areas": [
                 {"name": s.name, "text": s.text, "colour": s.colour, "rings": rings}
