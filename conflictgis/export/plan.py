@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import psycopg
@@ -37,21 +37,23 @@ class Scan:
     columns: list[str]
     relation: str
     alias: str
-    condition: str = "true"
+    conditions: tuple[str, ...] = ()
     is_joined_by_area: bool = False
 
     def values(self, connection: Connection, question: str) -> set[Any]:
-        """The answers to a query on `rows_read`: the rows that pass the condition, or all if it cannot stand alone."""
-        for condition in (self.condition, "true"):
-            rows = f"SELECT * FROM {self.relation} AS {self.alias} WHERE {condition}"
-            try:
-                with connection.transaction():
-                    answers = connection.execute(f"WITH rows_read AS ({rows}) {question}".encode())
-                    return {value for (value,) in answers if value is not None}
-            except (psycopg.ProgrammingError, psycopg.DataError):
-                if condition == "true":
-                    raise
-        return set()
+        """The answers to a query on `rows_read`, the rows that pass the conditions."""
+        rows = (
+            f"SELECT * FROM {self.relation} AS {self.alias} WHERE {' AND '.join(self.conditions) or 'true'}"
+        )
+        try:
+            with connection.transaction():
+                answers = connection.execute(f"WITH rows_read AS ({rows}) {question}".encode())
+        except psycopg.DataError:
+            # The query's joins kept the condition from a row on which it fails.
+            if not self.conditions:
+                raise
+            return replace(self, conditions=()).values(connection, question)
+        return {value for (value,) in answers if value is not None}
 
 
 def whole_table(connection: Connection, relation: str) -> Scan:
@@ -75,12 +77,17 @@ def read_plan(connection: Connection, query: str) -> tuple[list[Scan], bool]:
             schema, name, alias = (
                 sql.Identifier(node[key]).as_string() for key in ("Schema", "Relation Name", "Alias")
             )
-            [(table, columns)] = connection.execute(_TABLE, [f"{schema}.{name}"])
-            condition = node.get("Filter", "true")
-            # Asked again, a random condition would pass other rows.
-            condition = "true" if volatile.intersection(_calls(condition)) else condition
+            relation = f"{schema}.{name}"
+            [(table, columns)] = connection.execute(_TABLE, [relation])
+            # Asked again, a random condition would pass other rows. Leaving one out can only pass more.
+            conditions = tuple(
+                part
+                for part in _conjuncts(_with_constants(node.get("Filter", ""), nodes))
+                if not volatile.intersection(_calls(part))
+                and _stands_alone(connection, relation, alias, part)
+            )
             is_joined = bool(re.search(rf"\b{re.escape(node['Alias'])}\.area_id\b", joins))
-            scans.append(Scan(table, columns, f"{schema}.{name}", alias, condition, is_joined))
+            scans.append(Scan(table, columns, relation, alias, conditions, is_joined))
     return scans, any(is_users for _, _, is_users in functions)
 
 
@@ -88,6 +95,43 @@ def _nodes(node: dict[str, Any]) -> Iterator[dict[str, Any]]:
     yield node
     for child in node.get("Plans", []):
         yield from _nodes(child)
+
+
+def _with_constants(condition: str, nodes: list[dict[str, Any]]) -> str:
+    """Writes out subqueries that read no table, such as (SELECT border_layer())."""
+    for node in nodes:
+        is_constant = (
+            node["Node Type"] == "Result" and "Plans" not in node and len(node.get("Output", ())) == 1
+        )
+        if is_constant and node.get("Parent Relationship") == "InitPlan":
+            # PostgreSQL 17 changed how a plan refers to them.
+            old_name = re.search(r"\$\d+", node["Subplan Name"])
+            name = old_name[0] if old_name else f"({node['Subplan Name']}).col1"
+            condition = f"({node['Output'][0]})".join(re.split(rf"{re.escape(name)}\b", condition))
+    return condition
+
+
+def _conjuncts(condition: str) -> list[str]:
+    """The parts of "(a AND b)". A plan brackets every operation, so an AND at depth one is the outermost."""
+    depth, cuts = 0, []
+    for token in re.finditer(r"'[^']*'|\"[^\"]*\"|[()]|\bCASE\b|\bEND\b| AND ", condition):
+        depth += (token[0] in ("(", "CASE")) - (token[0] in (")", "END"))
+        if token[0] == " AND " and depth == 1:
+            cuts.append(token.span())
+    if not cuts or not condition.startswith("("):
+        return [condition] * bool(condition)
+    starts, ends = [1, *(end for _, end in cuts)], [*(start for start, _ in cuts), -1]
+    return [condition[start:end] for start, end in zip(starts, ends, strict=True)]
+
+
+def _stands_alone(connection: Connection, relation: str, alias: str, condition: str) -> bool:
+    """Whether a condition means something without the rest of its query."""
+    try:
+        with connection.transaction():
+            connection.execute(f"SELECT FROM {relation} AS {alias} WHERE {condition} LIMIT 0".encode())
+    except (psycopg.ProgrammingError, psycopg.DataError):
+        return False
+    return True
 
 
 def _calls(text: str) -> list[str]:

@@ -64,8 +64,9 @@ def watch(connection: Connection, query: str) -> Iterator[Usage]:
     if calls_own_function:
         scans += whole
     elif not any(traced.values()):
-        # Functions that are called for each row, such as in_zone, do not stop to say what they use.
-        scans += [scan for scan in whole if scan.table not in {planned.table for planned in scans}]
+        # A function that reads events or results and does not say which may have read any.
+        unplanned = [scan for scan in whole if scan.table not in {planned.table for planned in scans}]
+        scans += [scan for scan in unplanned if scan.table == _EVENTS or "run_id" in scan.columns]
     if re.search(r"priogrid\w*\s*\(|\bpriogrid_gid\b", query, re.IGNORECASE):
         usage.layers.add("priogrid")
     ours = [scan for scan in scans if scan.table.startswith(_OUR_SCHEMAS)]
@@ -92,7 +93,7 @@ def _add_releases(connection: Connection, usage: Usage, scans: list[Scan]) -> No
         deciding = of("conflict.release") or having("release_id")
         # Links to areas and H3 cells come from the current events of every source.
         if not deciding and having("location_id"):
-            deciding = [Scan(_EVENTS, [], _EVENTS, "l", "is_current")]
+            deciding = [Scan(_EVENTS, [], _EVENTS, "l", ("is_current",))]
     for scan in deciding:
         release_ids = scan.values(connection, _RELEASES)
         # A publisher's view pairs each reading of its events with one of its records, which takes the conditions.
@@ -122,6 +123,7 @@ def _are_records_of(scan: Scan, events: Scan) -> bool:
 
 def _add_layers(connection: Connection, usage: Usage, scans: list[Scan]) -> None:
     looked_up: set[str] = set()
+    is_layer_given = bool(usage.layers - {"priogrid"})
     for scan in scans:
         if "gid" in scan.columns or "gids" in scan.columns:
             usage.layers.add("priogrid")
@@ -131,10 +133,11 @@ def _add_layers(connection: Connection, usage: Usage, scans: list[Scan]) -> None
             layers = scan.values(connection, "SELECT layer FROM conflict.area JOIN rows_read USING (area_id)")
         else:
             continue
-        if scan.is_joined_by_area and ".layer" not in scan.condition and "layer" in scan.columns:
-            looked_up |= layers
-        else:
-            usage.layers |= layers
+        is_limited = "layer" not in scan.columns or any(
+            ".layer" in condition for condition in scan.conditions
+        )
+        is_layer_given |= is_limited and scan.is_joined_by_area
+        (looked_up if scan.is_joined_by_area and not is_limited else usage.layers).update(layers)
     # Areas that are looked up by their key are in the layer that gave the key, if that is known.
-    if usage.own_tables or not usage.layers & looked_up:
+    if usage.own_tables or not is_layer_given:
         usage.layers |= looked_up

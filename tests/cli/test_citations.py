@@ -24,9 +24,11 @@ def database_url(new_database):
         with connect(url) as db:
             somalia = [ged_row(n, longitude=45 + n % 4 / 5, latitude=5 + n // 4 / 5) for n in range(1, 13)]
             load_ged(db, somalia, file_name="somalia.csv")
-            fit_zones(db, ZoneSettings(step="none"), None, workers=1)
             load_ged(db, [ged_row(50, **KENYA)], file_name="kenya.csv")
             load_scad(db, [scad_row(1)], file_name="riots.csv")
+            fit_zones(db, ZoneSettings(step="none"), None, workers=1)
+            settings = ZoneSettings(source='{"source": "ged", "country": "SOM"}', step="none")
+            fit_zones(db, settings, "somali", workers=1)
             for layer in ("towns", "parks"):
                 load_layer(db, layer, {"A": SQUARE})
             db.execute("""
@@ -64,6 +66,15 @@ def cited(text):
             "SELECT * FROM conflict.event WHERE deaths > (SELECT min(deaths) FROM conflict.event)",
             EVERY_RELEASE,
         ),
+        (
+            """SELECT * FROM conflict.event WHERE country = 'Kenya' AND actor_1 <> ') AND ('
+               AND deaths >= (SELECT min(deaths_share) FROM conflict.scad)""",
+            "kenya.csv riots.csv",
+        ),
+        (
+            "SELECT * FROM conflict.event WHERE (country = 'Kenya' AND deaths > 0) OR random() < 0",
+            EVERY_RELEASE,
+        ),
         ("SELECT public.toll()", EVERY_RELEASE),
         ("""SELECT * FROM conflict.panel('{"source": "ged", "country": "KEN"}', 'country')""", "kenya.csv"),
         ("SELECT * FROM conflict.panel('scad')", "riots.csv PRIO-GRID"),
@@ -78,10 +89,11 @@ def cited(text):
         ("area", "towns parks"),
         ("SELECT * FROM conflict.area WHERE layer = 'parks'", "parks"),
         ("SELECT gid FROM conflict.priogrid WHERE gid < 3", "PRIO-GRID"),
-        ("zone", "somalia.csv"),
-        ("SELECT * FROM conflict.area_exposure('parks')", "somalia.csv parks"),
-        ("SELECT * FROM conflict.priogrid_exposure()", "somalia.csv PRIO-GRID"),
-        ("SELECT conflict.in_zone(1, ST_Point(45.2, 5.2, 4326))", "somalia.csv"),
+        ("zone", "somalia.csv kenya.csv"),
+        ("SELECT * FROM conflict.fitted_zone WHERE fit = 'somali'", "somalia.csv"),
+        ("SELECT * FROM conflict.area_exposure('parks', fit => 'somali')", "somalia.csv parks"),
+        ("SELECT * FROM conflict.priogrid_exposure(fit => 'somali')", "somalia.csv PRIO-GRID"),
+        ("SELECT conflict.in_zone(1, ST_Point(45.2, 5.2, 4326), fit => 'somali')", "somalia.csv"),
         ("SELECT * FROM conflict.overlay_priogrid(ST_MakeEnvelope(1, 1, 2, 2, 4326))", "PRIO-GRID"),
         ("SELECT * FROM conflict.event_as_of(1)", "somalia.csv"),
         ("SELECT * FROM conflict.spillover WHERE source = 'scad'", "riots.csv"),

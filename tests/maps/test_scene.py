@@ -71,9 +71,8 @@ def test_drawn_zones_keep_their_true_areas(db):
     for fit, zoning in zip(("default", "hull"), scene.zonings, strict=True):
         drawn = {zone.bound: zone.shape.area for zone in zoning.zones}
         assert drawn == pytest.approx(dict(rows_of(db, stored, fit)), rel=0.002)
-    [lower], [estimate], [upper] = (
-        scene.zonings[0].shapes(bound) for bound in ("lower", "estimate", "upper")
-    )
+    [zoning] = scene_of(db, dyad="1", to="2018").zonings
+    [lower], [estimate], [upper] = map(zoning.shapes, ("lower", "estimate", "upper"))
     assert lower.area < estimate.area < upper.area
 
 

@@ -69,5 +69,6 @@ def test_a_wrong_value_is_explained(db, value, message):
 def test_a_printed_choropleth_has_its_legend_and_towns(db, tmp_path):
     write_maps(db, [tmp_path / "map.pdf"], {"country": "Somalia"}, MapOptions(shade="districts", towns=2))
     text = pypdf.PdfReader(tmp_path / "map.pdf").pages[0].extract_text()
-    assert all(expected in text for expected in ("Deaths", "over 300", "No data", "Shading: by districts"))
+    for expected in ("Deaths", "over 400", "No data", "Shading: by districts"):
+        assert expected in text
     assert text.count("Place ") == 2 and "State-based" not in text

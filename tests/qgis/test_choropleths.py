@@ -21,6 +21,7 @@ def database_url(new_database):
     with new_database() as url:
         with connect(url) as db:
             load_ged(db, [ged_row(50, date_start="2020-02-10", best=500)], file_name="massacre.csv")
+            load_ged(db, [ged_row(51, longitude=41.1, latitude=1.1, dyad_new_id=9)], file_name="shot.csv")
             load_layer(db, "districts", DISTRICTS, level=2)
             load_sample(db)
         yield url

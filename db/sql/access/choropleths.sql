@@ -76,9 +76,9 @@ CREATE OR REPLACE FUNCTION conflict.exposure_map(layer text, fit text DEFAULT 'd
 RETURNS SETOF conflict.exposure_map_row LANGUAGE sql STABLE AS $$
     SELECT a.area_period_id, a.area_id, a.code, a.name, a.valid_from, a.valid_to, false, NULL::float8, NULL::float8,
            NULL::float8, a.geom::geometry(MultiPolygon, 4326)
-    FROM conflict_store.require_fit(fit) AS f,
+    FROM conflict.zone_fit AS f,
          conflict_store.areas_outside(exposure_map.layer, conflict_store.fit_days(f), f.step) AS a
-    WHERE f.step <> 'none'
+    WHERE f.name = fit AND f.step <> 'none'
     UNION ALL
     SELECT conflict_store.area_period_id(a.area_id, period.first::date), a.area_id, a.code, a.name, period.first,
            period.next, period.is_latest, e.area_km2, e.share, e.people, a.geom
