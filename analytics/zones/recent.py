@@ -37,8 +37,9 @@ class Recipe:
 
     @cached_property
     def by_age(self) -> Scores:
+        """An event's weight from the day before it ends, which is nothing, to the horizon, which is too."""
         decay = 0.5 ** (np.arange(self.horizon_days + 1) / self.half_life_days)
-        return np.asarray((decay - decay[-1]) / (1 - decay[-1]), dtype=np.float32)
+        return np.append(0, (decay - decay[-1]) / (1 - decay[-1])).astype(np.float32)
 
     def patch(self, row: int) -> lattice.Patch:
         return _patch(self.length_km, self.reach_km, row)
@@ -80,11 +81,11 @@ def place_weights(
 
     nodes, firsts = np.unique(history.nodes, return_index=True)
     ended, column = np.unique(history.days, return_inverse=True)
-    age = days - ended[:, None]
-    decay = recipe.by_age[np.where(age < 0, -1, np.minimum(age, recipe.horizon_days))]
+    decay = recipe.by_age.take(days + 1 - ended[:, None], mode="clip")
     arrays = history.weights.astype(np.float32), column, np.append(firsts, len(column))
     weights = np.log1p(csr_array(arrays, shape=(len(nodes), len(ended))) @ decay)
-    totals = np.cumsum(weights, axis=0, dtype=np.float64)[-1]
+    # 64 bits hold this sum exactly, so its order does not matter.
+    totals = weights.sum(axis=0, dtype=np.float64)
     return nodes, weights, 1 / (recipe.threshold * np.sqrt(totals + recipe.quiet_weight))
 
 
@@ -123,7 +124,7 @@ def _alone(window: lattice.Window, history: History, days: Integers, recipe: Rec
     nodes, weights = _scaled(history, days, recipe)
     spreading = window.spreading(nodes)
     longitudes, latitudes = window.longitudes, window.latitudes
-    if len(days) > 3:
+    if len(days) > 12:
         # Most of the window would be outside even if every place had its greatest weight at once.
         inside = (spreading @ weights.max(axis=1)).reshape(window.shape) >= 1
         rows, columns = with_neighbours(inside), with_neighbours(inside.T)

@@ -97,29 +97,27 @@ def _add_recent_zones(task: Task, result: Result) -> None:
     """Each period's zone is that of its last day, or of the last one that is covered."""
     group, histories = task.group, _histories(task)
     ended = np.sort(group.known_day[np.unique(group.event_ids, return_index=True)[1]])
-    for year in task.years:
-        first, end = year.days
-        last_days = {
-            period: max(days)
-            for period in periods(first, end - 1, task.settings.step)
-            if (
-                days := [
-                    min(stop, period[1]) - 1
-                    for start, stop in year.spans
-                    if start < period[1] and period[0] < stop
-                ]
-            )
-        }
-        felt = histories[0].counting_on(first, end - 1)
-        if not last_days or not len(felt.nodes):
-            continue
-        steps, days_array = list(last_days), np.array(list(last_days.values()))
-        since = ended.searchsorted(days_array - recent.RECIPE.horizon_days, "right")
-        counts = (ended.searchsorted(days_array, "right") - since).tolist()
-        for position, bound, wkb in recent.outlines([felt, *histories[1:]], days_array):
-            result.zones.append(Zone(steps[position], bound, wkb, counts[position]))
-        if task.settings.step != "day":
-            result.histories[year.number] = felt, recent.place_weights(felt, np.arange(first, end))[2]
+    # Neighbouring years share most of their events, so a few of them cost little more than one.
+    size = 6 if task.settings.step == "year" else 1
+    for start in range(0, len(task.years), size):
+        years = task.years[start : start + size]
+        last_days = {period: day for year in years for period, day in _last_days(year, task.settings.step)}
+        if last_days:
+            steps, days = list(last_days), np.array(list(last_days.values()))
+            since = ended.searchsorted(days - recent.RECIPE.horizon_days, "right")
+            counts = (ended.searchsorted(days, "right") - since).tolist()
+            for position, bound, wkb in recent.outlines(histories, days):
+                result.zones.append(Zone(steps[position], bound, wkb, counts[position]))
+    for year in task.years if task.settings.step != "day" else []:
+        felt = histories[0].counting_on(year.days[0], year.days[1] - 1)
+        if len(felt.nodes):
+            result.histories[year.number] = felt, recent.place_weights(felt, np.arange(*year.days))[2]
+
+
+def _last_days(year: Year, step: str) -> Iterator[tuple[Period, int]]:
+    for first, end in periods(year.days[0], year.days[1] - 1, step):
+        if stops := [min(stop, end) for start, stop in year.spans if start < end and first < stop]:
+            yield (first, end), max(stops) - 1
 
 
 def _histories(task: Task) -> list[recent.History]:

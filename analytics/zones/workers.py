@@ -15,7 +15,7 @@ from conflictgis.analytics.zones.task import Result, Task, run_task
 from conflictgis.errors import UsageError
 
 # Polygons asked for at once, which bounds the results that wait in memory.
-WAVE_POLYGONS = 60_000
+WAVE_POLYGONS = 25_000
 _DAYS = {"none": float("inf"), "year": 365, "month": 30, "day": 1}
 
 

@@ -13,6 +13,8 @@ DECLARE
     decay_at_horizon CONSTANT float8 := 0.5 ^ (horizon_days / half_life_days);
     today CONSTANT integer := on_date - DATE '1970-01-01';
     own_row CONSTANT integer := round((lat + 90) * 20);
+    own_column CONSTANT integer := round((lon + 180) * 20)::integer % 7200;
+    columns_in_reach CONSTANT integer := 20 * conflict_store.longitude_reach(lat, conflict_store.radius_degrees(reach_km)) + 2;
 BEGIN
     RETURN coalesce((
         SELECT y.scales[date_part('doy', on_date)] * (
@@ -21,7 +23,9 @@ BEGIN
                                / (1 - decay_at_horizon) AS weight
                   FROM (SELECT unnest(y.nodes[a:b]) AS node, unnest(y.days[a:b]) AS day,
                                unnest(y.weights[a:b]) AS weight) AS event
-                  WHERE day BETWEEN today - horizon_days AND today GROUP BY node) AS place,
+                  WHERE day BETWEEN today - horizon_days AND today
+                    AND abs(abs(node % 7200 - own_column) - 3600) >= 3600 - columns_in_reach
+                  GROUP BY node) AS place,
             LATERAL (SELECT conflict.haversine_km(lon, lat, node % 7200 * 0.05::float8 - 180,
                                                   node / 7200 * 0.05::float8 - 90) AS km) AS distance)
         FROM conflict_store.zone_year AS y,

@@ -45,7 +45,7 @@ def test_polygons_follow_the_formula_anywhere(centre):
     (longitude, latitude), days = around(30), generator.integers(0, 2000, 30)
     history = recent.History(lattice.nearest_nodes(longitude, latitude), days, np.ones(30))
     events = list(zip(longitude, latitude, days, np.zeros(30), strict=True))
-    asked = np.arange(1500, 1505)
+    asked = np.arange(1500, 1515)
     position, _, wkb = list(recent.outlines([history], asked))[-1]
     assert [wkb] == [alone for *_, alone in recent.outlines([history], asked[position:])]
     shape, probes = shapely.from_wkb(wkb), around(200)
