@@ -12,7 +12,7 @@ from conflictgis.analytics.zones.periods import Period, as_date
 from conflictgis.analytics.zones.settings import ZoneSettings
 from conflictgis.analytics.zones.task import Task
 from conflictgis.analytics.zones.workers import import_solver
-from conflictgis.analytics.zones.years import Coverage, dated_span, years_of
+from conflictgis.analytics.zones.years import Coverage, covered_spans, dated_span, years_of
 from conflictgis.db.connection import Connection
 
 # The year under which a group's static zone has its fingerprint.
@@ -72,9 +72,7 @@ def _read_coverage(connection: Connection, source: str) -> Coverage:
 def _describe(group: Group, plan: Plan, span: Period | None, recipe: str) -> store.GroupRow:
     settings, dated = plan.settings, None
     if span and settings.step != "none":
-        covered = (
-            part for code in sorted(set(group.gw_codes.tolist())) for part in plan.coverage.get(code, [])
-        )
+        covered = sorted(covered_spans(set(group.gw_codes.tolist()), plan.coverage))
         dated = span, [(max(a, span[0]), min(b, span[1])) for a, b in covered if a < span[1] and span[0] < b]
     return store.GroupRow(
         group.key,

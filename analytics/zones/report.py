@@ -166,8 +166,9 @@ def _held_out(report: Report, comparison: Comparison) -> None:
     with report.figure("Coverage against area: up and to the left is better.") as axis:
         _draw_buffers(axis, comparison.held_out_buffers)
         for zoning, (coverage, area, _) in zip(totals.index, totals.to_numpy(), strict=True):
-            axis.scatter(area, coverage, color=_COLORS[zoning], label=NAMES[zoning], zorder=3)
-        axis.set_xscale("log")
+            axis.scatter(area / 1e6, coverage, color=_COLORS[zoning], label=NAMES[zoning], zorder=3)
+        axis.set_xscale("log", base=2)
+        axis.xaxis.set_major_formatter("{x:g}")
         axis.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     report.table(totals, formats=_FORMATS)
 
@@ -183,7 +184,9 @@ def _next_year(report: Report, comparison: Comparison) -> None:
     )
     with report.figure("Coverage against area: up and to the left is better.") as axis:
         _draw_buffers(axis, rows)
-        axis.scatter(dated["area_km2"], dated["coverage"], color=COLORS[0], label="Dated zones", zorder=3)
+        axis.scatter(
+            dated["area_km2"] / 1e6, dated["coverage"], color=COLORS[0], label="Dated zones", zorder=3
+        )
         axis.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     names = rows["km"].map(lambda km: "dated zones" if math.isnan(km) else f"buffers of {km:g} km")
     report.table(baselines.totals(rows.assign(zoning=names), "zoning"), formats=_FORMATS)
@@ -192,8 +195,8 @@ def _next_year(report: Report, comparison: Comparison) -> None:
 def _draw_buffers(axis: Any, rows: pd.DataFrame) -> None:
     curve = baselines.totals(rows, "km")
     label = f"Buffers of {curve.index[0]:g} to {curve.index[-1]:g} km"
-    axis.plot(curve["total_area_km2"], curve["mean_coverage"], color=GREY, marker=".", label=label)
-    axis.set(xlabel="Total area, km²", ylabel="Mean coverage")
+    axis.plot(curve["total_area_km2"] / 1e6, curve["mean_coverage"], color=GREY, marker=".", label=label)
+    axis.set(xlabel="Total area, million km²", ylabel="Mean coverage")
 
 
 def _maps(report: Report, caption: str, trial: Trial, shapes: dict[str, Shape]) -> None:

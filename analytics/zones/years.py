@@ -1,7 +1,7 @@
 """The years of a group's dated zones, and which of them later events have left as they were."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -24,6 +24,12 @@ class Year(NamedTuple):
     fingerprint: str
 
 
+def covered_spans(gw_codes: Iterable[int], coverage: Coverage) -> set[Period]:
+    """Of some countries. For events in no known country, the days on which the source looked anywhere."""
+    own = {span for code in gw_codes for span in coverage.get(code, [])}
+    return own or {span for spans in coverage.values() for span in spans}
+
+
 def dated_from(group: Group, settings: ZoneSettings) -> int:
     """The day by which enough events had ended."""
     firsts = np.unique(group.event_ids, return_index=True)[1]
@@ -35,9 +41,7 @@ def dated_span(group: Group, settings: ZoneSettings, coverage: Coverage) -> Peri
     end = int(group.known_day.max()) + 1
     if settings.dating == "smoothed":
         return int(group.events.first_day.min()), end
-    covered_to = max(
-        (stop for code in np.unique(group.gw_codes) for _, stop in coverage.get(code, [])), default=end
-    )
+    covered_to = max((stop for _, stop in covered_spans(set(group.gw_codes.tolist()), coverage)), default=end)
     if settings.trailing_days:
         # Up to the first day after the data: a later window would be partly unobserved.
         end = min(end + settings.trailing_days, covered_to + 1)
@@ -60,9 +64,7 @@ def years_of(
         n_before, n_known = n_known, int(known_day.searchsorted(end))
         digest.update(rows[n_before:n_known].tobytes())
         codes.update(group.gw_codes[order[n_before:n_known]].tolist())
-        covered = (
-            {part for code in codes for part in coverage.get(code, [])} if settings.is_recent else {span}
-        )
+        covered = covered_spans(codes, coverage) if settings.is_recent else {span}
         clipped = ((max(start, first, span[0]), min(stop, end, span[1])) for start, stop in covered)
         spans = sorted({(start, stop) for start, stop in clipped if start < stop})
         fingerprint = hashlib.sha256(digest.digest() + repr(spans).encode()).hexdigest()[:24]

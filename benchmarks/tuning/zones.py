@@ -37,7 +37,7 @@ def _dyads(db: Connection, min_events: int) -> list[Group]:
 
 
 def dated(db: Connection) -> None:
-    """Wanted: the lowest area ratio that fades within three years and fills 0.9 of an even war's ground."""
+    """Wanted: a low area ratio, from zones that fade within three years and fill 0.9 of an even war's ground."""
     dyads = _dyads(db, 10)
     scores = pd.DataFrame([row for dyad in dyads for row in baselines.next_year_scores(dyad)])
     print("chosen", baselines.dated_against_buffers(scores), f"filled {_filled(RECIPE):.2f}")

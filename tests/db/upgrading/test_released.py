@@ -30,7 +30,7 @@ ARGUMENTS = {
     "ged_as_of": "1",
     "haversine_km": "0, 0, 1, 1",
     "icews_as_of": "6",
-    "in_group_zone": f"'1', {POINT}",
+    "in_group_zone": f"'1', {POINT}, '2020-03-01'",
     "in_zone": f"1, {POINT}",
     "latest_run": "'load ged'",
     "link_events": "'ged', 'acled'",
