@@ -176,7 +176,6 @@ def fit_plan(
 def write_fit(connection: Connection, run_id: int, fitted: Fitted) -> None:
     plan = fitted.plan
     fit_id = store.save_fit(connection, plan.name, plan.settings, run_id)
-    store.save_coverage(connection, fit_id, plan.coverage)
     if plan.changed or plan.gone:
         group_ids = store.save_groups(connection, fit_id, plan.name, plan.changed, plan.gone, fitted.errors)
         store.save_staged(connection, fit_id, group_ids)

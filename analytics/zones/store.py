@@ -11,7 +11,6 @@ from typing import NamedTuple
 from psycopg import sql
 from psycopg.types.json import Jsonb
 
-from conflictgis.analytics.zones.periods import Period, as_date
 from conflictgis.analytics.zones.settings import DEFAULT_FIT, ZoneSettings
 from conflictgis.db.connection import Connection
 from conflictgis.db.query import scalar
@@ -73,17 +72,6 @@ def read_fingerprints(connection: Connection, name: str) -> dict[str, dict[int, 
         [name],
     )
     return {key: dict(zip(years, fingerprints, strict=True)) for key, years, fingerprints in rows}
-
-
-def save_coverage(connection: Connection, fit_id: int, coverage: Mapping[int, Sequence[Period]]) -> None:
-    days = [
-        "{" + ",".join(f"[{as_date(start)},{as_date(stop)})" for start, stop in spans) + "}"
-        for spans in coverage.values()
-    ]
-    connection.execute(
-        "CALL conflict_store.keep_fit_coverage(%s, %s::smallint[], %s::datemultirange[])",
-        [fit_id, list(coverage), days],
-    )
 
 
 def save_groups(

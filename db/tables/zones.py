@@ -1,10 +1,9 @@
 """Zone fits, their groups, models and polygons, and the default fit's overlays."""
 
 from datetime import date
-from typing import Any
 
 from sqlalchemy import REAL, Double, ForeignKey, Identity, Index, Integer, UniqueConstraint
-from sqlalchemy.dialects.postgresql import ARRAY, DATEMULTIRANGE
+from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
 
 from conflictgis.db.tables.base import PUBLIC, STORE, Base, BigInt, MultiPolygon, SmallInt, spatial_index
@@ -32,17 +31,6 @@ class ZoneFit(Base):
     run_id: Mapped[int] = mapped_column(ForeignKey(Run.run_id))
     dating: Mapped[str | None]
     km: Mapped[float | None]
-
-
-class FitCoverage(Base):
-    """What a fit's selection covered when it was read."""
-
-    __tablename__ = "fit_coverage"
-    __table_args__ = ({"schema": STORE},)
-
-    fit_id: Mapped[int] = mapped_column(ForeignKey(ZoneFit.fit_id, ondelete="CASCADE"), primary_key=True)
-    gw_code: Mapped[SmallInt] = mapped_column(primary_key=True)
-    days: Mapped[Any] = mapped_column(DATEMULTIRANGE)
 
 
 class ZoneGroup(Base):

@@ -41,9 +41,6 @@ TABLES = """
         is_precise_enough boolean NOT NULL, layer text NOT NULL, method text NOT NULL,
         PRIMARY KEY (location_id, area_id, release_id));
     CREATE INDEX ON conflict_store.area_link (layer);
-    CREATE TABLE conflict_store.fit_coverage (
-        fit_id integer REFERENCES conflict.zone_fit ON DELETE CASCADE, gw_code smallint,
-        days datemultirange NOT NULL, PRIMARY KEY (fit_id, gw_code));
 
     ALTER TABLE conflict_store.source ADD release_ids integer[] NOT NULL DEFAULT '{}';
     ALTER TABLE conflict_store.location
@@ -90,21 +87,13 @@ TOLLS_AND_LINEUPS = """
     ANALYZE conflict_store.location
 """
 
-LINKS_AND_FIT_COVERAGE = """
+LINKS = """
     INSERT INTO conflict_store.area_link
     SELECT location_id, link.area_id, link.distance_km, l.release_id, link.is_precise_enough, link.layer, link.method
-    FROM conflict.location_area AS link JOIN conflict_store.location AS l USING (location_id) WHERE l.is_current;
-
-    INSERT INTO conflict_store.fit_coverage
-    SELECT f.fit_id, code, range_agg(daterange(c.valid_from, c.valid_to))
-    FROM conflict.zone_fit AS f JOIN conflict.run USING (run_id)
-    JOIN conflict.release AS r ON r.release_id = ANY (run.release_ids) AND r.source = f.source
-    JOIN conflict_store.coverage AS c USING (release_id)
-    CROSS JOIN generate_series(coalesce(c.gw_code, 0), coalesce(c.gw_code, 999)) AS code
-    GROUP BY f.fit_id, code
+    FROM conflict.location_area AS link JOIN conflict_store.location AS l USING (location_id) WHERE l.is_current
 """
 
 
 def upgrade() -> None:
-    for statements in (TABLES, TOLLS_AND_LINEUPS, LINKS_AND_FIT_COVERAGE):
+    for statements in (TABLES, TOLLS_AND_LINEUPS, LINKS):
         op.execute(statements)

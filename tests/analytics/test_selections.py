@@ -81,7 +81,7 @@ def test_a_selection_with_its_toll_gives_what_a_file_of_those_rows_gives(db, new
         load_ged(alone, [row | {"best": row["high"]} for row in ROWS[:39]])
         assert results(db, source) == results(alone, "ged")
     assert rows_of(db, "SELECT DISTINCT selections FROM conflict.run WHERE job NOT LIKE 'load%%'") == [
-        ([{"source": source, "revisions": {"ged": 1}}],)
+        ([{"source": source, "revisions": {"ged": 1}, "saved": {}}],)
     ]
     cell = """SELECT subset FROM conflict.score WHERE subset_values @> '{"km": 50, "days": 30}'"""
     assert rows_of(db, cell) == [("50 km, 30 days",)]

@@ -22,12 +22,6 @@ CALL conflict_store.declare_type('conflict.area_exposure_row', 'An area''s expos
     is_covered boolean: Whether the source covers the country for the whole period. If not, the figures are lower bounds or NULL.
 $$);
 
-CREATE OR REPLACE PROCEDURE conflict_store.keep_fit_coverage(fit_id integer, gw_codes smallint[], days datemultirange[])
-LANGUAGE sql AS $$
-    DELETE FROM conflict_store.fit_coverage AS c WHERE c.fit_id = keep_fit_coverage.fit_id;
-    INSERT INTO conflict_store.fit_coverage (fit_id, gw_code, days) SELECT fit_id, * FROM unnest(gw_codes, days);
-$$;
-
 -- A unit's exposure, as far as it is known. A zone is evidence in itself, so it counts where the source looked for part
 -- of the period, or may have since the unit's country is unknown. A zero needs all of the period. Static zones have
 -- no period, and any day will do.

@@ -50,7 +50,7 @@ def test_which_dyads_get_a_zone(db, war):
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_in_zone_agrees_with_the_polygons_and_the_smoothed_model(db, war, preset):
     rows = war(1, 200, drift=4)
-    load_ged(db, rows)
+    load_ged(db, rows, covers_countries=["all"])
     settings = ZoneSettings(preset=preset, dating="smoothed")
     name = fit_zones(db, settings).name
     probes = rows_of(
@@ -75,7 +75,7 @@ def test_in_zone_agrees_with_the_polygons_and_the_smoothed_model(db, war, preset
 
 
 def test_in_zone_at_its_limits(db):
-    load_ged(db, [ged_row(id, date_start=f"2020-06-{id + 10}") for id in range(11)])
+    load_ged(db, [ged_row(id, date_start=f"2020-06-{id + 10}") for id in range(11)], covers_countries=["all"])
     refresh(db)
 
     def in_zone(dyad=1, geom="POINT(45.2 5.2)", on_date=None, fit="default"):
@@ -212,7 +212,9 @@ def test_a_load_during_a_refresh_leaves_the_zones_stale(db, database_url, war, m
     with monkeypatch.context() as patch:
         patch.setattr(ocsvm, "tune", load_and_tune)
         refresh(db)
-    assert rows_of(db, "SELECT dyad_id FROM conflict.zone") == [(1,)] and status.stale(db)
+    assert rows_of(db, "SELECT dyad_id FROM conflict.zone_group") == [(1,)] and status.stale(db)
+    with pytest.raises(psycopg.Error, match="are stale"):
+        rows_of(db, "SELECT * FROM conflict.zone")
     assert "1 fitted" in " ".join(refresh(db)) and not status.stale(db)
 
 

@@ -57,7 +57,7 @@ def test_polygons_follow_the_formula_anywhere(centre):
 
 def test_in_zone_follows_the_formula_on_any_day(db, war):
     rows = war(1, 80, drift=2, days=1400)
-    load_ged(db, rows)
+    load_ged(db, rows, covers_countries=["all"])
     refresh(db)
     events = [
         (row["longitude"], row["latitude"], (date.fromisoformat(row["date_end"]) - EPOCH).days, row["best"])
@@ -93,11 +93,11 @@ def test_cutting_the_file_at_a_years_end_changes_nothing_earlier(db, new_databas
         exposure = "SELECT * FROM conflict.priogrid_exposure('2018-04-01', %s, 'fit') ORDER BY 1, 2"
         return [rows_of(connection, query, last_day) for query in (polygons, answers, exposure)]
 
-    load_ged(db, rows)
+    load_ged(db, rows, covers_countries=["all"])
     fit_zones(db, ZoneSettings(**settings), "fit", workers=1)
     for last_day in ("2018-12-31", "2019-12-31"):
         with new_database() as url, connect(url) as cut:
-            load_ged(cut, [row for row in rows if row["date_end"] <= last_day])
+            load_ged(cut, [row for row in rows if row["date_end"] <= last_day], covers_countries=["all"])
             fit_zones(cut, ZoneSettings(**settings), "fit", workers=1)
             polygons, answers, exposure = past(cut, last_day)
         assert [polygons, answers, exposure] == past(db, last_day)

@@ -49,9 +49,10 @@ def test_a_trailing_zone_never_changes_with_later_events(db, war):
     settings = ZoneSettings(step="month", trailing_days=200)
     load_ged(db, [row for row in rows if row["date_start"] < "2020-01-01"], version="20.1")
     fit_zones(db, settings, "before")
+    before = polygons(db, "before")
     load_ged(db, rows, version="21.1")
     fit_zones(db, settings, "after")
-    before, after = polygons(db, "before"), polygons(db, "after")
+    after = polygons(db, "after")
     months = sorted(key[2] for key in before if key[2])
     # The tenth event is on 11 June 2018.
     assert months[0] == date(2018, 7, 1) and len(months) > 9
