@@ -24,7 +24,7 @@ def test_the_how_to_recovers_a_planted_effect(db, database_url, tmp_path, monkey
         ged_row(id, longitude=x, latitude=y, date_start=f"{YEARS[id % 8]}-{id // 8 % 12 + 1:02}-15")
         for id, (x, y) in enumerate(points[shapely.contains_xy(war, *points.T)].round(4))
     ]
-    load_ged(db, events)
+    load_ged(db, events, covers_countries=["all"])
     corners = generator.uniform((9.5, -3.5), (14, 1.5), (60, 2))
     parks = {f"Park {number}": shapely.box(x, y, x + 0.5, y + 0.5) for number, (x, y) in enumerate(corners)}
     write_geojson(tmp_path / "parks.geojson", parks)
