@@ -35,18 +35,18 @@ def measure(db: Connection, layer: str) -> dict[str, Any]:
     windows = {v: _windows(frame.resample("MS").sum()) for v, frame in daily.items()}
     is_active = windows["events"][..., : NOW + 1].any(axis=-1)
     active = windows["events"][is_active].astype(int)
-    margin = np.full(is_active.shape, -np.inf)
-    margin[is_active] = active[:, NOW] - _worse_from(db, active[:, PAST])
+    is_worse = np.zeros(is_active.shape, bool)
+    is_worse[is_active] = _changes(db, active[:, : NOW + 1]) == "worse"
 
     in_report = db.execute(
         "SELECT area_id FROM conflict.area_changes('ged', %s, '2020-09-01') WHERE change = 'worse'", [layer]
     )
-    flagged = daily["events"].columns[margin[:, -1] >= 0]
+    flagged = daily["events"].columns[is_worse[:, -1]]
     require_agreement({area for (area,) in in_report} == set(flagged), "the areas that are worse")
     return {
         "active_months": int(is_active.sum()),
         "steady": _false_alarms(db, active[:, PAST]),
-        "backtest": _backtest(daily, windows, margin >= 0, is_active),
+        "backtest": _backtest(daily, windows, is_worse, is_active),
     }
 
 
@@ -55,10 +55,12 @@ def _windows(monthly: pd.DataFrame) -> Any:
     return sliding_window_view(monthly.to_numpy().T, AFTER.stop, axis=1)
 
 
-def _worse_from(db: Connection, pasts: Any) -> Any:
-    texts = ["{" + ",".join(map(str, past)) + "}" for past in pasts.tolist()]
-    query = "SELECT conflict.worse_from(past::integer[]) FROM unnest(%s::text[]) AS past"
-    return np.array([least for (least,) in db.execute(query, [texts])])
+def _changes(db: Connection, series: Any) -> Any:
+    """Of the last month of each row."""
+    texts = ["{" + ",".join(map(str, row)) + "}" for row in series.tolist()]
+    query = """SELECT conflict.change_of(s[cardinality(s)], trim_array(s, 1))
+               FROM unnest(%s::text[]) AS text, CAST(text AS integer[]) AS s"""
+    return np.array([change for (change,) in db.execute(query, [texts])])
 
 
 def _false_alarms(db: Connection, pasts: Any) -> dict[str, float]:
@@ -71,7 +73,7 @@ def _false_alarms(db: Connection, pasts: Any) -> dict[str, float]:
     groups = {"active": series.any(axis=1), "with_an_event": series[:, NOW] > 0, "busy": mean[:, 0] > 10}
     shares = {}
     for n_months in (12, 3):
-        is_worse = series[:, NOW] >= _worse_from(db, series[:, NOW - n_months : NOW])
+        is_worse = np.isin(_changes(db, series[:, NOW - n_months :]), ["worse", "still worse"])
         shares |= {
             f"{name}_{n_months}_months": round(is_worse[rows].mean(), 4) for name, rows in groups.items()
         }

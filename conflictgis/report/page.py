@@ -40,6 +40,7 @@ def draw_page(connection: Connection, situation: Situation) -> str:
         headlines=wording.headlines(situation),
         trend=draw_trend(months, measures) if any(month.is_covered for month in months[:-1]) else None,
         map=_map(connection, situation, measures),
+        tones=wording.TONES,
         rule=wording.RULE,
         limits=wording.limits(situation),
         left_out_text=wording.left_out_text(situation),

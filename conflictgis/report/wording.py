@@ -9,9 +9,11 @@ from conflictgis.report.situation import Situation
 RULE = (
     "A month is compared with the 12 before it in the same place, by its number of events; their mean is the "
     '"usual". It is worse when it is three standard deviations above that, which takes at least 3 events where '
-    "there were none. It is better when it is below every one of those months, at most half the usual, and at least 3 "
-    "below it. Provisional months are compared only with provisional ones, and at least 3 are needed."
+    "there were none. It is still worse while a rise of the last three months goes on. It is better when it is "
+    "below every one of those months, at most half the usual, and at least 3 below it. "
+    "Provisional months are compared only with provisional ones, and at least 3 are needed."
 )
+TONES = {"worse": "worse", "still worse": "worse", "better": "better"}
 _N_NAMED = 5
 
 
@@ -63,16 +65,12 @@ def _overall(situation: Situation) -> Iterator[Headline]:
         text += f" and {'at least ' * total.has_unknown_deaths}{counted(total.deaths, noun)}"
         if total.usual_deaths is not None:
             text += f" (usually {mean(total.usual_deaths)})"
-    leads = {
-        "worse": "Worse overall:",
-        "better": "Better overall:",
-        "no clear change": "No clear change in events overall:",
-    }
-    yield Headline(
-        total.change if total.change in ("worse", "better") else "plain",
-        leads.get(total.change, "In all:"),
-        f"{text}.",
-    )
+    if total.change in TONES:
+        yield Headline(TONES[total.change], f"{total.change.capitalize()} overall:", f"{text}.")
+    else:
+        yield Headline(
+            "plain", "No clear change in events overall:" if total.change else "In all:", f"{text}."
+        )
     if total.is_deaths_peak:
         yield Headline(
             "worse", "Deaths peaked:", f"more than in any of the {total.baseline_months} months before."
@@ -89,14 +87,14 @@ def _why_not_compared(situation: Situation) -> str:
 
 
 def _by_area(situation: Situation) -> Iterator[Headline]:
-    for change in ("worse", "better"):
+    for change, tone in TONES.items():
         if areas := situation.areas(change=change):
             named = [
                 f"{name_of(a)} ({counted(a.events, 'event')}, usually {mean(a.usual_events)})" for a in areas
             ]
-            yield Headline(change, f"{change.capitalize()} in {counted(len(areas), 'area')}:", _listed(named))
+            yield Headline(tone, f"{change.capitalize()} in {counted(len(areas), 'area')}:", _listed(named))
         elif change == "worse" and any(area.change for area in situation.rows("Areas")):
-            yield Headline("plain", "No area is clearly worse", "than its own past, by number of events.")
+            yield Headline("plain", "No area became clearly worse", "this month, by its number of events.")
     if peaks := situation.areas(is_deaths_peak=True):
         named = [f"{name_of(a)} ({whole(a.deaths)}, usually {mean(a.usual_deaths)})" for a in peaks]
         yield Headline("worse", f"Deaths peaked in {counted(len(peaks), 'area')}:", _listed(named))

@@ -39,7 +39,7 @@ def _add_table(sheet: Any, answer: Answer) -> None:
     _append(sheet, columns, _BOLD)
     for row in answer.rows:
         cells = _append(sheet, [getattr(row, name) for name in columns])
-        if fill := _FILLS.get(getattr(row, "change", "")):
+        if fill := _FILLS.get(wording.TONES.get(getattr(row, "change", ""), "")):
             cells[columns.index("change")].fill = fill
     for cells in sheet.columns:
         width = max(12 if isinstance(cell.value, float) else len(str(cell.value)) for cell in cells)

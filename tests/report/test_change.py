@@ -43,6 +43,10 @@ def changes(db, series):
         (16, [8] * 12, "no clear change"),
         (17, [8] * 12, "worse"),
         (17, [0, 16] * 6, "no clear change"),
+        (19, [0] * 11 + [38], "still worse"),
+        (5, [0] * 9 + [38, 20, 9], "still worse"),
+        (5, [0] * 9 + [38, 1, 9], "no clear change"),
+        (2, [0] * 11 + [38], "no clear change"),
         (4, [8] * 12, "better"),
         (5, [8] * 12, "no clear change"),
         (4, [8] * 6, "no clear change"),
@@ -71,7 +75,7 @@ def test_at_most_5_percent_of_steady_months_are_worse(db, mean, n_months):
     random = np.random.default_rng(2)
     dispersion = random.choice(REAL_DISPERSION[mean], (3000, 1)) + 0.001
     series = random.negative_binomial(mean / (dispersion - 1), 1 / dispersion, (3000, n_months + 1))
-    assert (changes(db, series[series.any(axis=1)]) == "worse").mean() <= 0.05
+    assert np.isin(changes(db, series[series.any(axis=1)]), ["worse", "still worse"]).mean() <= 0.05
 
 
 def test_most_real_rises_are_worse(db):

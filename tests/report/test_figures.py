@@ -138,7 +138,7 @@ def test_a_switch_to_candidate_data_is_not_a_trend(db):
 
 def test_tolls_that_a_source_lacks_are_unknown(db):
     rows = [
-        scad_row(1, ndeath=6),
+        scad_row(1, ndeath=6, actor1="Militia", target1="Bridge"),
         scad_row(1, ndeath=6, longitude=8, sublocal=2),
         scad_row(2, "2010-07-15", ndeath=-99),
     ]
@@ -150,3 +150,4 @@ def test_tolls_that_a_source_lacks_are_unknown(db):
         (0, 0, None),
     ]
     assert months[-1].usual_deaths is None
+    assert [actor.name for actor in call(db, "month_actors('scad', '2010-06-01')")] == ["Militia"]

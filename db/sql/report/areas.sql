@@ -39,7 +39,7 @@ CALL conflict_store.declare_type('conflict.area_change', 'A row of area_changes.
     usual_events float8: Their mean. NULL if the baseline has fewer than 3 months.
     usual_deaths float8: Mean deaths in the baseline.
     worse_from integer: The fewest events that would make the month worse.
-    change text: worse, better or no clear change, by change_of. NULL if the baseline is too short.
+    change text: worse, still worse, better or no clear change, by change_of. NULL if the baseline is too short.
     is_deaths_peak boolean: Whether deaths are at least 25, and more than in any month of the baseline.
     is_newly_affected boolean: Whether it has events after 12 months without any. NULL if that cannot be told.
     previous_month date: The last earlier month with an event there.
@@ -55,16 +55,18 @@ DECLARE
     civilians CONSTANT text := conflict_store.with_civilian_toll(source, this_month);
     unit CONSTANT text := layer;
     is_within_selection boolean;
-    codes text[];
+    codes text[] := '{*}';
 BEGIN
     PERFORM conflict_store.require_layer(unit);
     is_within_selection := selection.gw_codes IS NULL OR NOT EXISTS (
         SELECT FROM conflict.area AS a WHERE a.layer = unit AND a.gw_code <> ALL (selection.gw_codes));
     -- Not the whole of a world layer for one country.
-    codes := ARRAY(
-        SELECT a.code FROM conflict.area AS a
-        WHERE a.layer = unit AND (coalesce(a.gw_code = ANY (selection.gw_codes), true) OR a.area_id IN (
-            SELECT p.unit_id FROM conflict.panel(source, unit, 'month', this_month, this_month) AS p)));
+    IF NOT is_within_selection THEN
+        codes := ARRAY(
+            SELECT a.code FROM conflict.area AS a
+            WHERE a.layer = unit AND (coalesce(a.gw_code = ANY (selection.gw_codes), true) OR a.area_id IN (
+                SELECT p.unit_id FROM conflict.panel(source, unit, 'month', this_month, this_month) AS p)));
+    END IF;
     RETURN QUERY
     WITH recent AS MATERIALIZED (
         SELECT p.*, coalesce(uncertain.days && conflict_store.month_days(p.period_start), false) AS is_provisional

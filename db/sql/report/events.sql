@@ -73,6 +73,8 @@ BEGIN
                 WHEN is_past_known THEN true END
     FROM conflict.selected_actors(chosen) AS a JOIN conflict.selected_events(chosen) AS e USING (event_id)
     WHERE a.kind = 'organisation' AND a.role <> 'affiliation' AND e.date_end < upper(days)
+      -- In these the second side is a target, such as a bridge.
+      AND (a.side = 1 OR a.source NOT IN ('scad', 'icews'))
     GROUP BY a.actor_id, a.name HAVING bool_or(e.date_end <@ days) ORDER BY 3 DESC, 2;
 END $$;
 COMMENT ON FUNCTION conflict.month_actors IS

@@ -46,6 +46,7 @@ COMMENT ON FUNCTION conflict.last_complete_month IS
 CREATE OR REPLACE FUNCTION conflict_store.report_month(source text, month date)
 RETURNS date LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 DECLARE
+    selection CONSTANT conflict_store.selection := conflict_store.selection(source);
     latest CONSTANT date := conflict.last_complete_month(source);
 BEGIN
     PERFORM conflict_store.require(latest IS NOT NULL, 'No whole month is covered in all of the selection''s countries. '
@@ -53,8 +54,10 @@ BEGIN
             conflict_store.require(coalesce(isfinite(month), true), 'month must be a date');
     month := conflict_store.month_after(coalesce(month, latest), 0);
     PERFORM conflict_store.require(
-        month <= latest AND conflict_store.wholly_covered(conflict_store.selection(source)) @> conflict_store.month_days(month),
-        format('The data does not cover all of %s in all of the selection''s countries. The last complete month is %s',
+        month <= latest AND conflict_store.wholly_covered(selection) @> conflict_store.month_days(month),
+        format(CASE WHEN month <= latest AND conflict_store.covered_anywhere(selection) @> conflict_store.month_days(month)
+                    THEN '%s is covered in only some of the selection''s countries. Choose a country. The last complete month is %s'
+                    ELSE 'The data does not cover all of %s. The last complete month is %s' END,
                to_char(month, 'YYYY-MM'), to_char(latest, 'YYYY-MM')));
     RETURN month;
 END $$;
@@ -107,7 +110,7 @@ CALL conflict_store.declare_type('conflict.monthly_total', 'A row of monthly_tot
     usual_events float8: Mean events in those months. NULL if they are fewer than 3.
     usual_deaths float8: Mean deaths in them.
     usual_civilian_deaths float8: Mean deaths of civilians in them.
-    change text: worse, better or no clear change, by change_of. NULL if the baseline is too short.
+    change text: worse, still worse, better or no clear change, by change_of. NULL if the baseline is too short.
     is_deaths_peak boolean: Whether deaths are at least 25, and more than in any month of the baseline.
 $$);
 
