@@ -16,19 +16,7 @@ from conflictgis.maps.page.packing import notes_of, page_data
 from conflictgis.maps.scene import Scene
 
 # One module, in this order.
-_SCRIPTS = (
-    "data",
-    "state",
-    "counting",
-    "markers",
-    "zones",
-    "map",
-    "chart",
-    "lists",
-    "search",
-    "sharing",
-    "main",
-)
+_SCRIPTS = "data state counting markers zones map land popups legend chart lists search sharing main"
 
 
 def draw_page(connection: Connection, scene: Scene, is_embedded: bool = False) -> str:
@@ -54,7 +42,7 @@ def script_hashes() -> str:
 @cache
 def _scripts() -> tuple[str, str]:
     leaflet = re.sub(r"//# sourceMappingURL=.*", "", _leaflets("leaflet.js"))
-    return leaflet, "\n".join(_ours(f"{name}.js") for name in _SCRIPTS)
+    return leaflet, "\n".join(_ours(f"{name}.js") for name in _SCRIPTS.split())
 
 
 def _ours(name: str) -> str:

@@ -1,6 +1,7 @@
 // The time chart, and the controls that choose and play months.
 const MARGIN = { left: 52, right: 6, top: 8, bottom: 18 };
-let bars = [], player = null;
+let bars = [],
+  player = null;
 
 function shape(tag, attributes, text = "") {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -11,21 +12,34 @@ function shape(tag, attributes, text = "") {
 
 // As in a panel, an event counts in the period of its last day, and its deaths are divided by days.
 function countBars(monthsPerBar) {
-  const first = Math.floor(data.firstMonth / monthsPerBar), numberOf = (month) => Math.floor(month / monthsPerBar) - first;
+  const first = Math.floor(data.firstMonth / monthsPerBar),
+    numberOf = (month) => Math.floor(month / monthsPerBar) - first;
   const counted = range(0, numberOf(data.lastMonth)).map((n) => {
-    const from = Math.max((first + n) * monthsPerBar, data.firstMonth), to = Math.min((first + n + 1) * monthsPerBar - 1, data.lastMonth);
+    const from = Math.max((first + n) * monthsPerBar, data.firstMonth),
+      to = Math.min((first + n + 1) * monthsPerBar - 1, data.lastMonth);
     const zeros = () => kinds.map(() => 0);
-    return { from, to, start: firstDayOf(from), stop: firstDayOf(to + 1), events: zeros(), deaths: zeros(), hasToll: false };
+    return {
+      from,
+      to,
+      start: firstDayOf(from),
+      stop: firstDayOf(to + 1),
+      events: zeros(),
+      deaths: zeros(),
+      hasToll: false,
+    };
   });
   let lastEvent = -1;
   for (const row of current.anyDate) {
-    const kind = rows.kind[row], start = rows.start[row], stop = rows.end[row] + 1;
+    const kind = rows.kind[row],
+      start = rows.start[row],
+      stop = rows.end[row] + 1;
     const last = Math.min(numberOf(endMonth[row]), counted.length - 1);
     if (rows.event[row] !== lastEvent) counted[last].events[kind] += 1;
     lastEvent = rows.event[row];
     for (let n = Math.max(numberOf(startMonth[row]), 0); n <= last && shareOf(row) !== null; n++) {
       const bar = counted[n];
-      bar.deaths[kind] += (shareOf(row) * Math.max(0, Math.min(stop, bar.stop) - Math.max(start, bar.start))) / (stop - start);
+      bar.deaths[kind] +=
+        (shareOf(row) * Math.max(0, Math.min(stop, bar.stop) - Math.max(start, bar.start))) / (stop - start);
       bar.hasToll = true;
     }
   }
@@ -42,45 +56,78 @@ function axisTop(totals) {
 
 function renderChart() {
   if ($("time").hidden) return;
-  const { clientWidth, clientHeight } = $("chart"), width = clientWidth - MARGIN.left - MARGIN.right, base = clientHeight - MARGIN.bottom;
-  const nMonths = data.lastMonth - data.firstMonth + 1, isMonthly = width / nMonths >= 2;
+  const { clientWidth, clientHeight } = $("chart"),
+    width = clientWidth - MARGIN.left - MARGIN.right,
+    base = clientHeight - MARGIN.bottom;
+  const nMonths = data.lastMonth - data.firstMonth + 1,
+    isMonthly = width / nMonths >= 2;
   bars = countBars(isMonthly ? 1 : 12);
   const xOf = (month) => MARGIN.left + ((month - data.firstMonth) / nMonths) * width;
-  const most = axisTop(bars.map((bar) => sum(bar[state.measure]))), heightOf = (value) => (value / most) * (base - MARGIN.top);
-  const box = (from, to, top, bottom, gap = 0) => `M${xOf(from) + gap} ${top}H${xOf(to + 1) - gap}V${bottom}H${xOf(from) + gap}Z`;
+  const most = axisTop(bars.map((bar) => sum(bar[state.measure]))),
+    heightOf = (value) => (value / most) * (base - MARGIN.top);
+  const box = (from, to, top, bottom, gap = 0) =>
+    `M${xOf(from) + gap} ${top}H${xOf(to + 1) - gap}V${bottom}H${xOf(from) + gap}Z`;
   const wholeHeight = (some) => some.map((bar) => box(bar.from, bar.to, MARGIN.top, base)).join("");
 
-  const columns = kinds.map(() => ""), gap = Math.min(1.5, width / bars.length / 10);
+  const columns = kinds.map(() => ""),
+    gap = Math.min(1.5, width / bars.length / 10);
   for (const bar of bars) {
     let top = base;
-    bar[state.measure].forEach((value, kind) => value && (columns[kind] += box(bar.from, bar.to, top, (top = Math.max(0, top - heightOf(value))), gap)));
+    bar[state.measure].forEach(
+      (value, kind) =>
+        value && (columns[kind] += box(bar.from, bar.to, top, (top = Math.max(0, top - heightOf(value))), gap)),
+    );
   }
   const stripes = shape("pattern", { id: "stripes", width: 5, height: 5, patternUnits: "userSpaceOnUse" });
   stripes.append(shape("path", { d: "M0 5L5 0", stroke: "#b9b5ad" }));
-  const tick = roundDown(most / 2), everyMonths = [1, 3, 6, 12, 24, 60, 120, 600].find((n) => (n * width) / nMonths >= (n < 12 ? 62 : 44)) ?? 1200;
-  const outside = [{ from: data.firstMonth, to: state.from - 1 }, { from: state.to + 1, to: data.lastMonth }];
+  const tick = roundDown(most / 2),
+    everyMonths = [1, 3, 6, 12, 24, 60, 120, 600].find((n) => (n * width) / nMonths >= (n < 12 ? 62 : 44)) ?? 1200;
+  const outside = [
+    { from: data.firstMonth, to: state.from - 1 },
+    { from: state.to + 1, to: data.lastMonth },
+  ];
   $("chart").replaceChildren(
     stripes,
-    shape("path", { class: "uncovered", d: wholeHeight(bars.filter((bar) => bar.coverage === "none")), fill: "url(#stripes)" }),
-    shape("path", { d: wholeHeight(bars.filter((bar) => bar.coverage === "part")), fill: "url(#stripes)", opacity: 0.4 }),
-    ...range(0, Math.floor(most / tick)).map((n) => n * tick).flatMap((value) => [
-      shape("path", { d: `M${MARGIN.left} ${base - heightOf(value)}h${width}`, stroke: "#ddd9d0" }),
-      shape("text", { x: MARGIN.left - 5, y: base - heightOf(value) + 4, "text-anchor": "end" }, figure(value)),
-    ]),
-    ...columns.map((d, kind) => shape("path", { d, fill: kinds[kind].colour })),
-    ...bars.filter((bar) => sum(bar[state.measure]) > most).map((bar) => {
-      const isLeft = xOf(bar.from) < clientWidth / 2, text = `▲ ${figure(sum(bar[state.measure]))}`;
-      return shape("text", { x: isLeft ? xOf(bar.to + 1) + 2 : xOf(bar.from) - 2, y: 10, "text-anchor": isLeft ? "start" : "end" }, text);
+    shape("path", {
+      class: "uncovered",
+      d: wholeHeight(bars.filter((bar) => bar.coverage === "none")),
+      fill: "url(#stripes)",
     }),
+    shape("path", {
+      d: wholeHeight(bars.filter((bar) => bar.coverage === "part")),
+      fill: "url(#stripes)",
+      opacity: 0.4,
+    }),
+    ...range(0, Math.floor(most / tick))
+      .map((n) => n * tick)
+      .flatMap((value) => [
+        shape("path", { d: `M${MARGIN.left} ${base - heightOf(value)}h${width}`, stroke: "#ddd9d0" }),
+        shape("text", { x: MARGIN.left - 5, y: base - heightOf(value) + 4, "text-anchor": "end" }, figure(value)),
+      ]),
+    ...columns.map((d, kind) => shape("path", { d, fill: kinds[kind].colour })),
+    ...bars
+      .filter((bar) => sum(bar[state.measure]) > most)
+      .map((bar) => {
+        const isLeft = xOf(bar.from) < clientWidth / 2,
+          text = `▲ ${figure(sum(bar[state.measure]))}`;
+        return shape(
+          "text",
+          { x: isLeft ? xOf(bar.to + 1) + 2 : xOf(bar.from) - 2, y: 10, "text-anchor": isLeft ? "start" : "end" },
+          text,
+        );
+      }),
     shape("path", { d: wholeHeight(outside), fill: "#fff", opacity: 0.68 }),
     shape("path", { d: hasDates() ? wholeHeight([state]) : "", fill: "none", stroke: "#5e3c99" }),
-    ...range(data.firstMonth, data.lastMonth).filter((month) => month % everyMonths === 0 && xOf(month) < clientWidth - 30).flatMap((month) => [
-      shape("path", { d: `M${xOf(month)} ${base}v5`, stroke: "#8f8a80" }),
-      shape("text", { x: xOf(month) + 2, y: base + 14 }, everyMonths < 12 ? monthName(month) : yearOf(month)),
-    ]),
+    ...range(data.firstMonth, data.lastMonth)
+      .filter((month) => month % everyMonths === 0 && xOf(month) < clientWidth - 30)
+      .flatMap((month) => [
+        shape("path", { d: `M${xOf(month)} ${base}v5`, stroke: "#8f8a80" }),
+        shape("text", { x: xOf(month) + 2, y: base + 14 }, everyMonths < 12 ? monthName(month) : yearOf(month)),
+      ]),
   );
   const hasGaps = bars.some((bar) => bar.coverage !== "full");
-  $("chart").ariaLabel = `${state.measure === "deaths" ? "Deaths" : "Events"} per ${isMonthly ? "month" : "year"}${hasGaps ? "; hatched where not wholly covered" : ""}`;
+  $("chart").ariaLabel =
+    `${state.measure === "deaths" ? "Deaths" : "Events"} per ${isMonthly ? "month" : "year"}${hasGaps ? "; hatched where not wholly covered" : ""}`;
   $("reading").value = $("chart").ariaLabel;
   for (const name of ["from", "to", "measure"]) $(name).value = state[name];
 }
@@ -105,7 +152,8 @@ $("chart").onpointerdown = (event) => {
   brushStart = { ...barAt(event), before: state };
 };
 $("chart").onpointermove = (event) => {
-  const bar = barAt(event), span = brushStart && brushed(bar);
+  const bar = barAt(event),
+    span = brushStart && brushed(bar);
   if (span && (span.from !== state.from || span.to !== state.to)) change(span, true);
   $("reading").value = describeBar(bar);
 };
@@ -154,4 +202,5 @@ $("to").onchange = ({ target }) => change({ to: +target.value, from: Math.min(+t
 $("measure").onchange = ({ target }) => change({ measure: target.value });
 $("time").hidden = data.firstMonth === data.lastMonth;
 $("measure").hidden = !data.hasDeaths;
-for (const name of ["from", "to"]) $(name).append(...range(data.firstMonth, data.lastMonth).map((month) => new Option(monthName(month), month)));
+for (const name of ["from", "to"])
+  $(name).append(...range(data.firstMonth, data.lastMonth).map((month) => new Option(monthName(month), month)));

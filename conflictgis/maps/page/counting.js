@@ -49,14 +49,17 @@ function tallyBy(some, keysOf) {
 function filterRows() {
   const { from, to, actor, dyad, country, precise } = state;
   const isHidden = kinds.map((_, kind) => state.hidden.includes(kind));
-  const isCast = casts.actors.map((members, cast) => (actor < 0 || members.includes(actor)) && (dyad < 0 || casts.dyad[cast] === dyad));
+  const isCast = casts.actors.map(
+    (members, cast) => (actor < 0 || members.includes(actor)) && (dyad < 0 || casts.dyad[cast] === dyad),
+  );
   const found = { shown: [], anyDate: [], anyKind: [] };
   nPlaces.fill(0);
   for (let row = 0; row < nRows; row++) {
     if (!isCast[rows.cast[row]] || (country >= 0 && rows.country[row] !== country)) continue;
     if (precise && places.precision[rows.place[row]] > data.districtPrecision) continue;
     nPlaces[rows.event[row]] += 1;
-    const isInDates = endMonth[row] >= from && startMonth[row] <= to, isOfKind = !isHidden[rows.kind[row]];
+    const isInDates = endMonth[row] >= from && startMonth[row] <= to,
+      isOfKind = !isHidden[rows.kind[row]];
     if (isInDates) found.anyKind.push(row);
     if (isOfKind) found.anyDate.push(row);
     if (isInDates && isOfKind) found.shown.push(row);
@@ -66,10 +69,12 @@ function filterRows() {
 
 // How the source covers some countries in some months: "full", "part" or "none".
 function coverage(codes, from, to) {
-  const start = Math.max(firstDayOf(from), data.firstDay), stop = Math.min(firstDayOf(to + 1), data.lastDay + 1);
+  const start = Math.max(firstDayOf(from), data.firstDay),
+    stop = Math.min(firstDayOf(to + 1), data.lastDay + 1);
   let days = 0;
   for (const code of codes) {
-    for (const [first, after] of data.coverage[code] ?? []) days += Math.max(0, Math.min(after, stop) - Math.max(first, start));
+    for (const [first, after] of data.coverage[code] ?? [])
+      days += Math.max(0, Math.min(after, stop) - Math.max(first, start));
   }
   return days === 0 ? "none" : days < (stop - start) * codes.length ? "part" : "full";
 }

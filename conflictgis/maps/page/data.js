@@ -2,7 +2,8 @@
 const $ = (id) => document.getElementById(id);
 
 async function unpack(id) {
-  const text = atob($(id).textContent), bytes = new Uint8Array(text.length);
+  const text = atob($(id).textContent),
+    bytes = new Uint8Array(text.length);
   for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }

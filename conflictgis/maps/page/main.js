@@ -13,7 +13,9 @@ function render() {
   Object.assign(list, { length: PAGE_LENGTH, only: null });
   map.closePopup();
   tiles.forEach(paintTile);
-  keepingFocus(() => [renderTotals, renderKinds, renderPanel, renderChart, renderLegend, renderSql].forEach((part) => part()));
+  keepingFocus(() =>
+    [renderTotals, renderKinds, renderPanel, renderChart, renderLegend, renderSql].forEach((part) => part()),
+  );
 }
 
 map.setMinZoom(map.getBoundsZoom(frame) - 3);

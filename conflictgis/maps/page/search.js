@@ -11,32 +11,50 @@ const SEARCHED = [
   ["dyad", dyads.name, filterBy("dyad")],
 ];
 const plainNames = remembering((names) => names.map((name) => plain(name ?? "")));
-let matches = [], highlighted = 0;
+let matches = [],
+  highlighted = 0;
 
 function goToLabel(n) {
   const position = L.latLng(data.labels.y[n], data.labels.x[n]);
   map.setView(position, Math.max(map.getZoom(), 33), { animate: false });
-  const marker = markerAt(markersNow().markers.filter(({ shape }) => shape === FILLED), map.project(position), MERGE_PX);
+  const marker = markerAt(
+    markersNow().markers.filter(({ shape }) => shape === FILLED),
+    map.project(position),
+    MERGE_PX,
+  );
   if (marker) openMarker(marker);
   else openPopup(position, data.labels.text[n], "No events here under this filter");
 }
 
 // Whole names come first, then those with a word that starts so. Each table is stored with its busiest entries first.
 function search(text) {
-  const wanted = plain(text.trim()), words = wanted.split(/\s+/);
+  const wanted = plain(text.trim()),
+    words = wanted.split(/\s+/);
   if (!wanted) return [];
   return SEARCHED.flatMap(([kind, names, choose]) =>
     plainNames(names)
-      .flatMap((name, n) => (words.every((word) => name.includes(word)) ? [{ n, rank: name === wanted ? 0 : ` ${name.replace(/[-(]/g, " ")}`.includes(` ${words[0]}`) ? 1 : 2 }] : []))
+      .flatMap((name, n) =>
+        words.every((word) => name.includes(word))
+          ? [{ n, rank: name === wanted ? 0 : ` ${name.replace(/[-(]/g, " ")}`.includes(` ${words[0]}`) ? 1 : 2 }]
+          : [],
+      )
       .sort((a, b) => a.rank - b.rank)
       .slice(0, 5)
       .map(({ n, rank }) => ({ kind, name: names[n], rank, choose: () => choose(n) })),
-  ).sort((a, b) => a.rank - b.rank).slice(0, 12);
+  )
+    .sort((a, b) => a.rank - b.rank)
+    .slice(0, 12);
 }
 
 function showMatches(isOpen = true) {
   const options = matches.map(({ kind, name }, n) =>
-    element("div", { id: `found-${n}`, role: "option", ariaSelected: n === highlighted, onclick: () => choose(n) }, element("span", {}, name), element("span", { className: "faint" }, kind)));
+    element(
+      "div",
+      { id: `found-${n}`, role: "option", ariaSelected: n === highlighted, onclick: () => choose(n) },
+      element("span", {}, name),
+      element("span", { className: "faint" }, kind),
+    ),
+  );
   $("found").replaceChildren(...(options.length ? options : [element("div", {}, "Nothing on this map has that name")]));
   $("found").hidden = !isOpen || !$("search").value.trim();
   $("search").ariaExpanded = !$("found").hidden;

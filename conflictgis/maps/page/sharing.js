@@ -24,10 +24,12 @@ $("link").onclick = async () => {
 };
 
 // A spreadsheet would run text that starts like a formula.
-const csvCell = (value) => (typeof value === "string" ? `"${value.replace(/^(?=\s*[=+\-@]|[\t\r])/, "'").replaceAll('"', '""')}"` : value ?? "");
+const csvCell = (value) =>
+  typeof value === "string" ? `"${value.replace(/^(?=\s*[=+\-@]|[\t\r])/, "'").replaceAll('"', '""')}"` : (value ?? "");
 
 $("csv").onclick = async () => {
-  const { id, note } = await readNotes(), of = (column) => (row) => places[column][rows.place[row]];
+  const { id, note } = await readNotes(),
+    of = (column) => (row) => places[column][rows.place[row]];
   const columns = {
     source_event_id: (row) => id[row],
     date_start: (row) => isoDay(rows.start[row]),
@@ -43,30 +45,55 @@ $("csv").onclick = async () => {
     deaths_share: (row) => shareOf(row),
     note: (row) => note[row],
   };
-  const lines = current.shown.map((row) => Object.values(columns).map((column) => csvCell(column(row))).join());
-  download(new Blob(["\ufeff", [Object.keys(columns).join(), ...lines, ""].join("\r\n")], { type: "text/csv" }), "events.csv");
+  const lines = current.shown.map((row) =>
+    Object.values(columns)
+      .map((column) => csvCell(column(row)))
+      .join(),
+  );
+  download(
+    new Blob(["\ufeff", [Object.keys(columns).join(), ...lines, ""].join("\r\n")], { type: "text/csv" }),
+    "events.csv",
+  );
 };
 
 $("picture").onclick = () => {
-  const SCALE = 2, PAD = 12, view = $("map").getBoundingClientRect();
-  const canvas = element("canvas", { width: view.width * SCALE, height: (view.height + 1200) * SCALE }), pen = canvas.getContext("2d");
+  const SCALE = 2,
+    PAD = 12,
+    view = $("map").getBoundingClientRect();
+  const canvas = element("canvas", { width: view.width * SCALE, height: (view.height + 1200) * SCALE }),
+    pen = canvas.getContext("2d");
   pen.scale(SCALE, SCALE);
   pen.fillStyle = "#fff";
   pen.fillRect(0, 0, view.width, view.height + 1200);
-  let x = PAD, y = PAD;
+  let x = PAD,
+    y = PAD;
   // Items flow from left to right, and wrap like words.
   const advance = (width, lineHeight) => {
     if (x > PAD && x + width > view.width - PAD) [x, y] = [PAD, y + lineHeight];
     return (x += width) - width;
   };
-  const setFont = (size, weight = "") => Object.assign(pen, { font: `${weight} ${size}px system-ui, sans-serif`, fillStyle: "#33312e", textBaseline: "top" });
+  const setFont = (size, weight = "") =>
+    Object.assign(pen, {
+      font: `${weight} ${size}px system-ui, sans-serif`,
+      fillStyle: "#33312e",
+      textBaseline: "top",
+    });
   const paragraph = (text, size, weight) => {
     setFont(size, weight);
     for (const word of text.split(/(?<= )/)) pen.fillText(word, advance(pen.measureText(word).width, size * 1.35), y);
     [x, y] = [PAD, y + (text ? size * 1.45 : 0)];
   };
   paragraph(document.title, 18, "bold");
-  paragraph([$("totals").textContent, $("dates").textContent, ...filterNames().slice(hasDates()).map(([text]) => text)].join(". "), 13);
+  paragraph(
+    [
+      $("totals").textContent,
+      $("dates").textContent,
+      ...filterNames()
+        .slice(hasDates())
+        .map(([text]) => text),
+    ].join(". "),
+    13,
+  );
   paragraph($("caveats").textContent, 11);
 
   pen.save();
@@ -82,17 +109,31 @@ $("picture").onclick = () => {
 
   const entries = [
     ...sizeSteps().map(([value, radius]) => ["#b5b0a6", "", `${figure(value)} ${state.measure}`, radius]),
-    ...kinds.filter((_, kind) => !state.hidden.includes(kind)).slice(0, 12).map(({ colour, label }) => [colour, "", label]),
+    ...kinds
+      .filter((_, kind) => !state.hidden.includes(kind))
+      .slice(0, 12)
+      .map(({ colour, label }) => [colour, "", label]),
     ...legendEntries(),
   ];
   for (const [colour, look, text, radius = colour ? 5 : 0] of entries) {
     setFont(11, colour ? "" : "bold");
-    const left = advance(2 * radius + pen.measureText(text).width + 18, 30), [cx, cy] = [left + radius, y + 6];
+    const left = advance(2 * radius + pen.measureText(text).width + 18, 30),
+      [cx, cy] = [left + radius, y + 6];
     pen.fillText(text, left + 2 * radius + 4, y);
     if (!colour) continue;
-    const mark = new Path2D(look === "diamond" ? `M${cx - 6} ${cy}l6 6l6-6l-6-6Z` : /patch|outline/.test(look) ? `M${left} ${cy - 5}h10v10h-10Z` : "");
+    const mark = new Path2D(
+      look === "diamond"
+        ? `M${cx - 6} ${cy}l6 6l6-6l-6-6Z`
+        : /patch|outline/.test(look)
+          ? `M${left} ${cy - 5}h10v10h-10Z`
+          : "",
+    );
     if (/^(ring)?$/.test(look)) mark.arc(cx, cy, radius, 0, 2 * Math.PI);
-    pen.fillStyle = pen.strokeStyle = /uncovered/.test(look) ? LAND_FILLS.none : /partly/.test(look) ? LAND_FILLS.part : colour;
+    pen.fillStyle = pen.strokeStyle = /uncovered/.test(look)
+      ? LAND_FILLS.none
+      : /partly/.test(look)
+        ? LAND_FILLS.part
+        : colour;
     pen[/ring|diamond|outline/.test(look) ? "stroke" : "fill"](mark);
   }
   [x, y] = [PAD, y + 34];

@@ -1,5 +1,13 @@
 // What the reader has chosen. The address holds all of it, so that links, Back and reloading work.
-const UNFILTERED = { from: data.firstMonth, to: data.lastMonth, hidden: [], actor: -1, dyad: -1, country: -1, precise: false };
+const UNFILTERED = {
+  from: data.firstMonth,
+  to: data.lastMonth,
+  hidden: [],
+  actor: -1,
+  dyad: -1,
+  country: -1,
+  precise: false,
+};
 const FRESH = { ...UNFILTERED, measure: data.hasDeaths ? "deaths" : "events", zoning: 0, zone: "", view: "" };
 const TABLES = { actor: actors, dyad: dyads, country: countries };
 const hasAddress = location.protocol !== "about:";

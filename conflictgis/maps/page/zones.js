@@ -14,15 +14,23 @@ const pathOf = remembering((rings) => {
 function chooseZones(shown) {
   const zoning = data.zonings[state.zoning];
   if (!zoning) return [];
-  const table = TABLES[zoning.grouping], isDated = zoning.isDated && (hasDates() || !zoning.hasStatic);
-  const keysOf = { dyad: (row) => casts.dyad[rows.cast[row]], actor: (row) => casts.actors[rows.cast[row]], country: (row) => rows.country[row] };
-  const tallies = table && new Map([...tallyBy(shown, keysOf[zoning.grouping])].map(([n, tally]) => [table.id[n], tally]));
+  const table = TABLES[zoning.grouping],
+    isDated = zoning.isDated && (hasDates() || !zoning.hasStatic);
+  const keysOf = {
+    dyad: (row) => casts.dyad[rows.cast[row]],
+    actor: (row) => casts.actors[rows.cast[row]],
+    country: (row) => rows.country[row],
+  };
+  const tallies =
+    table && new Map([...tallyBy(shown, keysOf[zoning.grouping])].map(([n, tally]) => [table.id[n], tally]));
   const zones = zoning.groups
     .map(({ key, name, shapes }) => ({
       key,
       name,
       tally: tallies?.get(key),
-      shapes: shapes.filter(({ from, to }) => (from === null ? !isDated : isDated && from <= state.to && to >= state.from)),
+      shapes: shapes.filter(({ from, to }) =>
+        from === null ? !isDated : isDated && from <= state.to && to >= state.from,
+      ),
     }))
     .filter((zone) => zone.shapes.length && (zone.tally || !table));
   if (table) zones.sort((a, b) => byMeasure(a.tally, b.tally));
@@ -34,14 +42,16 @@ function chooseZones(shown) {
 function zonePeriod(zones) {
   const shapes = zones.flatMap((zone) => zone.shapes);
   if (shapes[0].from === null) return "all years";
-  const from = Math.min(...shapes.map((shape) => shape.from)), to = Math.max(...shapes.map((shape) => shape.to));
+  const from = Math.min(...shapes.map((shape) => shape.from)),
+    to = Math.max(...shapes.map((shape) => shape.to));
   if (from % 12 || (to + 1) % 12) return spanName(from, to);
   return [...new Set([yearOf(from), yearOf(to)])].join(" to ");
 }
 
 // Stroking every period's shape and then wiping their insides leaves the outline of their union.
 function drawZones(pen, zones, pixelsPerKm) {
-  const drawn = zones.filter((zone) => zone.colour), isAlone = drawn.length === 1;
+  const drawn = zones.filter((zone) => zone.colour),
+    isAlone = drawn.length === 1;
   if (!drawn.length) return;
   const sheet = new OffscreenCanvas(pen.canvas.width, pen.canvas.height).getContext("2d");
   const transform = pen.getTransform().scale(pixelsPerKm);
