@@ -31,6 +31,14 @@ class MapOptions:
     title: str | None = None
     dpi: int = 300
 
+    def __post_init__(self) -> None:
+        if not 50 <= self.dpi <= 1200:
+            raise UsageError("dpi must be from 50 to 1200.")
+        if self.value and not self.shade:
+            raise UsageError(
+                "--value says what to shade by. Add --shade with a layer, country, priogrid or h3."
+            )
+
     @property
     def has_zones(self) -> bool:
         return (
@@ -86,8 +94,6 @@ def write_maps(
 
     options = options or MapOptions()
     check_targets(paths)
-    if options.value and not options.shade:
-        raise UsageError("--value says what to shade by. Add --shade with a layer, country, priogrid or h3.")
     contents = {}
     with snapshot(connection):
         subject = find_subject(connection, source, options.title)
@@ -123,7 +129,7 @@ def write_maps(
     hints = []
     if are_stale:
         hints.append("The zones are older than the events, so they are left off. Run `conflictgis refresh`.")
-    elif options.has_zones and not scene.zonings and "ged" in subject.sources:
+    elif options.has_zones and not scene.zonings and "ged" in subject.sources and not subject.is_pinned:
         hints.append("No zone is stored for these events: it takes 10 of a dyad, and `conflictgis refresh`.")
     if not scene.borders:
         hints.append("For borders, run `conflictgis load areas FILE --layer countries --level 0` first.")

@@ -173,7 +173,8 @@ def _summary(subject: Subject, events: pd.DataFrame, coverage: Coverage) -> str:
     if n_unknown := events.loc[deaths.isna(), "event_id"].nunique():
         text += f" (no count for {n_unknown:,} of the events)"
     first, last = (f"{day.day} {day:%b %Y}" for day in (coverage.first_day, coverage.last_day))
-    return f"{text}, {first}" + f" to {last}" * (last != first) + " (partly covered)" * (covered == "part")
+    is_partial = covered == "part" or (covered == "none" and n_events > 0)
+    return f"{text}, {first}" + f" to {last}" * (last != first) + " (partly covered)" * is_partial
 
 
 def _citations(connection: Connection, subject: Subject) -> list[str]:

@@ -168,10 +168,7 @@ def _classes(values: Any) -> tuple[list[tuple[str, str]], list[int]]:
         colours = {1: COOL_TO_WARM[1::2], 2: COOL_TO_WARM[1:4], 4: COOL_TO_WARM}[len(breaks)]
     else:
         breaks = [0.0, *_round_limits(sizes, len(SHADES))]
-        colours = (
-            LAND,
-            *(SHADES[round(n)] for n in np.linspace(len(SHADES) - 1, 0, len(breaks))[::-1]),
-        )
+        colours = (LAND, *SHADES[(len(SHADES) - len(breaks)) // 2 :][: len(breaks)])
     labels = [f"up to {_text(limit)}" for limit in breaks] + [f"over {_text(breaks[-1])}"]
     labels[0] = labels[0] if (values < 0).any() else "0"
     numbered = np.searchsorted(breaks, values).tolist()

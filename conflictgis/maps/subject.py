@@ -13,7 +13,8 @@ from conflictgis.selection import Events, selection_text, with_default_source
 
 _TOLL_NOUNS = {"best": "death", "low": "death", "high": "death", "civilians": "civilian death"}
 _NAMES = """
-    SELECT s.sources, s.release_ids, s.toll, s.first_day, s.last_day, s.gw_codes, s.dyad_ids IS NOT NULL, s.violence,
+    SELECT s.sources, s.release_ids, s.pinned IS NOT NULL, s.toll, s.first_day, s.last_day, s.gw_codes,
+           s.dyad_ids IS NOT NULL, s.violence,
            ARRAY(SELECT DISTINCT ON (d.dyad_id) coalesce(d.name, 'Dyad ' || d.dyad_id) FROM conflict_store.dyad AS d
                  WHERE d.release_id = ANY (s.release_ids) AND d.dyad_id = ANY (s.dyad_ids)
                  ORDER BY d.dyad_id, array_position(s.release_ids, d.release_id) DESC)
@@ -33,6 +34,7 @@ class Subject:
     source: str
     sources: list[str]
     release_ids: list[int]
+    is_pinned: bool
     toll: str
     first_day: date | None
     last_day: date | None
@@ -50,17 +52,25 @@ class Subject:
 
 def find_subject(connection: Connection, events: Events | None = None, title: str | None = None) -> Subject:
     source = _completed(connection, events)
-    [(sources, release_ids, toll, first_day, last_day, gw_codes, is_of_dyads, violence, names, countries)] = (
-        connection.execute(_NAMES, [source])
-    )
+    [(*facts, gw_codes, is_of_dyads, violence, names, countries)] = connection.execute(_NAMES, [source])
     if source.lstrip().startswith("{"):
         who = [*_actor_names(connection, source), *filter(None, names)]
         who = who or [f"{EVENT_KINDS[str(n)][0]} violence" for n in violence or () if str(n) in EVENT_KINDS]
         named = ", in ".join(filter(None, ("; ".join(who), ", ".join(countries)))) or "Selected events"
     else:
-        named = "All events" if [source] == sources else source
+        named = "All events" if [source] == facts[0] else source
+    sources, release_ids, is_pinned, toll, first_day, last_day = facts
     return Subject(
-        title or named, source, sources, release_ids, toll, first_day, last_day, gw_codes or [], is_of_dyads
+        title or named,
+        source,
+        sources,
+        release_ids,
+        is_pinned,
+        toll,
+        first_day,
+        last_day,
+        gw_codes or [],
+        is_of_dyads,
     )
 
 

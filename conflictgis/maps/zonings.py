@@ -80,14 +80,14 @@ class Zoning:
 
 
 def find_fits(connection: Connection, subject: Subject, named: Sequence[str], rivals: bool) -> list[str]:
-    """A fit of another source never suits, and a fit of another selection only when it is named."""
-    stored: dict[str, bool] = dict(
+    """Unless named, the fits of this very selection, or else of its whole source. A pin takes only its own."""
+    stored: dict[str, str] = dict(
         connection.execute(
-            """SELECT name, source = ANY (%(own)s) AND trailing_days IS NULL FROM conflict.zone_fit
-               WHERE (source = ANY (%(own)s) OR source NOT IN (SELECT source FROM conflict.release))
-                 AND (grouping = 'dyad' OR NOT %(by_dyad)s)
+            """SELECT name, source FROM conflict.zone_fit
+               WHERE (source = ANY (%(sources)s) OR source NOT IN (SELECT source FROM conflict.release))
+                 AND (grouping = 'dyad' OR NOT %(by_dyad)s) AND (trailing_days IS NULL OR name = ANY (%(named)s))
                ORDER BY name <> 'default', name""",
-            {"own": [subject.source, *subject.sources], "by_dyad": subject.is_of_dyads or rivals},
+            {"sources": subject.sources, "by_dyad": subject.is_of_dyads or rivals, "named": list(named)},
         ).fetchall()
     )
     for name in named:
@@ -95,12 +95,17 @@ def find_fits(connection: Connection, subject: Subject, named: Sequence[str], ri
             raise UsageError(
                 f"No fit named {name!r} suits these events. Those that do: {', '.join(stored) or 'none'}."
             )
-    own = [name for name, is_own in stored.items() if is_own]
-    if rivals and len(own) < 2:
+    own = [
+        name for name, source in stored.items() if source == subject.source and source not in subject.sources
+    ]
+    whole = [name for name, source in stored.items() if source in subject.sources and not subject.is_pinned]
+    if rivals and len(own or whole) < 2:
         raise UsageError(
             "No rival zoning is stored. Fit one first, as in `conflictgis zones fit --method hull`."
         )
-    return own if rivals else list(dict.fromkeys(named)) or [name for name in own if name == "default"]
+    if rivals:
+        return own or whole
+    return list(dict.fromkeys(named)) or own[:1] or [name for name in whole if name == "default"]
 
 
 def is_stale(connection: Connection, fit: str) -> bool:

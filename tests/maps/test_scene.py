@@ -134,6 +134,15 @@ def test_a_pinned_map_and_its_credits_outlive_their_release(new_database):
     assert ["21.1" in credit for credit in pinned.credits if "UCDP" in credit] == [True]
 
 
+def test_a_pin_gets_only_zones_that_were_fitted_to_it(new_database, database_url):
+    with new_database(like=database_url) as url, connect(url) as db:
+        db.execute("CALL conflict.save_selection('paper', 'ged', true)")
+        assert find_fits(db, find_subject(db, "paper"), (), False) == []
+        fit_zones(db, ZoneSettings(source="paper", step="none"), "published", workers=1)
+        assert find_fits(db, find_subject(db, "paper"), (), False) == ["published"]
+        assert find_fits(db, find_subject(db, "ged"), (), False) == ["default"]
+
+
 def test_stale_zones_are_left_off_unless_they_are_asked_for(new_database, tmp_path):
     with new_database() as url, connect(url) as db:
         load_ged(db, [ged_row(n, longitude=45 + n % 4 / 5, latitude=5 + n // 4 / 5) for n in range(1, 13)])

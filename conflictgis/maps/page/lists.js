@@ -51,8 +51,8 @@ function renderTotals() {
   $("totals").textContent = current.isUnknown ? "No data" : tally;
   $("dates").textContent = spanName(state.from, state.to);
   $("caveats").textContent = [
-    covered === "none" && "The source does not cover these dates here.",
-    covered === "part" && "The source covers only part of these dates or countries.",
+    current.isUnknown && "The source does not cover these dates here.",
+    covered !== "full" && !current.isUnknown && "The source covers only part of these dates or countries.",
     tally.unknown && tally.hasToll && `The toll of ${count(tally.unknown, "event")} is unknown.`,
     straddling && `Includes all of ${count(straddling, "event")} partly outside these dates.`,
   ]
