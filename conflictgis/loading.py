@@ -68,8 +68,18 @@ def _indicators(kind: str, given: dict[str, Any]) -> Loader:
     return lambda connection, path, advance: load_indicators(connection, path, options)
 
 
+def _raster(kind: str, given: dict[str, Any]) -> Loader:
+    from conflictgis.etl.rasters import RasterOptions, load_raster
+
+    if "variable" not in given:
+        raise UsageError('A raster needs the name of its variable, such as variable = "population".')
+    options = checked(RasterOptions, given)
+    return lambda connection, path, advance: load_raster(connection, path, options)
+
+
 _OTHER_KINDS: dict[str, Callable[[str, dict[str, Any]], Loader]] = {
     "areas": _areas,
     "indicators": _indicators,
     "priogrid": _indicators,
+    "raster": _raster,
 }

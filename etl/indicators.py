@@ -83,7 +83,8 @@ def load_indicators(connection: Connection, path: Path, options: IndicatorOption
             )
         connection.execute(
             """INSERT INTO conflict.indicator_variable SELECT %s, unnest(%s::text[]), %s
-               ON CONFLICT (layer, variable) DO UPDATE SET file_name = excluded.file_name, loaded_at = now()""",
+               ON CONFLICT (layer, variable) DO UPDATE SET file_name = excluded.file_name, loaded_at = now(),
+                   stat = NULL""",
             [options.layer, variables, path.name],
         )
         return IndicatorReport(

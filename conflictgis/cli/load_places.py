@@ -1,4 +1,4 @@
-"""`conflictgis load areas`, `load priogrid` and `load indicators`."""
+"""`conflictgis load areas`, `load priogrid`, `load indicators` and `load raster`."""
 
 from typing import Annotated, Literal
 
@@ -74,3 +74,25 @@ def load_variables(
     db: Database = None,
 ) -> None:
     load_files(str(context.info_name), [file], keywords(locals(), "context", "file"), db)
+
+
+@load.command("raster")
+def load_raster(
+    file: File,
+    variable: Annotated[str, typer.Option(help="The variable's name. Call a count of people population.")],
+    year: Annotated[int | None, typer.Option(help="The year that it describes. Default: none.")] = None,
+    stat: Annotated[
+        Literal["sum", "mean", "max"] | None,
+        typer.Option(help="sum for counts, which is the default for population; mean or max for levels."),
+    ] = None,
+    band: Annotated[int | None, typer.Option(min=1, help="Which band, if it has several.")] = None,
+    empty_is_zero: Annotated[
+        bool, typer.Option("--empty-is-zero", help="Cells without data hold 0, rather than being unknown.")
+    ] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Drop what other files gave for this variable and year.")
+    ] = False,
+    db: Database = None,
+) -> None:
+    """Load a GeoTIFF or other raster as a variable of the grid and of every layer."""
+    load_files("raster", [file], keywords(locals(), "file"), db)

@@ -53,3 +53,4 @@ class IndicatorVariable(Base):
     variable: Mapped[str] = mapped_column(primary_key=True)
     file_name: Mapped[str]
     loaded_at: Mapped[datetime] = mapped_column(server_default=func.now())
+    stat: Mapped[str | None]

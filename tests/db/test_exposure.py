@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import numpy as np
 import psycopg
 import pytest
 import shapely
@@ -10,6 +11,7 @@ from pytest import approx
 from conflictgis.analytics.zones.job import fit_zones
 from conflictgis.analytics.zones.settings import ZoneSettings
 from conflictgis.db.connection import connect
+from tests.db.people.rasters import load_cells
 from tests.samples import ged_row, load_ged, load_layer, rows_of
 
 # Cells on the equator, from 10 to 10.5 and from 10.5 to 11 degrees east.
@@ -95,7 +97,22 @@ def test_people_come_from_the_latest_figure_so_far(db, population):
     assert_rows(db, "gid, people", call, [(WEST, 1000.0), (WEST, 1000.0), (EAST, 50.0)])
     assert_rows(db, "gid, people", "priogrid_exposure(fit => 'hull')", [(WEST, 4000.0), (EAST, 100.0)])
     call = "mean_area_exposure('parks', 2018, 2019, 'hull')"
-    assert_rows(db, "code, people", call, [("both cells", (500 + 25) / 2), ("far", 0)])
+    # The park is half of each cell, and the grid does not say in which half the people live.
+    assert_rows(db, "code, people", call, [("both cells", None), ("far", 0)])
+
+
+def test_people_come_from_the_finest_population(db, population, tmp_path):
+    cells = np.zeros((60, 120))
+    cells[45, 10], cells[45, 70], cells[45, 110], cells[5, 10] = 700, 20, 3, 100
+    parks, grid = "area_exposure('parks', '2018-01-01', '2018-12-31', 'hull')", "priogrid_exposure(fit => 'hull')"
+    db.execute("INSERT INTO conflict.indicator VALUES ('parks', 'both cells', 2010, 'population', 1446)")
+    assert_rows(db, "code, people", parks, [("both cells", 1446 * 0.75), ("far", 0)])
+    load_cells(db, tmp_path / "people.tif", cells, west=10, north=0.5)
+    assert_rows(db, "code, people", parks, [("both cells", 2 * 720.0), ("far", 0)])
+    assert_rows(db, "gid, people", grid, [(WEST, 4000.0), (EAST, 200 * 20 / 23)])
+    db.execute("DELETE FROM conflict.indicator WHERE code = 'both cells' OR variable = 'pop_gpw_sum'")
+    assert_rows(db, "code, people", parks, [("both cells", 720.0), ("far", 0)])
+    assert_rows(db, "gid, people", grid, [(WEST, 800.0), (EAST, 20.0)])
 
 
 @pytest.mark.parametrize(
@@ -104,7 +121,7 @@ def test_people_come_from_the_latest_figure_so_far(db, population):
         ("priogrid_exposure()", "pick one of: hull"),
         ("priogrid_exposure(fit => 'hull', bound => 'upper')", "--bootstrap"),
         ("priogrid_exposure(fit => 'hull', group_keys => '{9}')", "None of those"),
-        ("priogrid_exposure(fit => 'hull', population => 'pop')", "No grid variable"),
+        ("priogrid_exposure(fit => 'hull', population => 'pop')", "No variable is named"),
         ("area_exposure('park', fit => 'hull')", "Loaded layers: parks"),
         ("mean_area_exposure('parks', 2018, 2021, 'hull')", "2018-01-01 to 2020-12-31"),
     ],

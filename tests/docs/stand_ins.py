@@ -16,6 +16,7 @@ from conflictgis.etl.sources.own import OwnEvents
 from conflictgis.etl.sources.scad import Scad
 from conflictgis.refresh import refresh
 from tests.db.panels.maps import gid_of
+from tests.db.people.rasters import write_raster
 from tests.samples import ged_row
 
 WORLD, SCAD = "ged211_world_subset.csv.gz", "SCAD2018LatinAmerica_Final.csv"
@@ -88,6 +89,8 @@ def _write_places(folder, random):
     cells = pd.DataFrame({"gid": [gid_of(*square.centroid.coords[0]) for square in SQUARES]})
     cells.to_csv(folder / "africa.csv", index=False)
     cells.assign(year=2010, pop_gpw_sum=5000).to_csv(folder / "priogrid_yearly.csv", index=False)
+    write_raster(folder / "som_ppp_2020_1km.tif", random.uniform(0, 9, (300, 420)), 39, 5.5, 1 / 60)
+    write_raster(folder / "lights.tif", random.uniform(0, 9, (50, 70)), 39, 5.5, 0.1)
     villages = pd.DataFrame(random.uniform(0, 1, (60, 2)), columns=["longitude", "latitude"])
     villages["status"] = np.where(villages["longitude"] < 0.5, "destroyed", "intact")
     villages.to_csv(folder / "villages.csv", index=False)

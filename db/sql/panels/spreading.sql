@@ -53,18 +53,6 @@ BEGIN
     WHERE a.layer = unit AND -a.gw_code = ANY (regions) AND -a.gw_code NOT IN (SELECT region FROM shape);
 END $$;
 
--- The people of a unit, from a variable of its own layer. A pin uses only one that was loaded before it.
-CREATE OR REPLACE FUNCTION conflict_store.unit_people(selection conflict_store.selection, unit text, unit_id bigint, day date)
-RETURNS float8 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
-BEGIN
-    RETURN (
-        SELECT i.value FROM conflict.indicator_variable AS v JOIN conflict.indicator AS i USING (layer, variable)
-        WHERE v.layer = unit AND v.variable IN ('population', 'pop_gpw_sum', 'pop_hyd_sum') AND i.value >= 0
-          AND (selection.pinned IS NULL OR v.loaded_at <= (selection.pinned ->> 'saved_at')::timestamptz)
-          AND i.code = coalesce((SELECT a.code FROM conflict.area AS a WHERE (a.area_id, a.layer) = (unit_id, unit)), unit_id::text)
-        ORDER BY v.variable, CASE WHEN i.year > date_part('year', day) THEN i.year ELSE -i.year END LIMIT 1);
-END $$;
-
 -- Each imprecise location's units, with weights that add up to 1. They follow the precise events of its region that had
 -- ended by its own end; before the first of those, the people; and without a count of those, the land.
 CREATE OR REPLACE FUNCTION conflict_store.spread_weights(
@@ -72,6 +60,8 @@ CREATE OR REPLACE FUNCTION conflict_store.spread_weights(
 RETURNS TABLE (location_id bigint, unit_id bigint, weight float8) LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 100000
 SET enable_nestloop = off SET work_mem = '256MB' SET jit = off SET plan_cache_mode = force_custom_plan AS $$
 #variable_conflict use_column
+DECLARE
+    census CONSTANT conflict_store.census := conflict_store.census(NULL, selection);
 BEGIN
     RETURN QUERY
     WITH located AS MATERIALIZED (
@@ -98,9 +88,14 @@ BEGIN
             selection, unit, CASE WHEN unit IN ('priogrid', 'h3') THEN ARRAY(SELECT DISTINCT region FROM unprecedented)
                                   ELSE ARRAY(SELECT DISTINCT region FROM vague) END,
             (SELECT daterange(min(day), max(day), '[]') FROM vague))
-    ), peopled AS MATERIALIZED (
-        SELECT region, day, location_ids, unit_id, km2, share * conflict_store.unit_people(selection, unit, unit_id, day) AS people
+    ), candidate AS MATERIALIZED (
+        SELECT *, coalesce(conflict_store.census_year(census, day), 0) AS year
         FROM unprecedented JOIN land USING (region) WHERE in_force @> day
+    ), counted AS MATERIALIZED (
+        SELECT unit_id, year, (conflict_store.count_unit(census, unit, unit_id, nullif(year, 0))).people
+        FROM (SELECT DISTINCT unit_id, year FROM candidate) AS wanted
+    ), peopled AS MATERIALIZED (
+        SELECT region, day, location_ids, unit_id, km2, share * people AS people FROM candidate JOIN counted USING (unit_id, year)
     ), weighed AS (
         SELECT region, day, location_ids, unit_id, width_bucket(day, days)::float8 AS mass
         FROM vague JOIN history USING (region) WHERE since <= day

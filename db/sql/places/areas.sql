@@ -41,6 +41,7 @@ BEGIN
         CALL conflict_store.correct_shown_links(layer);
     END IF;
     CALL conflict_store.assign_cells(layer);
+    CALL conflict_store.sum_rasters(layer);
 END $$;
 
 CALL conflict_store.describe('conflict.layer', 'One row per polygon layer.', $$

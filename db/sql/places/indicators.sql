@@ -15,6 +15,7 @@ CALL conflict_store.describe('conflict.indicator_variable', 'The variables in in
     variable: Name of the variable.
     file_name: The file that it was last loaded from.
     loaded_at: When that was.
+    stat: For a variable from a raster: sum, mean or max. NULL for one from a table.
 $$);
 
 CREATE OR REPLACE VIEW conflict_store.country_extent AS

@@ -6,7 +6,7 @@ CALL conflict_store.declare_type('conflict.priogrid_exposure_row', 'A cell''s ex
     valid_to date: The day after the period. NULL for static zones.
     area_km2 float8: Square kilometres of the cell that lie in any zone.
     share float8: That area as a share of the cell, from 0 to 1.
-    people float8: The cell's population times that share. NULL without grid population.
+    people float8: People in that part. NULL where no population is fine enough for the cell.
     is_covered boolean: Whether the source covers the country for the whole period. If not, the figures are lower bounds or NULL.
 $$);
 
@@ -18,7 +18,7 @@ CALL conflict_store.declare_type('conflict.area_exposure_row', 'An area''s expos
     valid_to date: The day after the period. NULL for static zones.
     area_km2 float8: Square kilometres of the area that lie in any zone.
     share float8: That part as a share of the area, from 0 to 1.
-    people float8: People in that part, taking each cell's population as evenly spread. NULL without grid population.
+    people float8: People in that part. NULL where no population is fine enough for the area.
     is_covered boolean: Whether the source covers the country for the whole period. If not, the figures are lower bounds or NULL.
 $$);
 
@@ -87,33 +87,6 @@ BEGIN
     END IF;
 END $$;
 
--- The grid variable that counts people: the one named, else a usual one, else NULL.
-CREATE OR REPLACE FUNCTION conflict_store.population_variable(population text)
-RETURNS text LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
-DECLARE
-    candidate text;
-BEGIN
-    FOREACH candidate IN ARRAY CASE WHEN population IS NULL THEN '{pop_gpw_sum, pop_hyd_sum, population}'
-                                    ELSE ARRAY[population] END LOOP
-        IF EXISTS (SELECT FROM conflict.indicator WHERE layer = 'priogrid' AND variable = candidate) THEN
-            RETURN candidate;
-        END IF;
-    END LOOP;
-    PERFORM conflict_store.require(population IS NULL, format(
-        'No grid variable is named %L. Load it with conflictgis load priogrid', population));
-    RETURN NULL;
-END $$;
-
--- A cell's latest figure up to a day's year, else its first. With no day, its latest.
-CREATE OR REPLACE FUNCTION conflict_store.cell_population(variable text, gid integer, day date)
-RETURNS float8 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
-BEGIN
-    RETURN (SELECT i.value FROM conflict.indicator AS i
-            WHERE i.layer = 'priogrid' AND i.variable = cell_population.variable AND i.code = gid::text
-              AND i.value IS NOT NULL
-            ORDER BY CASE WHEN i.year > date_part('year', day) THEN i.year ELSE -i.year END LIMIT 1);
-END $$;
-
 CREATE OR REPLACE FUNCTION conflict.priogrid_exposure(
     from_date date DEFAULT NULL, to_date date DEFAULT NULL, fit text DEFAULT 'default',
     bound text DEFAULT 'estimate', group_keys text[] DEFAULT '{*}', population text DEFAULT NULL)
@@ -121,9 +94,9 @@ RETURNS SETOF conflict.priogrid_exposure_row LANGUAGE plpgsql STABLE PARALLEL SA
 SET search_path FROM CURRENT SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
-    variable CONSTANT text := conflict_store.population_variable(population);
     selection CONSTANT conflict_store.selection := conflict_store.selection((conflict_store.require_fit(fit)).source);
     anywhere CONSTANT datemultirange := conflict_store.covered_anywhere(selection);
+    census CONSTANT conflict_store.census := conflict_store.census(population);
 BEGIN
     PERFORM conflict_store.traced('layer', 'priogrid');
     RETURN QUERY
@@ -134,18 +107,23 @@ BEGIN
             'The fit %L has no data for %s. Ask for periods within %s', fit, coalesce(z.valid_from::text, 'any day'), anywhere
         )) IS NULL END
     ), cell AS MATERIALIZED (
-        SELECT z.valid_from, z.valid_to, daterange(z.valid_from, z.valid_to) AS period, exposed.*
+        SELECT z.valid_from, z.valid_to, daterange(z.valid_from, z.valid_to) AS period,
+               conflict_store.census_year(census, z.valid_from) AS year, exposed.*
         FROM zone AS z, LATERAL (
-            SELECT o.gid, sum(o.area_km2) AS area_km2, least(sum(o.share), 1) AS share
+            SELECT o.gid, sum(o.area_km2) AS area_km2, least(sum(o.share), 1) AS share, ST_Collect(CASE
+                       WHEN o.share < 1 AND census.variables <> '{}' THEN conflict_store.within_cell(part.geom, o.gid) END) AS geom
             FROM ST_Dump(z.geom) AS part, conflict.overlay_priogrid(part.geom) AS o GROUP BY o.gid) AS exposed
+    ), counted AS MATERIALIZED (
+        SELECT gid AS counted_gid, year AS counted_year, conflict_store.count_unit(census, 'priogrid', gid, year, true) AS whole
+        FROM (SELECT DISTINCT gid, year FROM cell WHERE census.variables <> '{}') AS wanted
     )
     SELECT gid, valid_from, valid_to, CASE WHEN is_known THEN area_km2 END, CASE WHEN is_known THEN share END,
-           CASE WHEN is_known AND variable IS NOT NULL
-                THEN share * conflict_store.cell_population(variable, gid, valid_from) END,
+           CASE WHEN is_known AND (whole).people IS NOT NULL THEN conflict_store.people_in_part(census, whole, geom, share) END,
            conflict_store.is_unit_covered(covered, period)
     FROM cell JOIN conflict_store.unit_coverage(
         selection, 'priogrid', ARRAY(SELECT gid::bigint FROM cell), conflict_store.years_around(anywhere, from_date, to_date)
-    ) ON unit_id = gid,
+    ) ON unit_id = gid
+    LEFT JOIN counted ON (counted_gid, coalesce(counted_year, 0)) = (gid, coalesce(year, 0)),
     LATERAL (SELECT conflict_store.is_exposure_known(share, covered, stateless, anywhere, period) AS is_known) AS judged;
 END $$;
 COMMENT ON FUNCTION conflict.priogrid_exposure IS
@@ -159,11 +137,11 @@ CREATE OR REPLACE FUNCTION conflict.area_exposure(
 RETURNS SETOF conflict.area_exposure_row LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 10000
 SET search_path FROM CURRENT SET jit = off AS $$
 DECLARE
-    variable CONSTANT text := conflict_store.population_variable(population);
     extent CONSTANT geometry := (SELECT ST_SetSRID(ST_Extent(a.geom), 4326) FROM conflict.area AS a
                                  WHERE a.layer = area_exposure.layer);
     selection CONSTANT conflict_store.selection := conflict_store.selection((conflict_store.require_fit(fit)).source);
     anywhere CONSTANT datemultirange := conflict_store.covered_anywhere(selection);
+    census CONSTANT conflict_store.census := conflict_store.census(population);
 BEGIN
     PERFORM conflict_store.require_layer(layer, selection);
     RETURN QUERY
@@ -171,10 +149,12 @@ BEGIN
         SELECT *, daterange(z.valid_from, z.valid_to) AS period
         FROM conflict_store.zone_unions(from_date, to_date, fit, bound, group_keys, extent) AS z
     ), exposed AS MATERIALIZED (
-        SELECT z.period, part.area_id, sum(conflict.area_km2(part.geom)) AS km2, CASE WHEN variable IS NOT NULL THEN sum((
-                   SELECT sum(o.share * conflict_store.cell_population(variable, o.gid, z.valid_from))
-                   FROM conflict.overlay_priogrid(part.geom) AS o)) END AS people
-        FROM zone AS z, conflict_store.covered_parts(z.geom, area_exposure.layer) AS part GROUP BY 1, 2
+        SELECT z.period, part.area_id, conflict_store.census_year(census, z.valid_from) AS year,
+               sum(conflict.area_km2(part.geom)) AS km2, ST_Collect(part.geom) FILTER (WHERE census.variables <> '{}') AS geom
+        FROM zone AS z, conflict_store.covered_parts(z.geom, area_exposure.layer) AS part GROUP BY 1, 2, 3
+    ), counted AS MATERIALIZED (
+        SELECT wanted.*, conflict_store.count_unit(census, area_exposure.layer, wanted.area_id, wanted.year, true) AS whole
+        FROM (SELECT DISTINCT e.area_id, e.year FROM exposed AS e WHERE census.variables <> '{}') AS wanted
     ), unit AS MATERIALIZED (
         SELECT a.area_id, a.code, a.name, a.area_km2, daterange(a.valid_from, a.valid_to) AS in_force, c.covered, c.stateless
         FROM conflict_store.unit_coverage(
@@ -185,10 +165,12 @@ BEGIN
     SELECT unit.area_id, unit.code, unit.name, z.valid_from, z.valid_to,
            CASE WHEN is_known THEN least(coalesce(e.km2, 0), unit.area_km2) END,
            CASE WHEN is_known THEN least(coalesce(e.km2 / unit.area_km2, 0), 1) END,
-           CASE WHEN is_known AND variable IS NOT NULL THEN CASE WHEN e.area_id IS NULL THEN 0 ELSE e.people END END,
+           CASE WHEN is_known AND census.variables <> '{}' THEN CASE WHEN coalesce(e.km2, 0) = 0 THEN 0
+                ELSE conflict_store.people_in_part(census, c.whole, e.geom, e.km2 / unit.area_km2) END END,
            conflict_store.is_unit_covered(unit.covered, z.period)
     FROM zone AS z JOIN unit ON unit.in_force && z.period
-    LEFT JOIN exposed AS e ON (e.area_id, e.period) = (unit.area_id, z.period),
+    LEFT JOIN exposed AS e ON (e.area_id, e.period) = (unit.area_id, z.period)
+    LEFT JOIN counted AS c ON (c.area_id, coalesce(c.year, 0)) = (e.area_id, coalesce(e.year, 0)),
     LATERAL (SELECT conflict_store.is_exposure_known(e.km2, unit.covered, unit.stateless, anywhere, z.period) AS is_known) AS judged;
 END $$;
 COMMENT ON FUNCTION conflict.area_exposure IS

@@ -1,0 +1,97 @@
+-- Summing a stored raster over a polygon.
+--
+-- Each line of cells is kept as running totals from the west. Within a line, a polygon holds the total at its eastern
+-- edge less that at its western edge. So it is enough to walk round the outline, adding the total where it runs north
+-- and subtracting it where it runs south. The work grows with the outline and not with the area, and a cell on the
+-- edge counts by the part that is covered.
+
+-- A shape's polygons in degrees, with their outer rings anticlockwise.
+CREATE OR REPLACE FUNCTION conflict_store.as_polygons(shape geometry)
+RETURNS geometry LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ST_ForcePolygonCCW(ST_CollectionExtract(conflict_store.in_degrees(shape), 3));
+
+CREATE OR REPLACE FUNCTION conflict_store.raster_extent(r conflict_store.raster)
+RETURNS geometry LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ST_MakeEnvelope(r.west, r.north - r.n_lines * r.cell_height, r.west + r.n_columns * r.cell_width, r.north, 4326);
+
+-- The sum over some polygons, and the square degrees of them that have data.
+CREATE OR REPLACE FUNCTION conflict_store.walk_outline(r conflict_store.raster, shape geometry, OUT total float8, OUT known float8)
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    in_cells CONSTANT geometry := ST_TransScale(shape, -r.west, -r.north, 1 / r.cell_width, -1 / r.cell_height);
+BEGIN
+    WITH edge AS (
+        SELECT ST_X(ST_StartPoint(geom)) AS x1, ST_Y(ST_StartPoint(geom)) AS y1,
+               ST_X(ST_EndPoint(geom)) AS x2, ST_Y(ST_EndPoint(geom)) AS y2
+        FROM ST_DumpSegments(in_cells) OFFSET 0
+    ), lined AS (
+        SELECT *, (x2 - x1) / (y2 - y1) AS slope, generate_series(
+                   greatest(floor(least(y1, y2)), 0)::integer, least(ceil(greatest(y1, y2)), r.n_lines)::integer - 1) AS line
+        FROM edge WHERE y1 <> y2
+    ), cut AS (
+        SELECT line, x1 + (entry - y1) * slope AS x, (exit - entry) * slope AS east, entry - exit AS north,
+               floor(abs((exit - entry) * slope) * 3)::integer + 1 AS n_steps
+        FROM lined, LATERAL (SELECT least(greatest(y1, line), line + 1) AS entry,
+                                    least(greatest(y2, line), line + 1) AS exit) AS crossing OFFSET 0
+    ), step AS (
+        SELECT line, x + east * (generate_series(1, n_steps) - 0.5::float8) / n_steps AS x, north / n_steps AS north FROM cut
+    )
+    SELECT coalesce(sum(north * (sum_before + sums[cell + 1] + part * (sums[cell + 2]::float8 - sums[cell + 1]))), 0),
+           coalesce(sum(north * (known_before + get_byte(s.known, cell) * (1 - part) + get_byte(s.known, cell + 1) * part)), 0)
+           * r.cell_width * r.cell_height
+    INTO total, known
+    FROM step, LATERAL (
+        SELECT *, least(floor(x)::integer - first_column, 127) AS cell FROM conflict_store.raster_strip AS s
+        WHERE (s.raster_id, s.line) = (r.raster_id, step.line) AND first_column <= floor(x)::integer
+        ORDER BY first_column DESC LIMIT 1) AS s,
+    LATERAL (SELECT least(x - first_column - cell, 1) AS part) AS within;
+    -- Large totals cancel, and leave a trace.
+    total := round(total * 1e4) / 1e4 + 0;
+END $$;
+
+-- The same over all the files of a variable and year. cell_size is that of the coarsest, in square degrees.
+CREATE OR REPLACE FUNCTION conflict_store.raster_sum(
+    variable text, year integer, shape geometry, as_of timestamptz DEFAULT NULL,
+    OUT total float8, OUT known float8, OUT cell_size float8)
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    SELECT coalesce(sum(walk.total), 0), coalesce(sum(walk.known), 0),
+           max(r.cell_width * r.cell_height) FILTER (WHERE walk.known > 1e-12)
+    INTO total, known, cell_size
+    FROM (SELECT * FROM conflict_store.raster AS r
+          WHERE r.variable = raster_sum.variable AND r.year IS NOT DISTINCT FROM raster_sum.year
+            AND (r.loaded_at > as_of) IS NOT TRUE AND conflict_store.raster_extent(r) && shape OFFSET 0) AS r,
+         conflict_store.walk_outline(r, shape) AS walk;
+END $$;
+
+-- The part of a shape within today's borders; all of it if none are loaded.
+CREATE OR REPLACE FUNCTION conflict_store.land_of(shape geometry, borders text)
+RETURNS geometry LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    IF borders IS NULL THEN
+        RETURN shape;
+    END IF;
+    RETURN (SELECT coalesce(ST_CollectionExtract(ST_Union(part.geom), 3), 'SRID=4326;POLYGON EMPTY')
+            FROM conflict_store.covered_parts(shape, borders) AS part JOIN conflict.area AS a USING (area_id)
+            WHERE daterange(a.valid_from, a.valid_to) @> coalesce(
+                (SELECT max(valid_to) - 1 FROM conflict.area WHERE layer = borders HAVING bool_and(valid_to IS NOT NULL)), current_date));
+END $$;
+
+-- A cell without data may be sea, or a country that the file leaves out. So a figure needs data on nine tenths of the
+-- land, and borders tell what is land. known is in square degrees.
+CREATE OR REPLACE FUNCTION conflict_store.is_land_known(shape geometry, known float8, borders text, least_share float8 DEFAULT 0.9)
+RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    RETURN CASE WHEN coalesce(known, 0) <= 1e-12 THEN false WHEN known >= least_share * ST_Area(shape) THEN true
+                ELSE known >= least_share * ST_Area(conflict_store.land_of(shape, borders)) END;
+END $$;
+
+-- A raster's sum over a shape, or NULL if it lacks data there or the shape is smaller than min_cells of its cells.
+CREATE OR REPLACE FUNCTION conflict_store.trusted_sum(
+    variable text, year integer, shape geometry, borders text, min_cells float8 DEFAULT 10, as_of timestamptz DEFAULT NULL,
+    OUT total float8, OUT cell_size float8)
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+BEGIN
+    SELECT s.total, s.cell_size INTO total, cell_size FROM conflict_store.raster_sum(variable, year, shape, as_of) AS s
+    WHERE CASE WHEN ST_Area(shape) >= min_cells * s.cell_size THEN conflict_store.is_land_known(shape, s.known, borders) END;
+END $$;
