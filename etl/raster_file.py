@@ -35,11 +35,15 @@ def open_raster(path: Path, band: int | None) -> Iterator["RasterFile"]:
             rasterio.open(path) as dataset,
         ):
             if not dataset.crs or dataset.transform.is_identity:
-                raise UsageError(f"{path.name} has no coordinate system. Give it one, as with gdal_edit -a_srs.")
+                raise UsageError(
+                    f"{path.name} has no coordinate system. Give it one, as with gdal_edit -a_srs."
+                )
             if not 1 <= (band or 1) <= dataset.count or (band is None and dataset.count > 1):
                 raise UsageError(f"{path.name} has {dataset.count} bands. Pick one with --band, from 1.")
             if dataset.crs.is_geographic and dataset.bounds.right > 181:
-                raise UsageError(f"The longitudes of {path.name} pass 180. Shift them to run from -180 to 180.")
+                raise UsageError(
+                    f"The longitudes of {path.name} pass 180. Shift them to run from -180 to 180."
+                )
             yield RasterFile(path, dataset, band or 1)
     except rasterio.errors.RasterioError as error:
         cause = str(error.__cause__ or error).replace(str(path), path.name)
@@ -76,7 +80,9 @@ class RasterFile:
         """The counts on a grid in degrees, some lines at a time from the north. NaN is no data."""
         source, cell = self.dataset, self.dataset.transform
         if source.scales[self.band - 1] != 1 or source.offsets[self.band - 1] != 0:
-            raise UsageError(f"{self.path.name} holds scaled values. Unpack them with gdal_translate -unscale.")
+            raise UsageError(
+                f"{self.path.name} holds scaled values. Unpack them with gdal_translate -unscale."
+            )
         with ExitStack() as stack:
             is_wgs84 = pyproj.CRS(source.crs.to_wkt()).equals("EPSG:4326", ignore_axis_order=True)
             if not (is_wgs84 and cell.b == cell.d == 0 and cell.a > 0 > cell.e):
@@ -92,7 +98,9 @@ class RasterFile:
         """Each cell's count is shared among the new cells by area, so the total stays."""
         source = self.dataset
         west, south, east, north = self.bounds()
-        size = min(source.res) * (1 if source.crs.is_geographic else source.crs.linear_units_factor[1] / 111_195)
+        size = min(source.res) * (
+            1 if source.crs.is_geographic else source.crs.linear_units_factor[1] / 111_195
+        )
         size = min(size, WIDEST_MERGED) if size < 1.5 * WIDEST_MERGED else size
         return WarpedVRT(
             source,
@@ -102,7 +110,9 @@ class RasterFile:
             height=math.ceil((north - south) / size),
             resampling=Resampling.sum,
             dtype="float64",
-            src_nodata=source.nodata if source.nodata is not None or "float" not in source.dtypes[0] else np.nan,
+            src_nodata=source.nodata
+            if source.nodata is not None or "float" not in source.dtypes[0]
+            else np.nan,
             nodata=np.nan,
         )
 
@@ -124,7 +134,10 @@ class RasterFile:
             rows = exact_extract(
                 RasterioRasterSource(self.dataset, self.band),
                 [{"type": "Feature", "geometry": shape.__geo_interface__} for shape in shapes[is_placed]],
-                [f"value={stat}(coverage_weight={weight}{default})", f"n=count(coverage_weight=fraction{default})"],
+                [
+                    f"value={stat}(coverage_weight={weight}{default})",
+                    f"n=count(coverage_weight=fraction{default})",
+                ],
                 max_cells_in_memory=CELLS_AT_ONCE,
                 output="pandas",
             )

@@ -23,7 +23,9 @@ _FIELDS = {
     "known": np.dtype(("u1", STRIP + 1)),
 }
 # A row of PostgreSQL's binary COPY: the number of fields, then each one's size and bytes.
-_ROW = np.dtype([("n", ">i2"), *((name, [("size", ">i4"), ("value", kind)]) for name, kind in _FIELDS.items())])
+_ROW = np.dtype(
+    [("n", ">i2"), *((name, [("size", ">i4"), ("value", kind)]) for name, kind in _FIELDS.items())]
+)
 _HEADER, _TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), struct.pack(">h", -1)
 # Another file of the variable and year with data on the same ground.
 _OVERLAPPING = """
@@ -33,22 +35,36 @@ _OVERLAPPING = """
 """
 
 
-def add_raster(connection: Connection, variable: str, year: int | None, file: str, sha256: str, grid: Grid) -> int:
+def add_raster(
+    connection: Connection, variable: str, year: int | None, file: str, sha256: str, grid: Grid
+) -> int:
     query = """INSERT INTO conflict_store.raster (
                    variable, year, file_name, sha256, west, north, cell_width, cell_height, n_columns, n_lines)
                VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s) RETURNING raster_id"""
     return int(scalar(connection, query, [variable, year, file, sha256, *astuple(grid)]))
 
 
-def store_lines(connection: Connection, raster_id: int, blocks: Iterator[NDArray[np.float64]]) -> float | None:
+def store_lines(
+    connection: Connection, raster_id: int, blocks: Iterator[NDArray[np.float64]]
+) -> float | None:
     """Returns the total, or None if no cell has data."""
     first_line, total = 0, None
     for cells in blocks:
         if len(rows := _strips(raster_id, first_line, cells)):
             total = (total or 0) + float(np.nansum(cells))
-            copy_in(connection, "conflict_store.raster_strip", list(_FIELDS), "binary", _HEADER, rows.tobytes(), _TRAILER)
+            copy_in(
+                connection,
+                "conflict_store.raster_strip",
+                list(_FIELDS),
+                "binary",
+                _HEADER,
+                rows.tobytes(),
+                _TRAILER,
+            )
         first_line += len(cells)
-    connection.execute("ANALYZE conflict_store.raster, conflict_store.raster_strip (raster_id, line, first_column)")
+    connection.execute(
+        "ANALYZE conflict_store.raster, conflict_store.raster_strip (raster_id, line, first_column)"
+    )
     return total
 
 

@@ -24,7 +24,8 @@ _UNITS = """
 """
 _STORE_STATISTICS = f"""
     WITH known AS MATERIALIZED (
-        SELECT code, value FROM unnest(%(codes)s::text[], %(values)s::float8[], %(shares)s::float8[]) AS s (code, value, share)
+        SELECT code, value
+        FROM unnest(%(codes)s::text[], %(values)s::float8[], %(shares)s::float8[]) AS s (code, value, share)
         JOIN conflict_store.units_under(%(layer)s, %(year)s, ST_GeomFromText(%(extent)s, 4326)) USING (code)
         WHERE conflict_store.is_land_known(geom, share * ST_Area(geom), (SELECT conflict_store.border_layer()),
                                            CASE %(stat)s WHEN 'mean' THEN 0.5 ELSE 0.9 END)
@@ -77,8 +78,13 @@ class RasterReport:
 
 def load_raster(connection: Connection, path: Path, options: RasterOptions) -> RasterReport:
     """A sum's cells stay in the database, for later layers and any polygon. A mean or max is taken now."""
-    with job(connection, "load raster", {"file": path.name, **asdict(options)}), open_raster(path, options.band) as file:
-        is_people = scalar(connection, "SELECT %s = ANY (conflict_store.population_names())", [options.variable])
+    with (
+        job(connection, "load raster", {"file": path.name, **asdict(options)}),
+        open_raster(path, options.band) as file,
+    ):
+        is_people = scalar(
+            connection, "SELECT %s = ANY (conflict_store.population_names())", [options.variable]
+        )
         stat = _checked_stat(connection, options, is_people)
         layers = dict(
             connection.execute(
@@ -90,7 +96,9 @@ def load_raster(connection: Connection, path: Path, options: RasterOptions) -> R
         total = _keep_counts(connection, file, options, is_people) if stat == "sum" else None
         for layer in (layer for layer, has_own in layers.items() if not has_own):
             if stat == "sum":
-                connection.execute("CALL conflict_store.sum_raster(%s, %s, %s)", [layer, options.variable, options.year])
+                connection.execute(
+                    "CALL conflict_store.sum_raster(%s, %s, %s)", [layer, options.variable, options.year]
+                )
             else:
                 _take_statistics(connection, file, options, stat, layer)
         connection.execute("ANALYZE conflict.indicator")
@@ -109,7 +117,9 @@ def _checked_stat(connection: Connection, options: RasterOptions, is_people: boo
         [options.variable],
     ) or ("sum" if is_people else None)
     if not (stat := options.stat or earlier):
-        raise UsageError("Give --stat: sum for a count in each cell, or mean or max for a level, such as night lights.")
+        raise UsageError(
+            "Give --stat: sum for a count in each cell, or mean or max for a level, such as night lights."
+        )
     if stat != (earlier or stat):
         raise UsageError(f"{options.variable} is a {earlier}. Give the {stat} another name with --variable.")
     return stat
@@ -152,7 +162,9 @@ def _checked(
         yield np.nan_to_num(cells) if empty_is_zero else cells
 
 
-def _take_statistics(connection: Connection, file: RasterFile, options: RasterOptions, stat: str, layer: str) -> None:
+def _take_statistics(
+    connection: Connection, file: RasterFile, options: RasterOptions, stat: str, layer: str
+) -> None:
     units = connection.execute(_UNITS, [layer, options.year, *file.bounds()]).fetchall()
     codes = np.array([code for code, _ in units], object)
     shapes = shapely.from_wkb(np.array([wkb for _, wkb in units], object))
@@ -164,6 +176,11 @@ def _take_statistics(connection: Connection, file: RasterFile, options: RasterOp
         {
             **asdict(options),
             **{name: column[has_data].tolist() for name, column in found.items()},
-            **{"layer": layer, "stat": stat, "file": file.path.name, "extent": shapely.box(*file.bounds()).wkt},
+            **{
+                "layer": layer,
+                "stat": stat,
+                "file": file.path.name,
+                "extent": shapely.box(*file.bounds()).wkt,
+            },
         },
     )

@@ -33,6 +33,7 @@ def citation_text(connection: Connection, query: str, usage: Usage) -> str:
         *_cite(releases),
         *[PRIO_GRID] * ("priogrid" in usage.layers),
         *(f"The layer {layer} came from {file_name}." for layer, file_name in layers),
+        *(f"It may count people from {name}." for name in sorted(usage.population_files)),
     ]
     paragraphs = [
         f"Exported by conflictgis {version('conflictgis')} at {datetime.now(UTC):%Y-%m-%d %H:%M} UTC:",

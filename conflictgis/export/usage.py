@@ -37,13 +37,19 @@ class Usage:
     run_ids: set[int] = field(default_factory=set)
     layers: set[str] = field(default_factory=set)
     own_tables: set[str] = field(default_factory=set)
+    population_files: set[str] = field(default_factory=set)
 
 
 @contextmanager
 def watch(connection: Connection, query: str) -> Iterator[Usage]:
     """Run the query in the block, in a transaction of its own. The usage is complete when the block ends."""
     usage = Usage()
-    traced: dict[str, set[Any]] = {"selection": usage.selections, "layer": usage.layers, "run": usage.run_ids}
+    traced: dict[str, set[Any]] = {
+        "selection": usage.selections,
+        "layer": usage.layers,
+        "run": usage.run_ids,
+        "population": usage.population_files,
+    }
 
     def note(notice: Diagnostic) -> None:
         if notice.message_primary == "conflictgis uses":

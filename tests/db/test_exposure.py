@@ -104,7 +104,10 @@ def test_people_come_from_the_latest_figure_so_far(db, population):
 def test_people_come_from_the_finest_population(db, population, tmp_path):
     cells = np.zeros((60, 120))
     cells[45, 10], cells[45, 70], cells[45, 110], cells[5, 10] = 700, 20, 3, 100
-    parks, grid = "area_exposure('parks', '2018-01-01', '2018-12-31', 'hull')", "priogrid_exposure(fit => 'hull')"
+    parks, grid = (
+        "area_exposure('parks', '2018-01-01', '2018-12-31', 'hull')",
+        "priogrid_exposure(fit => 'hull')",
+    )
     db.execute("INSERT INTO conflict.indicator VALUES ('parks', 'both cells', 2010, 'population', 1446)")
     assert_rows(db, "code, people", parks, [("both cells", 1446 * 0.75), ("far", 0)])
     load_cells(db, tmp_path / "people.tif", cells, west=10, north=0.5)

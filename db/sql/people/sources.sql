@@ -60,6 +60,10 @@ BEGIN
         'No variable is named %L. Load it with conflictgis load raster, load priogrid or load indicators', population));
     IF c.variables <> '{}' THEN
         c.borders := conflict_store.borders_of(selection);
+        PERFORM conflict_store.traced('population', file_name) FROM (
+            SELECT variable, file_name FROM conflict.indicator_variable WHERE layer <> 'country' AND stat IS NULL
+            UNION SELECT variable, file_name FROM conflict_store.raster) AS loaded
+        WHERE variable = ANY (c.variables);
     END IF;
     RETURN c;
 END $$;

@@ -13,7 +13,9 @@ def write_raster(path, cells, west, north, size=1 / 120, crs="EPSG:4326"):
     bands = np.where(np.isnan(cells), NODATA, cells).reshape(-1, *cells.shape[-2:]).astype("float32")
     shape = dict(zip(("count", "height", "width"), bands.shape, strict=True))
     transform = rasterio.Affine(size, 0, west, 0, -size, north)
-    with rasterio.open(path, "w", "GTiff", dtype="float32", nodata=NODATA, crs=crs, transform=transform, **shape) as file:
+    with rasterio.open(
+        path, "w", "GTiff", dtype="float32", nodata=NODATA, crs=crs, transform=transform, **shape
+    ) as file:
         file.write(bands)
     return path
 

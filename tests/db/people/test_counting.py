@@ -30,7 +30,10 @@ def places(shared_db):
 
 def store(db, layer, variable, values, year=2010):
     for code, value in values.items():
-        db.execute("INSERT INTO conflict.indicator VALUES (%s, %s, %s, %s, %s)", [layer, str(code), year, variable, value])
+        db.execute(
+            "INSERT INTO conflict.indicator VALUES (%s, %s, %s, %s, %s)",
+            [layer, str(code), year, variable, value],
+        )
 
 
 def people(db, layer):
@@ -64,7 +67,11 @@ def test_people_near_events_count_once(db, tmp_path):
     assert rows_of(db, near, 0.3, *year, "towns") == [(None, True), (None, True), (0, True)]
     assert rows_of(db, near, 10, "2020-09-01", "2020-09-30", None) == [(0, True)]
     assert rows_of(db, near, 10, "2021-01-01", "2021-01-31", None) == [(None, False)]
-    assert [row[0] is None for row in rows_of(db, near, 10, "2020-01-01", "2021-12-31", "towns")] == [False, False, True]
+    assert [row[0] is None for row in rows_of(db, near, 10, "2020-01-01", "2021-12-31", "towns")] == [
+        False,
+        False,
+        True,
+    ]
 
 
 def test_a_circle_crosses_the_antimeridian(db, tmp_path):
@@ -77,14 +84,21 @@ def test_a_circle_crosses_the_antimeridian(db, tmp_path):
 
 
 def test_an_event_without_precedent_is_spread_by_the_raster(db, tmp_path):
-    load_cells(db, tmp_path / "a.tif", np.where(np.arange(240) < 60, 6, np.ones((120, 240))), west=10, north=61)
-    spread = "SELECT code, deaths FROM conflict.panel('ged', 'towns', 'month', '2020-01-01', '2020-01-31', places => 'spread')"
+    load_cells(
+        db, tmp_path / "a.tif", np.where(np.arange(240) < 60, 6, np.ones((120, 240))), west=10, north=61
+    )
+    spread = """SELECT code, deaths
+                FROM conflict.panel('ged', 'towns', 'month', '2020-01-01', '2020-01-31', places => 'spread')"""
     assert dict(rows_of(db, spread)) == approx({"a": 400 / 6, "b": 100 / 6, "c": 100 / 6})
 
 
 def test_transfer_follows_weights(db, tmp_path):
     def moved(*arguments):
-        return dict(rows_of(db, "SELECT code, value FROM conflict.transfer('x', %s, %s, %s, 'population')", *arguments))
+        return dict(
+            rows_of(
+                db, "SELECT code, value FROM conflict.transfer('x', %s, %s, %s, 'population')", *arguments
+            )
+        )
 
     store(db, "regions", "x", {"ab": 50, "c": 7})
     store(db, "towns", "x", {"a": 1, "b": 6})

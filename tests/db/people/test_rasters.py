@@ -25,7 +25,14 @@ def people_in(db, shape, year=None):
 
 
 def values(db, layer, variable="population"):
-    return dict(rows_of(db, "SELECT code, value FROM conflict.indicator WHERE (layer, variable) = (%s, %s)", layer, variable))
+    return dict(
+        rows_of(
+            db,
+            "SELECT code, value FROM conflict.indicator WHERE (layer, variable) = (%s, %s)",
+            layer,
+            variable,
+        )
+    )
 
 
 def test_any_polygon_matches_exactextract(db, tmp_path, monkeypatch):
@@ -41,14 +48,18 @@ def test_any_polygon_matches_exactextract(db, tmp_path, monkeypatch):
         for n in range(1, 30, 3)
     ]
     shapes = [*blobs, box(-0.9, -0.9, 2.4, 0.6) - blobs[3], box(-1.01, -0.97, 2.5, 0.71).reverse()]
-    expected = exact_extract(tmp_path / "a.tif", geopandas.GeoDataFrame(geometry=shapes, crs=4326), "sum", output="pandas")
+    expected = exact_extract(
+        tmp_path / "a.tif", geopandas.GeoDataFrame(geometry=shapes, crs=4326), "sum", output="pandas"
+    )
     db.execute("SET LOCAL search_path = ''")
     found = [rows_of(db, "SELECT conflict.people_in(%s)", shape.wkb_hex)[0][0] for shape in shapes]
     assert found == approx(expected["sum"].tolist(), rel=1e-3)
 
 
 def test_the_grid_and_every_layer_get_sums_whenever_they_are_loaded(db, tmp_path):
-    load_layer(db, "early", {"a": box(10, 0, 10.25, 1), "tiny": box(10, 0, 10.01, 0.01), "out": box(10.5, 0, 12, 1)})
+    load_layer(
+        db, "early", {"a": box(10, 0, 10.25, 1), "tiny": box(10, 0, 10.01, 0.01), "out": box(10.5, 0, 12, 1)}
+    )
     load_cells(db, tmp_path / "a.tif", ONES, west=10, north=1)
     assert values(db, "early") == {"a": approx(3600)}
     assert values(db, "priogrid") == {str(gid_of(x, y)): approx(3600) for x in (10, 10.5) for y in (0, 0.5)}
@@ -79,7 +90,9 @@ def test_neighbouring_files_add_up_and_overlapping_ones_are_refused(db, tmp_path
         load_cells(db, tmp_path / "new.tif", ONES, west=10, north=1, year=2020)
     load_cells(db, tmp_path / "new.tif", ONES, west=10, north=1, year=2020, replace=True)
     load_cells(db, tmp_path / "old.tif", ONES / 2, west=10, north=1, year=2010)
-    assert [people_in(db, whole, year) for year in (2000, 2019, 2020, None)] == approx([7200, 7200, 14400, 14400])
+    assert [people_in(db, whole, year) for year in (2000, 2019, 2020, None)] == approx(
+        [7200, 7200, 14400, 14400]
+    )
 
 
 def test_merged_and_projected_cells_keep_their_people(db, tmp_path, monkeypatch):
@@ -99,7 +112,9 @@ def test_means_and_maxima(db, tmp_path):
     for stat, expected in (("mean", 2), ("max", 4)):
         load_cells(db, tmp_path / "a.tif", cells, west=10, north=1, variable=stat, stat=stat)
         assert values(db, "parks", stat) == {"a": approx(expected)}
-    load_cells(db, tmp_path / "a.tif", np.where(cells == 1, np.nan, 3), 10, 1, variable="mean", empty_is_zero=True)
+    load_cells(
+        db, tmp_path / "a.tif", np.where(cells == 1, np.nan, 3), 10, 1, variable="mean", empty_is_zero=True
+    )
     assert values(db, "parks", "mean") == {"a": approx(1)}
 
 
@@ -139,9 +154,15 @@ def test_real_rasters_match_the_reference(db, real_data):
         ("SOM_adm2.geojson", "admin2Pcode", None),
         ("ne_10m_admin_1.shp.zip", "adm1_code", "adm1_code LIKE 'BDI%'"),
     ]:
-        shapes |= geopandas.read_file(real_data / "boundaries" / name, where=where).set_index(code).geometry.to_dict()
+        shapes |= (
+            geopandas.read_file(real_data / "boundaries" / name, where=where)
+            .set_index(code)
+            .geometry.to_dict()
+        )
     load_layer(db, "units", shapes)
     for n, (name, rows) in enumerate(reference.groupby("raster")):
         stat = "mean" if "lights" in name else "sum"
         load_raster(db, real_data / "rasters" / name, RasterOptions(f"v{n}", stat=stat))
-        assert values(db, "units", f"v{n}") == approx(dict(zip(rows["unit"], rows[stat], strict=True)), rel=0.01)
+        assert values(db, "units", f"v{n}") == approx(
+            dict(zip(rows["unit"], rows[stat], strict=True)), rel=0.01
+        )
