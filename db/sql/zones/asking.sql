@@ -64,6 +64,11 @@ BEGIN
                      AND ST_Intersects(p.geom, place) IS TRUE);
 END $$;
 
+-- Outside a zone that was fitted to the events of some days means nothing, unless the source looked on those days.
+CREATE OR REPLACE FUNCTION conflict_store.outside_or_unknown(fit conflict.zone_fit, place geometry, first_day date, last_day date)
+RETURNS boolean LANGUAGE sql STABLE PARALLEL SAFE
+RETURN conflict_store.fit_knows(fit, place, first_day, false) OR conflict_store.fit_knows(fit, place, last_day, false);
+
 CREATE OR REPLACE FUNCTION conflict_store.in_dated_zone(
     fit conflict.zone_fit, zoned conflict.zone_group, place geometry, on_date date)
 RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
@@ -75,12 +80,16 @@ DECLARE
 BEGIN
     IF on_date < zoned.dated_from THEN
         RETURN NULL;
-    ELSIF fit.step = 'day' OR fit.trailing_days IS NOT NULL OR (fit.method <> 'ocsvm' AND fit.dating IS NULL) THEN
-        RETURN conflict_store.touches_zone(zoned.group_id, period_start, place);
-    ELSIF fit.method <> 'ocsvm' THEN
+    ELSIF fit.dating = 'past' AND fit.trailing_days IS NOT NULL THEN
+        RETURN conflict_store.touches_zone(zoned.group_id, period_start, place)
+               OR conflict_store.outside_or_unknown(fit, place, period_start - fit.trailing_days, period_start - 1);
+    ELSIF fit.dating = 'past' AND fit.method <> 'ocsvm' THEN
         -- A rival's zone rests on all the events of its period.
-        RETURN CASE WHEN ended_to > zoned.dated_from
-                    THEN conflict_store.touches_zone(zoned.group_id, (ended_to - step)::date, place) END;
+        RETURN CASE WHEN ended_to > zoned.dated_from THEN
+            conflict_store.touches_zone(zoned.group_id, (ended_to - step)::date, place)
+            OR conflict_store.outside_or_unknown(fit, place, (ended_to - step)::date, ended_to - 1) END;
+    ELSIF fit.step = 'day' OR fit.trailing_days IS NOT NULL OR fit.method <> 'ocsvm' THEN
+        RETURN conflict_store.touches_zone(zoned.group_id, period_start, place);
     ELSIF ST_GeometryType(place) <> 'ST_Point' THEN
         RAISE invalid_parameter_value USING MESSAGE =
             'With a date, in_zone takes a point. Join other shapes to zone_period, or fit with --step day';

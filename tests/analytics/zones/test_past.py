@@ -113,6 +113,20 @@ def test_a_place_counts_only_once_its_whole_event_has_ended(db):
     assert [rows_of(db, query, date(2010, 5, day))[0][0] for day in (19, 20)] == [False, True]
 
 
+def test_a_rival_does_not_take_an_uncovered_year_for_a_peaceful_one(db, war):
+    for dyad, year in ((1, 2010), (2, 2014)):
+        rows = [row | {"dyad_new_id": 1} for row in war(dyad, start=f"{year}-01-01", days=729)]
+        load_ged(db, rows, file_name=f"{year}.csv", covers_countries=["all"])
+    fit_zones(db, ZoneSettings(method="hull"), workers=1)
+    query = "SELECT conflict.in_zone(1, %s, %s, 'hull')"
+    answers = [
+        rows_of(db, query, point, day)[0][0]
+        for day in ("2014-06-01", "2015-06-01")
+        for point in ("POINT(45 5)", "POINT(30 5)")
+    ]
+    assert answers == [None, None, True, False]
+
+
 def test_a_zone_fades_when_the_fighting_stops(db, war):
     load_ged(db, [*war(1, start="2010-01-01", days=360), *war(2, 9, start="2011-01-01", days=2100)])
     refresh(db)

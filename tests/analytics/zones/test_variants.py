@@ -58,7 +58,7 @@ def test_a_trailing_zone_never_changes_with_later_events(db, war):
     assert months[0] == date(2018, 7, 1) and len(months) > 9
     assert all(after[1, "estimate", month] == before[1, "estimate", month] for month in months)
     in_zone = "SELECT conflict.in_zone(1, 'POINT(45.2 5)', %s, 'after')"
-    assert [rows_of(db, in_zone, date(2018, month, 15))[0][0] for month in (6, 7)] == [False, True]
+    assert [rows_of(db, in_zone, date(2018, month, 15))[0][0] for month in (6, 7)] == [None, True]
 
 
 def test_redrawn_events_fill_their_disc_and_their_days():
