@@ -7,6 +7,7 @@ import psycopg
 
 from conflictgis.db.jobs import job
 from conflictgis.db.query import Connection, scalar
+from conflictgis.errors import UsageError
 from conflictgis.etl import releases
 from conflictgis.etl.releases import Release
 from conflictgis.text import printable
@@ -45,7 +46,7 @@ def purge(connection: Connection, release_id: int, dry_run: bool = False) -> Pur
             return purge(connection, release_id)
     with job(connection, "release purge", {"release_id": release_id}):
         release = Release.fetch(connection, release_id)
-        usable = _usable_selections(connection)
+        usable, users_rows = _usable_selections(connection), _changes_to_users_tables(connection)
         fits = scalar(connection, "SELECT conflict_store.purge_fits(%s::integer)", [release_id])
         run_ids = scalar(connection, "SELECT conflict_store.purge_runs(%s::integer)", [release_id])
         connection.execute(
@@ -53,6 +54,11 @@ def purge(connection: Connection, release_id: int, dry_run: bool = False) -> Pur
         )
         releases.settle(connection, release_id)
         connection.execute("CALL conflict_store.purge_rows(%s::integer)", [release_id])
+        if tables := sorted(name for name, _ in _changes_to_users_tables(connection) - users_rows):
+            raise UsageError(
+                f"Rows of {', '.join(tables)} refer to what would be purged, and would be deleted or blanked with it. "
+                "Nothing was changed. Remove those rows or their foreign key first."
+            )
         broken = sorted(usable - _usable_selections(connection))
         others = scalar(
             connection,
@@ -61,6 +67,13 @@ def purge(connection: Connection, release_id: int, dry_run: bool = False) -> Pur
         )
     pins, unpinned = ([name for name, is_pinned in broken if is_pinned == wanted] for wanted in (True, False))
     return Purge(release, pins, unpinned, fits, run_ids, others)
+
+
+def _changes_to_users_tables(connection: Connection) -> set[tuple[str, int]]:
+    """As the server counts them in this transaction. Only a foreign key's cascade can add to them."""
+    query = """SELECT relid::regclass::text, n_tup_del + n_tup_upd FROM pg_stat_xact_user_tables
+               WHERE schemaname NOT IN ('conflict', 'conflict_store') AND schemaname NOT LIKE 'pg\\_%'"""
+    return set(connection.execute(query))
 
 
 def _usable_selections(connection: Connection) -> set[tuple[str, bool]]:

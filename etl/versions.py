@@ -12,9 +12,11 @@ _OTHERS = """
            old.origins @> ARRAY[%(origin)s] AS has_same_origin, old.sha256 = new.sha256 AS has_same_bytes,
            old.version = new.version OR (old.as_of, old.is_candidate) = (new.as_of, new.is_candidate) AS has_same_rank,
            old.version = new.version AS has_same_version,
-           (SELECT count(*) FROM conflict_store.location AS a JOIN conflict_store.location AS b USING (source, event_id)
-            WHERE (source, a.release_id, b.release_id) = (new.source, old.release_id, new.release_id)
-              AND a.is_first AND b.is_first) AS n_shared
+           (SELECT count(*) FROM (
+                SELECT event_id FROM conflict_store.location WHERE (source, release_id) = (new.source, old.release_id)
+                INTERSECT
+                SELECT event_id FROM conflict_store.location WHERE (source, release_id) = (new.source, new.release_id)
+            ) AS shared) AS n_shared
     FROM conflict.release AS new JOIN conflict.release AS old USING (source)
     WHERE new.release_id = %(release_id)s AND old.release_id <> new.release_id AND old.is_active
       AND (old.read_options -> 'sheet') IS NOT DISTINCT FROM (new.read_options -> 'sheet')

@@ -49,9 +49,11 @@ def _files(folder: Path, location: str, connection: Connection) -> Files:
     if download.is_url(location):
         yield download.local_file(location), {}
         return
-    # Unlike pathlib's, this leaves a name such as ~data alone if it is nobody's home.
+    # Unlike pathlib's, this expanduser leaves a folder like ~data alone.
     path = os.path.expanduser(location)  # noqa: PTH111
     matches = [path] if (folder / path).exists() else glob.glob(path, root_dir=folder)  # noqa: PTH207
+    # Excel keeps such a file beside each workbook that somebody has open.
+    matches = [match for match in matches if not Path(match).name.startswith("~$")]
     if not matches:
         raise UsageError(f"There is no file {folder / path}. Check the path.")
     for match in sorted(matches):

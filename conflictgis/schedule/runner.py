@@ -65,7 +65,7 @@ class _Run:
             with self.step(source.kind):
                 for path, options in feed(self.connection):
                     with self.step(path.name):
-                        self._load_file(source.kind, path, options | source.options)
+                        self._load_file(source.kind, path, source.options | options)
 
     def refresh(self) -> None:
         if status.stale(self.connection):

@@ -207,6 +207,14 @@ def test_a_purge_leaves_no_trace_and_names_what_it_breaks(new_database, tmp_path
         run_id = api.spillover("log", grid_km=50, grid_days=30, shuffles=1).run_id
         last = load("c.csv", [entry("R9")])
 
+        api.connection.execute(
+            "CREATE TABLE mine (id integer REFERENCES conflict.release ON DELETE CASCADE);"
+            f"INSERT INTO mine VALUES ({purged})"
+        )
+        with pytest.raises(UsageError, match="Rows of mine refer"):
+            api.purge_release(purged)
+        api.connection.execute("DROP TABLE mine")
+
         preview = api.purge_release(purged, dry_run=True)
         assert tables_with(api, "Informant")
         assert api.purge_release(purged) == preview

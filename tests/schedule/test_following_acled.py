@@ -52,6 +52,8 @@ def test_weekly_updates_fetch_and_store_only_what_changed(acled, api, run):
     assert list(api.releases()["n_events"]) == [3, 9]
     assert rows_of(api.connection, "SELECT count(*), sum(deaths) FROM conflict.event_as_of(1)") == [(9, 9)]
 
+    assert api.diff_releases(1, 2, events=True).set_index("source_event_id")["change"]["SOM3"] == "withdrawn"
+
     acled.delete("SOM5", T0 + 2 * WEEK)
     assert run() == mirror(acled)
     assert run("SOM,Niger") == mirror(acled, 706, 562)

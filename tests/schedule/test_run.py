@@ -101,8 +101,9 @@ def test_layer_replaced_by_hand_is_put_back(cli, db, publisher, tmp_path):
 def test_a_folder_that_looks_like_a_home_and_a_fault_of_any_kind(database_url, tmp_path):
     (tmp_path / "~data").mkdir()
     write_csv(tmp_path / "~data/x.csv", [ged_row(1)])
+    (tmp_path / "~data/~$x.csv").write_text("locked")
     source = '[[source]]\nkind = "ged"\nfile = "{}"\n'
-    (tmp_path / "a.toml").write_text("".join(map(source.format, ["~nobody/x.csv", "\\u0000", "~data/x.csv"])))
+    (tmp_path / "a.toml").write_text("".join(map(source.format, ["~nobody/x.csv", "\\u0000", "~data/*.csv"])))
     with conflictgis.connect(database_url) as api:
         with pytest.raises(UsageError, match="2 of the run's steps failed"):
             api.run(tmp_path / "a.toml")

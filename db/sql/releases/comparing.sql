@@ -3,7 +3,8 @@
 -- The events that both releases have and that differ, in the columns that both files have. NULL means all events.
 CREATE OR REPLACE FUNCTION conflict_store.differences(old_id integer, new_id integer, event_ids bigint[])
 RETURNS TABLE (event_id bigint, changed_columns text[])
-LANGUAGE plpgsql STABLE SET work_mem = '256MB' SET jit = off AS $$
+-- A small release is not yet in the statistics, and nested loops over its supposed single row take minutes.
+LANGUAGE plpgsql STABLE SET work_mem = '256MB' SET jit = off SET enable_nestloop = off AS $$
 DECLARE
     source text := (SELECT r.source FROM conflict.release AS r WHERE r.release_id = new_id);
     records regclass := to_regclass(format('conflict_store.%I', source || '_record'));
@@ -103,7 +104,9 @@ RETURNS SETOF conflict.event_change LANGUAGE sql STABLE SET work_mem = '256MB' S
     )
     SELECT c.event_id, c.source_event_id,
            CASE WHEN c.is_added THEN 'added' WHEN NOT c.is_gone THEN 'changed'
-                WHEN conflict_store.covers(new, c.gw_code, c.date_end) THEN 'withdrawn' ELSE 'not covered' END,
+                WHEN c.date_start >= new.valid_from AND conflict_store.covers(new, c.gw_code, c.date_end)
+                     OR c.event_id IN (SELECT w.event_id FROM conflict_store.withdrawal AS w WHERE w.release_id = new_release_id)
+                THEN 'withdrawn' ELSE 'not covered' END,
            d.changed_columns,
            (conflict_store.covers(old, c.gw_code, c.date_end) AND conflict_store.covers(new, c.gw_code, c.date_end)) IS TRUE,
            c.country, c.date_start, c.old_deaths, c.new_deaths
