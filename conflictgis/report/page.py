@@ -30,7 +30,8 @@ def draw_page(connection: Connection, situation: Situation) -> str:
         undefined=jinja2.StrictUndefined,
     )
     environment.filters |= {
-        f.__name__: f for f in (wording.whole, wording.mean, wording.counted, wording.name_of)
+        f.__name__: f
+        for f in (wording.whole, wording.mean, wording.roughly, wording.counted, wording.name_of)
     }
     measures, months = _measures(situation), situation.rows("Months")
     return environment.get_template("page.html").render(

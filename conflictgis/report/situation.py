@@ -1,6 +1,5 @@
 """What a report shows: one month of a selection, as the rows of public SQL calls."""
 
-import math
 import re
 from dataclasses import dataclass, field
 from datetime import date
@@ -31,7 +30,7 @@ class Answer:
     """The rows of one query, which is kept as users can paste it."""
 
     query: str
-    row_type: str
+    function: str
     columns: list[str]
     rows: list[Any]
 
@@ -75,24 +74,20 @@ class Situation:
         chosen = [a for a in self.rows("Areas") if all(getattr(a, k) == v for k, v in values.items())]
         return sorted(chosen, key=lambda area: (-(area.deaths or 0), -(area.events or 0)))
 
-    def ask(self, connection: Connection, name: str, function: str, *arguments: Any) -> None:
-        literals = (sql.quote(str(a) if isinstance(a, date) else a, connection).strip() for a in arguments)
-        query = f"SELECT * FROM conflict.{function}({', '.join(literals)})"
+    def ask(self, connection: Connection, name: str, function: str, *arguments: Any, where: str = "") -> None:
+        query = f"SELECT * FROM {_call(connection, function, *arguments)}" + f" WHERE {where}" * bool(where)
         cursor = connection.cursor(row_factory=namedtuple_row).execute(query.encode())
-        row_type = scalar(
-            connection,
-            "SELECT prorettype::regtype::text FROM pg_proc WHERE oid = %s::regproc",
-            [f"conflict.{function}"],
-        )
-        self.answers[name] = Answer(
-            query, row_type, [c.name for c in cursor.description or ()], cursor.fetchall()
-        )
+        columns = [column.name for column in cursor.description or ()]
+        self.answers[name] = Answer(query, f"conflict.{function}", columns, cursor.fetchall())
+
+
+def _call(connection: Connection, function: str, *arguments: Any) -> str:
+    literals = (sql.quote(str(a) if isinstance(a, date) else a, connection).strip() for a in arguments)
+    return f"conflict.{function}({', '.join(literals)})"
 
 
 def read_situation(connection: Connection, events: Events | None, options: ReportOptions) -> Situation:
     """Call it in one snapshot, so that a load cannot come between the figures."""
-    if not (math.isfinite(options.km) and options.km > 0):
-        raise UsageError("km must be above 0.")
     subject, layer = _subject_and_layer(connection, events, options)
     source = subject.source
     month = scalar(
@@ -112,8 +107,26 @@ def read_situation(connection: Connection, events: Events | None, options: Repor
     this.ask(connection, "Years", "year_to_date", source, month, N_YEARS)
     this.ask(connection, "Actors", "month_actors", source, month)
     this.ask(connection, "Events", "month_events", source, layer, month)
+    _ask_for_people(connection, this)
     this.ask(connection, "Sources", "selected_releases", selection_text(source, to=f"{month:%Y-%m}"))
     return this
+
+
+def _ask_for_people(connection: Connection, this: Situation) -> None:
+    source, days = this.subject.source, first_and_last_day(f"{this.month:%Y-%m}")
+    this.ask(connection, "People", "people_near", source, this.km, *days)
+    if this.layer and scalar(connection, "SELECT (conflict_store.census(NULL)).variables"):
+        areas = _call(connection, "area_changes", source, this.layer, this.month)
+        where = f"area_id IN (SELECT area_id FROM {areas})"
+        this.ask(connection, "People by area", "people_near", source, this.km, *days, this.layer, where=where)
+    if this.rows("People")[0].people is None:
+        this.hints.append(
+            "For all the people near events, load a fine population with `conflictgis load raster`."
+        )
+    for name in ("People", "People by area"):
+        # Zeros alone would only say that no event is placed well enough.
+        if not any(row.people for row in this.rows(name)):
+            this.answers.pop(name, None)
 
 
 def _subject_and_layer(

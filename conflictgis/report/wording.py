@@ -38,6 +38,11 @@ def mean(value: float | None) -> str:
     return "unknown" if value is None else f"{value:.1f}" if 0 < value < 9.95 else whole(value)
 
 
+def roughly(people: float | None) -> str:
+    """Two digits, since a count of people is an estimate."""
+    return whole(people and float(f"{people:.2g}"))
+
+
 def counted(value: float, noun: str) -> str:
     return f"{whole(value)} {noun}{'' if whole(value) == '1' else 's'}"
 

@@ -17,8 +17,9 @@ from conflictgis.text import printable
 _BOLD = Font(bold=True)
 _FILLS = {"worse": PatternFill("solid", "F6CFD2"), "better": PatternFill("solid", "D1E5F0")}
 _MEANINGS = """
-    SELECT attname, col_description(attrelid, attnum) FROM pg_attribute
-    WHERE attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum
+    SELECT attname, col_description(attrelid, attnum) FROM pg_proc AS f
+    JOIN pg_type AS t ON t.oid = f.prorettype JOIN pg_attribute ON attrelid = t.typrelid
+    WHERE f.oid = %s::regproc AND attnum > 0 AND NOT attisdropped ORDER BY attnum
 """
 
 
@@ -58,7 +59,7 @@ def _add_notes(sheet: Any, connection: Connection, situation: Situation) -> None
     for name, answer in situation.answers.items():
         sheet.append([])
         _append(sheet, [name, answer.query], _BOLD)
-        for meaning in connection.execute(_MEANINGS, [answer.row_type]):
+        for meaning in connection.execute(_MEANINGS, [answer.function]):
             _append(sheet, meaning)
     sheet.column_dimensions["A"].width, sheet.column_dimensions["B"].width = 24, 120
     for row in sheet.rows:

@@ -1,23 +1,28 @@
 """The page and the workbook, as their readers get them."""
 
 import html
+import math
 import re
 import shutil
 
+import numpy as np
 import pytest
 from python_calamine import CalamineWorkbook
 
 import conflictgis
 from conflictgis.errors import UsageError
+from tests.db.people.rasters import load_cells
 from tests.programs import require_program
 from tests.report.sample import NAME, YEARS, event, load_places, load_story
 from tests.samples import load_ged
 
 
 @pytest.fixture(scope="module")
-def story(new_database):
+def story(new_database, tmp_path_factory):
     with new_database() as url, conflictgis.connect(url) as database:
         load_story(database.connection)
+        raster = tmp_path_factory.mktemp("people") / "people.tif"
+        load_cells(database.connection, raster, np.full((540, 600), 100.0), west=42, north=9.5)
         yield database
 
 
@@ -55,6 +60,16 @@ def test_the_workbook_has_a_row_for_each_area_and_names_stay_text(written):
     }
 
 
+def test_people_are_counted_around_the_places_with_events(written):
+    header, *rows = (
+        CalamineWorkbook.from_path(written.files[1]).get_sheet_by_name("People by area").to_python()
+    )
+    circle = 100 * math.pi * 5**2 / ((111.32 / 120) * (110.58 / 120) * math.cos(math.radians(5.5)))
+    assert {row[0]: row[header.index("people")] for row in rows} == pytest.approx(
+        {"Rising": circle, "Falling": 0, "Steady": circle, NAME: circle, "Quiet": 0}, rel=0.01
+    )
+
+
 def test_the_pages_queries_give_the_workbooks_sheets(story, written):
     book = CalamineWorkbook.from_path(written.files[1])
     queries = re.findall(r"<pre>-- (.*)\n(.*)</pre>", html.unescape(written.files[0].read_text("utf-8")))
@@ -84,7 +99,8 @@ def test_the_page_works_offline_and_prints(written, tmp_path):
             "request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request)
         )
         page.goto(written.files[0].as_uri())
-        assert page.locator(".tiles b").all_inner_texts()[:4] == ["11", "123", "43", "3"]
+        assert page.locator(".tiles b").all_inner_texts() == ["11", "123", "43", "3", "37,000"]
+        assert page.locator("#people tbody tr").count() == 3
         assert page.locator("#actors tbody th").all_inner_texts() == [NAME, "Returned"]
         assert page.locator("#limits tbody tr").all_inner_texts() == [
             "Known only by its country\t1\t20",
@@ -106,6 +122,7 @@ def test_the_page_works_offline_and_prints(written, tmp_path):
         ("nowhere/a.html", {}, "no folder"),
         ("a.html", {"month": "2020"}, "not a month"),
         ("a.html", {"month": "2021-01"}, "The last complete month is 2020-12"),
+        ("a.html", {"km": 0}, "km must be above 0"),
         ("a.html", {"layer": "wards"}, "No layer is named"),
     ],
 )
@@ -123,7 +140,7 @@ def test_sections_without_data_are_left_out(database_url, tmp_path):
         db = database.connection
         load_ged(db, [event("Steady", f"{month}-10") for month in YEARS[:-1]], covers_to="2020-12-31")
         written = database.report(path)
-        assert "load areas" in written.hints[0]
+        assert "load areas" in written.hints[0] and "load raster" in written.hints[1]
         assert re.findall(r'<section id="(\w+)"', path.read_text("utf-8")) == ["changed", "trend", "limits"]
 
         load_places(db)
