@@ -84,3 +84,10 @@ def test_area_overlay(db):
         assert share == pytest.approx(area_km2 / km2(areas[code]), rel=0.001)
     with pytest.raises(psycopg.Error, match="Loaded layers: other, parks"):
         rows_of(db, "SELECT FROM conflict.overlay_area(%s, 'park')", shape.wkt)
+
+
+@pytest.mark.parametrize("call", ["overlay_priogrid(%s::geometry)", "overlay_area(%s::geometry, 'x')"])
+def test_a_polygon_that_crosses_itself_is_refused(db, call):
+    load_layer(db, "x", {"a": "POLYGON((0 0, 1 0, 1 1, 0 0))"})
+    with pytest.raises(psycopg.errors.InvalidParameterValue, match=r"Self-intersection.*ST_MakeValid"):
+        db.execute(f"SELECT * FROM conflict.{call}", ["POLYGON((0 0, 9 9, 9 0, 0 9, 0 0))"])

@@ -31,11 +31,25 @@ RETURN CASE WHEN do_rings_touch THEN ST_CollectionExtract(ST_Intersection(shape,
             ELSE ST_ClipByBox2D(shape, box) END;
 
 -- The polygon is cut into rows. In each, only the cells that its outline crosses need clipping.
+-- The polygons in a geometry, in degrees. One that crosses itself has no inside to measure.
+CREATE OR REPLACE FUNCTION conflict_store.valid_polygons(geom geometry)
+RETURNS geometry LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+DECLARE
+    shape CONSTANT geometry := ST_CollectionExtract(conflict_store.in_degrees(geom), 3);
+BEGIN
+    IF NOT ST_IsValid(shape, 0) THEN
+        RAISE invalid_parameter_value USING MESSAGE = format(
+            'The polygon is not valid: %s. Repair it with ST_MakeValid',
+            ST_IsValidReason(shape));
+    END IF;
+    RETURN shape;
+END $$;
+
 CREATE OR REPLACE FUNCTION conflict.overlay_priogrid(geom geometry)
 RETURNS SETOF conflict.priogrid_share LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 100
 SET search_path FROM CURRENT SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    shape CONSTANT geometry := ST_CollectionExtract(conflict_store.in_degrees(geom), 3);
+    shape CONSTANT geometry := conflict_store.valid_polygons(geom);
     outline CONSTANT geometry := ST_Boundary(shape);
     do_rings_touch CONSTANT boolean := ST_NRings(shape) > ST_NumGeometries(shape) AND NOT ST_IsSimple(outline);
 BEGIN
@@ -103,7 +117,7 @@ BEGIN
     RETURN QUERY
     SELECT a.area_id, least(covered.km2, a.area_km2), least(covered.km2 / a.area_km2, 1)
     FROM (SELECT part.area_id, sum(conflict.area_km2(part.geom)) AS km2
-          FROM conflict_store.covered_parts(overlay_area.geom, overlay_area.layer) AS part
+          FROM conflict_store.covered_parts(conflict_store.valid_polygons(overlay_area.geom), overlay_area.layer) AS part
           GROUP BY part.area_id) AS covered,
     LATERAL (SELECT * FROM conflict.area WHERE area.area_id = covered.area_id LIMIT 1) AS a
     WHERE covered.km2 > 0;
