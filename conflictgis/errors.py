@@ -14,4 +14,7 @@ def describe_failure(error: Exception) -> str | None:
         return " ".join(". ".join(part for part in parts if part).split())
     if isinstance(error, UsageError | OSError):
         return str(error)
+    if isinstance(error, UnicodeEncodeError) and "surrogate" in error.reason:
+        near = error.object[max(error.start - 40, 0) : error.end + 20]
+        return f"{near!a} is not UTF-8. Rename the file or retype the text, in a UTF-8 locale."
     return None

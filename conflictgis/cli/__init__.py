@@ -1,6 +1,8 @@
 """The command line. Each public module here adds its `commands` and imports its work lazily."""
 
 import importlib
+import io
+import os
 import pkgutil
 import sys
 
@@ -25,7 +27,17 @@ def build_app() -> typer.Typer:
     return app
 
 
+def _speak_utf8() -> None:
+    """Under an ASCII locale Python cannot hand a name like sömé.csv to other libraries, so it starts again."""
+    if sys.getfilesystemencoding() == "ascii":
+        os.execve(sys.executable, [sys.executable, "-X", "utf8", *sys.argv], os.environ | {"PYTHONUTF8": "1"})
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        is_terminal = sys.stdout.isatty()
+        sys.stdout.reconfigure(encoding=None if is_terminal else "utf-8", errors="replace")
+
+
 def main() -> None:
+    _speak_utf8()
     try:
         build_app()()
     except Exception as error:

@@ -19,7 +19,7 @@ _FOLDER = f"postgresql-{MAJOR_VERSION}-postgis-3.6"
 
 def cache_folder() -> Path:
     if chosen := os.environ.get("CONFLICTGIS_CACHE"):
-        return Path(chosen).expanduser().absolute()
+        return Path(os.path.expanduser(chosen)).absolute()  # noqa: PTH111
     if sys.platform != "win32" and os.geteuid() == 0:
         # Root's server runs under another account, which cannot enter root's home.
         return Path("/var/cache/conflictgis")

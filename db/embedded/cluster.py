@@ -19,7 +19,7 @@ HOST = "127.0.0.1"
 def default_home() -> Path:
     """CONFLICTGIS_HOME, else the user's data directory."""
     if chosen := os.environ.get("CONFLICTGIS_HOME"):
-        return Path(chosen).expanduser()
+        return Path(os.path.expanduser(chosen))  # noqa: PTH111 (the method fails on an unknown ~name)
     import platformdirs
 
     return platformdirs.user_data_path("conflictgis", appauthor=False)
