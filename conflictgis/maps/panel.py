@@ -100,7 +100,7 @@ def _draw_zones(axes: Axes, zoning: Zoning, colours: dict[str, str], shrink: flo
         _add_shapes(axes, others, **other_zones_style(bound))
         for zone in (zone for zone in zones if is_lone or zone.key in colours):
             style = zone_style(bound, colours.get(zone.key, ZONE))
-            _add_shapes(axes, [zone.shape] * is_lone, **style | {"lw": 0})
+            _add_shapes(axes, [zone.shape] * is_lone, **style | {"lw": 0, "ls": "solid"})
             _add_shapes(axes, [zone.shape], **style | {"fc": "none", "lw": style["lw"] * shrink, "zorder": 3})
 
 
