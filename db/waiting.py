@@ -67,13 +67,13 @@ def gave_up(blockers: list[Session], seconds: float) -> UsageError:
 class Watcher:
     """Names whoever blocks a session, which is given by its process id or its application's name.
 
-    With `ends_readers`, a blocker that can only read is ended halfway to the limit.
+    A blocker that can only read is ended halfway to the limit.
     """
 
-    def __init__(self, like: Connection, session: str, ends_readers: bool = False) -> None:
+    def __init__(self, like: Connection, session: str) -> None:
         self.blockers: list[Session] = []
         self._url, self._password, self._session = like.info.dsn, like.info.password, session
-        self._patience_s = limit_s() / 2 if ends_readers else float("inf")
+        self._patience_s = limit_s() / 2
         self._is_over = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
 
@@ -115,7 +115,7 @@ def _end(connection: Connection, blocker: Session) -> None:
 
 
 @contextmanager
-def watched(connection: Connection, ends_readers: bool = False) -> Iterator[None]:
+def watched(connection: Connection) -> Iterator[None]:
     """Within the block, every wait for a lock is named on stderr, and fails at the limit."""
     if connection in _watched:
         yield
@@ -126,7 +126,7 @@ def watched(connection: Connection, ends_readers: bool = False) -> Iterator[None
         stack.callback(_set_lock_timeout, connection, before)
         _watched.add(connection)
         stack.callback(_watched.discard, connection)
-        watcher = stack.enter_context(Watcher(connection, str(connection.info.backend_pid), ends_readers))
+        watcher = stack.enter_context(Watcher(connection, str(connection.info.backend_pid)))
         try:
             yield
         except psycopg.errors.LockNotAvailable:

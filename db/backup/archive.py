@@ -24,7 +24,6 @@ class Manifest:
     origin: str
     users: list[str]
     roles: list[str]
-    extensions: dict[str, str]
     # By their oids there, the materialized views' names, and their rows' digests if they were populated.
     materialized: dict[str, tuple[str, str | None]]
 

@@ -57,14 +57,10 @@ def restore(connection: Connection, path: Path) -> Outcome:
 def fill(connection: Connection, archive: Archive) -> Outcome:
     """Users' code runs here, in their checks, indexes and materialized views, so never as the administrator."""
     with administrator(connection) as admin:
-        failures = _create_extensions(admin, archive)
+        failures = _create_extensions(admin, archive, connection.info.user)
         schema.require_postgis(connection)
         present = scalar(connection, "SELECT array_agg('SCHEMA - ' || nspname || ' ') FROM pg_namespace")
-        entries = [
-            entry
-            for entry in archive.entries
-            if not _NOT_RESTORED.match(entry.text) and not entry.text.startswith(tuple(present))
-        ]
+        entries = [entry for entry in archive.entries if not _NOT_RESTORED.match(entry.text)]
         access, replay = Access(connection, archive, entries), Replay(connection, archive)
         notes = access.create_roles(admin)
         try:
@@ -74,12 +70,9 @@ def fill(connection: Connection, archive: Archive) -> Outcome:
                 connection.transaction(),
             ):
                 contents.standardise_text(connection)
+                apart = (_REFRESH, *present)
                 replay.run(
-                    [
-                        entry
-                        for entry in entries
-                        if not is_grant(entry) and not entry.text.startswith(_REFRESH)
-                    ]
+                    [entry for entry in entries if not (is_grant(entry) or entry.text.startswith(apart))]
                 )
                 notes += access.apply(replay.query_views)
                 if not archive.manifest:
@@ -93,20 +86,31 @@ def fill(connection: Connection, archive: Archive) -> Outcome:
     return Outcome(notes + replay.notes, failures + replay.failures)
 
 
-def _create_extensions(admin: Connection, archive: Archive) -> list[str]:
-    """Each in the schema that it had. Returns the failures."""
-    listed = [entry.text.split()[2] for entry in archive.entries if entry.text.startswith("EXTENSION - ")]
-    schemas, failures = archive.manifest.extensions if archive.manifest else {}, []
-    for name in listed:
-        extension, place = sql.Identifier(name), sql.Identifier(schemas.get(name, "public"))
+def _create_extensions(admin: Connection, archive: Archive, owner: str) -> list[str]:
+    """Each in the schema that it had, since the backup names it so. Returns the failures."""
+    script = archive.script(
+        entry for entry in archive.entries if entry.text.startswith("EXTENSION - ")
+    ).decode()
+    query = "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE quote_ident(extname) = %s"
+    failures = []
+    for name, place in re.findall(r"(?m)^CREATE EXTENSION IF NOT EXISTS (\S+) WITH SCHEMA (.+);$", script):
+        if scalar(admin, query, [name]) == place:
+            continue
         try:
             with admin.transaction():
-                if not scalar(admin, "SELECT true FROM pg_extension WHERE extname = %s", [name]):
-                    if not scalar(admin, "SELECT to_regnamespace(%s)", [place.as_string()]):
-                        admin.execute(sql.SQL("CREATE SCHEMA {}").format(place))
-                        admin.execute(sql.SQL("GRANT USAGE ON SCHEMA {} TO PUBLIC").format(place))
-                    admin.execute(sql.SQL("CREATE EXTENSION {} SCHEMA {}").format(extension, place))
+                if not scalar(admin, "SELECT to_regnamespace(%s)", [place]):
+                    admin.execute(
+                        f"CREATE SCHEMA {place} AUTHORIZATION {sql.Identifier(owner).as_string()}".encode()
+                    )
+                admin.execute(
+                    f"DROP EXTENSION IF EXISTS {name}; CREATE EXTENSION {name} SCHEMA {place}".encode()
+                )
         except psycopg.DatabaseError as error:
+            if name == "postgis":
+                raise UsageError(
+                    f"The backup needs PostGIS in the schema {place} ({error.diag.message_primary}). "
+                    "Have a superuser create it there, or in template1 for a check."
+                ) from None
             failures.append(f"EXTENSION {name} ({error.diag.message_primary})")
     return failures
 

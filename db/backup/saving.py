@@ -38,7 +38,7 @@ def backup(connection: Connection, path: Path, check: bool = False) -> list[str]
     with _exit_on_sigterm(), _draft_of(path) as draft:
         with (
             administrator(connection) as admin,
-            waiting.watched(admin, ends_readers=True),
+            waiting.watched(admin),
             admin.transaction(),
         ):
             admin.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
@@ -110,7 +110,7 @@ def _dump(admin: Connection, tools: Path, draft: Path, options: list[str]) -> No
         f"--file={draft}",
         *options,
     ]
-    with waiting.Watcher(admin, name, ends_readers=True) as watcher:
+    with waiting.Watcher(admin, name) as watcher:
         result = subprocess.run(
             [*command, client_tools.target(admin, name)],
             env=client_tools.environment(admin),
@@ -123,12 +123,10 @@ def _dump(admin: Connection, tools: Path, draft: Path, options: list[str]) -> No
 
 
 def _append(admin: Connection, draft: Path) -> None:
-    extensions = "SELECT extname, nspname FROM pg_extension JOIN pg_namespace AS n ON n.oid = extnamespace"
     with zipfile.ZipFile(draft, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as appendix:
         Manifest(
             origin=scalar(admin, _ORIGIN),
             users=[user.name for user in users.list_users(admin)],
             roles=scalar(admin, _ROLES),
-            extensions=dict(admin.execute(extensions).fetchall()),
             materialized=materialized.save(admin, appendix),
         ).write(appendix)

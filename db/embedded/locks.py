@@ -13,7 +13,11 @@ if sys.platform != "win32":
 def holding(path: Path) -> Iterator[int]:
     """Wait for the lock. A child that is given the descriptor keeps the lock after the block ends."""
     with path.open("a") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            print(f"Waiting for another conflictgis command, which holds {path}...", file=sys.stderr)
+            fcntl.flock(file, fcntl.LOCK_EX)
         yield file.fileno()
 
 

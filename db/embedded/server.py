@@ -85,10 +85,15 @@ def stop(cluster: Cluster) -> None:
 
 def _settle(cluster: Cluster) -> bool:
     """Wait out a server that is starting, stopping or dying. True if it ends up running."""
-    deadline = time.monotonic() + _PATIENCE_S
+    deadline, announce_at = time.monotonic() + _PATIENCE_S, time.monotonic() + 2
     while locks.is_held(cluster.alive_lock):
         if is_ready(cluster):
             return True
+        if time.monotonic() > announce_at:
+            print(
+                "Waiting for the embedded server, which is starting up or shutting down...", file=sys.stderr
+            )
+            announce_at = float("inf")
         if time.monotonic() > deadline:
             raise UsageError(f"The embedded server neither answers nor exits. See its log, {cluster.log}.")
         time.sleep(0.05)

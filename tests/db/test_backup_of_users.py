@@ -154,3 +154,18 @@ def test_a_role_made_by_hand(db, database_url, tmp_path, monkeypatch):
     assert not finding.is_ok and finding.text.endswith("GRANT pg_read_all_data TO conflictgis")
     with pytest.raises(UsageError, match=r"stranger\.notes, which belongs to stranger"):
         backup.backup(db, tmp_path / "dump")
+
+
+def test_a_hosted_servers_backup_with_postgis_in_another_schema(new_database, tmp_path):
+    with new_database(has_schema=False) as url, connect_bare(url) as db:
+        if not embedded.serves(url):
+            pytest.skip("needs the embedded server's superuser")
+        db.execute("CREATE SCHEMA extensions")
+        with administrator(db) as admin:
+            admin.execute("DROP EXTENSION postgis; CREATE EXTENSION postgis SCHEMA extensions")
+        with connect(url) as hosted:
+            load_ged(hosted, [ged_row(1, best=4)])
+            backup.backup(hosted, tmp_path / "dump")
+    with new_database() as url, connect_bare(url) as restored:
+        assert backup.restore(restored, tmp_path / "dump") == ([], [])
+        assert rows_of(restored, "SELECT deaths FROM conflict.priogrid_month('ged')") == [(4,)]
