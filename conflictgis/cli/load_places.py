@@ -1,4 +1,4 @@
-"""`conflictgis load areas`, `load priogrid`, `load indicators` and `load raster`."""
+"""`conflictgis load` for places and their variables: areas, features, indicators, priogrid and raster."""
 
 from typing import Annotated, Literal
 
@@ -96,3 +96,23 @@ def load_raster(
 ) -> None:
     """Load a GeoTIFF or other raster as a variable of the grid and of every layer."""
     load_files("raster", [file], keywords(locals(), "file"), db)
+
+
+@load.command("features")
+def load_features(
+    file: File,
+    layer: Annotated[str, typer.Option(help="The layer's name. Loading it again replaces it.")],
+    code: Annotated[str | None, typer.Option(help="Column of unique ids. Default: the feature's number.")] = None,
+    name: Annotated[str | None, typer.Option(help="Column of names. Default: name, if there is one.")] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Load only these features. Repeat for more.")
+    ] = None,
+    longitude: Annotated[str | None, typer.Option(metavar="COLUMN", help="In a table, if it has an unusual name.")] = None,
+    latitude: Annotated[str | None, typer.Option(metavar="COLUMN", help="Likewise.")] = None,
+    file_layer: Annotated[str | None, typer.Option(help="Which layer of the file, if it has several.")] = None,
+    crs: Annotated[str | None, typer.Option(help="Coordinate system, if the file lacks it: EPSG:32738.")] = None,
+    encoding: Encoding = None,
+    db: Database = None,
+) -> None:
+    """Load points or lines, such as towns, clinics and roads, from a map file or a table with coordinates."""
+    load_files("features", [file], keywords(locals(), "file"), db)
