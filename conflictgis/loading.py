@@ -68,6 +68,15 @@ def _indicators(kind: str, given: dict[str, Any]) -> Loader:
     return lambda connection, path, advance: load_indicators(connection, path, options)
 
 
+def _features(kind: str, given: dict[str, Any]) -> Loader:
+    from conflictgis.etl.features import FeatureOptions, load_features
+
+    if "layer" not in given:
+        raise UsageError('Features need the name of their layer, such as layer = "clinics".')
+    options = checked(FeatureOptions, given)
+    return lambda connection, path, advance: load_features(connection, path, options)
+
+
 def _raster(kind: str, given: dict[str, Any]) -> Loader:
     from conflictgis.etl.rasters import RasterOptions, load_raster
 
@@ -79,6 +88,7 @@ def _raster(kind: str, given: dict[str, Any]) -> Loader:
 
 _OTHER_KINDS: dict[str, Callable[[str, dict[str, Any]], Loader]] = {
     "areas": _areas,
+    "features": _features,
     "indicators": _indicators,
     "priogrid": _indicators,
     "raster": _raster,

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Literal
 
 from psycopg import sql
 
 from conflictgis.errors import UsageError
+from conflictgis.periods import first_and_last_day
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,20 @@ def panel_query(source: str, options: PanelOptions) -> tuple[str, dict[str, str]
     columns = list(_columns(options))
     selected = [sql.SQL(f"{value} AS {{}}").format(sql.Identifier(name)) for name, value, _ in columns]
     arguments = [
-        *(source, options.unit, options.period, _day(options.first_day, 0), _day(options.last_day, 1), options.variable),
+        *(
+            source,
+            options.unit,
+            options.period,
+            _day(options.first_day, 0),
+            _day(options.last_day, 1),
+            options.variable,
+        ),
         *("{" + ",".join(map(str, numbers)) + "}" for numbers in (options.lags, options.leads, options.km)),
         *(options.spatial_lag, options.places),
     ]
-    query = sql.SQL("SELECT unit_id, p.code, period_start, year, month_id, {}\nFROM conflict.panel_lags({}) AS p").format(
-        sql.SQL(", ").join(selected), sql.SQL(", ").join(arguments)
-    )
+    query = sql.SQL(
+        "SELECT unit_id, code, period_start, year, month_id, {}\nFROM conflict.panel_lags({})"
+    ).format(sql.SQL(", ").join(selected), sql.SQL(", ").join(map(sql.Literal, arguments)))
     if options.geography or options.capitals:
         query = sql.SQL(_WITH_GEOGRAPHY).format(query, options.unit, options.capitals)
     return query.as_string(), {name: label for name, _, label in columns}
@@ -53,8 +62,8 @@ SELECT panel.*, longitude, latitude, border_km, capital_km FROM panel LEFT JOIN 
 ORDER BY unit_id, period_start"""
 
 
-def _day(text: str | None, end: int) -> str | None:
-    return text
+def _day(text: str | None, end: int) -> date | None:
+    return first_and_last_day(text)[end] if text else None
 
 
 def _columns(options: PanelOptions) -> Iterator[tuple[str, str, str]]:
@@ -70,7 +79,11 @@ def _columns(options: PanelOptions) -> Iterator[tuple[str, str, str]]:
     for n, lead in enumerate(options.leads, 1):
         yield f"outcome_lead_{lead}", f"outcome_leads[{n}]", f"Outcome: {what}, {periods(lead)} later"
     yield "outcome_ring", "outcome_ring", f"Outcome: {what} in the units that touch this one"
-    yield f"ring_lag_{options.spatial_lag}", "ring_lagged", f"{what} in the units that touch this one, {earlier}"
+    yield (
+        f"ring_lag_{options.spatial_lag}",
+        "ring_lagged",
+        f"{what} in the units that touch this one, {earlier}",
+    )
     for n, (near, far) in enumerate(zip([0, *options.km], options.km, strict=False), 1):
         band, where = f"km_{near}_{far}", f"{what} in other units {near} to {far} km away"
         yield f"outcome_{band}", f"outcome_bands[{n}]", f"Outcome: {where}"

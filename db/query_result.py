@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -61,6 +61,7 @@ class QueryResult:
 
     rows: pa.Table
     shapes: dict[str, Shapes]
+    labels: dict[str, str] = field(default_factory=dict)
 
 
 def as_query(connection: Connection, table_or_query: str) -> str:

@@ -1,5 +1,6 @@
 """What a polygon file's attributes say: codes, names, countries and dates."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -98,17 +99,7 @@ class Attributes:
     def _text(self, name: str | None) -> list[str | None]:
         if name is None:
             return [None] * self.n_features
-        match = name if name in self.table.column_names else self.names.get(name.lower())
-        if match is None:
-            raise UsageError(
-                f'{self.path.name} has no column "{name}". Its columns are: {", ".join(self.names.values())}.'
-            )
-        return [
-            None
-            if value in (None, "")
-            else str(int(value) if isinstance(value, float) and value.is_integer() else value)
-            for value in self.table[match].to_pylist()
-        ]
+        return column_text(self.path, self.table, name)
 
     def _dates(self, name: str | None) -> list[date | None]:
         texts = self._text(name)
@@ -136,6 +127,28 @@ class Attributes:
             country_in({name: columns[name][n] for name in columns}, crosswalk) or usual
             for n in range(self.n_features)
         ]
+
+
+def column_text(path: Path, table: pa.Table, name: str) -> list[str | None]:
+    """A column, named in any case, with whole numbers as such."""
+    names = {column.lower(): column for column in table.column_names}
+    match = name if name in table.column_names else names.get(name.lower())
+    if match is None:
+        raise UsageError(f'{path.name} has no column "{name}". Its columns are: {", ".join(names.values())}.')
+    return [
+        None
+        if value in (None, "")
+        else str(int(value) if isinstance(value, float) and value.is_integer() else value)
+        for value in table[match].to_pylist()
+    ]
+
+
+def properties_of(table: pa.Table, n_features: int) -> list[str]:
+    """Each feature's attributes as JSON, which has no NaN."""
+    rows = (
+        {name: None if value != value else value for name, value in row.items()} for row in table.to_pylist()
+    )
+    return [json.dumps(row, default=str) for row in rows] or ["{}"] * n_features
 
 
 def country_in(attributes: Mapping[str, Any], crosswalk: Crosswalk) -> int | None:

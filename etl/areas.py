@@ -1,7 +1,6 @@
 """Loading a polygon layer."""
 
 import hashlib
-import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from conflictgis.db.countries import Crosswalk
 from conflictgis.db.jobs import job
 from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
-from conflictgis.etl.area_attributes import Attributes, LayerOptions
+from conflictgis.etl.area_attributes import Attributes, LayerOptions, properties_of
 from conflictgis.etl.area_store import store_areas
 from conflictgis.etl.borders import apply_borders
 from conflictgis.etl.layer_file import clean_polygons, read_features
@@ -54,9 +53,7 @@ def load_areas(connection: Connection, path: Path, layer: str, options: LayerOpt
         raise UsageError(f'"{layer}" names a built-in unit. Give --layer another name, such as admin0.')
     with job(connection, "load areas", {"file": path.name, "layer": layer, **asdict(options)}):
         table, wkb, crs = read_features(path, options.file_layer, options.encoding)
-        properties = [json.dumps(_without_nan(row), default=str) for row in table.to_pylist()] or [
-            "{}"
-        ] * len(wkb)
+        properties = properties_of(table, len(wkb))
         digest = hashlib.sha256("".join([crs or "", *properties]).encode() + b"".join(filter(None, wkb)))
         fingerprint = [layer, digest.hexdigest(), Jsonb(asdict(options))]
         if scalar(
@@ -101,8 +98,3 @@ def load_areas(connection: Connection, path: Path, layer: str, options: LayerOpt
             skipped=list(map(str, columns["code"].filter(~is_kept).to_pylist())),
             links=dict(connection.execute(links, [layer]).fetchall()),
         )
-
-
-def _without_nan(row: dict[str, object]) -> dict[str, object]:
-    """JSON has no NaN."""
-    return {name: None if value != value else value for name, value in row.items()}

@@ -68,7 +68,9 @@ def load_features(connection: Connection, path: Path, options: FeatureOptions) -
         "code": pa.array(codes, pa.string()),
         "name": pa.array(column_text(path, table, name) if name else [None] * len(shapes), pa.string()),
         "properties": properties_of(table, len(shapes)),
-        "geom": pa.array(shapely.to_wkb(shapely.set_srid(shapes, 4326), hex=True, include_srid=True), pa.string()),
+        "geom": pa.array(
+            shapely.to_wkb(shapely.set_srid(shapes, 4326), hex=True, include_srid=True), pa.string()
+        ),
     }
     with job(connection, "load features", {"file": path.name, **asdict(options)}):
         _store(connection, options.layer, path.name, pa.table(rows).filter(is_kept))
@@ -93,7 +95,9 @@ def _read(path: Path, options: FeatureOptions) -> tuple[pa.Table, NDArray[np.obj
     shapes = shapely.force_2d(shapes)
     shapes = in_degrees(shapes, crs) if crs else shapes
     if (np.abs(shapely.get_coordinates(shapes)) > (180.001, 90.001)).any():
-        raise UsageError(f"The coordinates in {path.name} are not on the globe. Name their system with --crs.")
+        raise UsageError(
+            f"The coordinates in {path.name} are not on the globe. Name their system with --crs."
+        )
     return table, shapes
 
 
@@ -110,7 +114,9 @@ def _chosen(path: Path, table: pa.Table, n_features: int, conditions: list[str])
         texts = column_text(path, table, column)
         if missing := values.difference(texts):
             usual = ", ".join(str(text) for text, _ in Counter(texts).most_common(8))
-            raise UsageError(f'No feature of {path.name} has "{min(missing)}" in {column}. Some have: {usual}.')
+            raise UsageError(
+                f'No feature of {path.name} has "{min(missing)}" in {column}. Some have: {usual}.'
+            )
         is_chosen &= np.array([text in values for text in texts], bool)
     return is_chosen
 
@@ -127,8 +133,12 @@ def _check(path: Path, codes: NDArray[np.object_], shapes: NDArray[np.object_]) 
         )
     code, count = Counter(codes).most_common(1)[0]
     if count > 1 or None in codes:
-        fault = f'{count} features have the code "{code}"' if count > 1 and code else "some features have no code"
-        raise UsageError(f"In {path.name}, {fault}. Give --code a column that tells them apart, or leave it out.")
+        fault = (
+            f'{count} features have the code "{code}"' if count > 1 and code else "some features have no code"
+        )
+        raise UsageError(
+            f"In {path.name}, {fault}. Give --code a column that tells them apart, or leave it out."
+        )
 
 
 def _store(connection: Connection, layer: str, file_name: str, rows: pa.Table) -> None:

@@ -28,7 +28,7 @@ def read_features(
             raise UsageError(
                 f"{path.name} holds the layers {', '.join(names)}. Pick one with --file-layer."
                 if names
-                else f"{path.name} holds no polygons."
+                else f"{path.name} holds no polygons, lines or points."
             )
         with warnings.catch_warnings(action="ignore"):
             meta, table = pyogrio.read_arrow(
@@ -53,7 +53,7 @@ def clean_polygons(
     for index in np.flatnonzero(~np.isin(shapely.get_type_id(geometries), (3, 6))):
         geometries[index] = shapely.MultiPolygon(polygons.polygon_parts(geometries[index]))
     if crs:
-        geometries = _reproject(geometries, crs)
+        geometries = in_degrees(geometries, crs)
     west, south, east, north = shapely.bounds(geometries).T
     if np.any((west < -360) | (east > 360) | (south < -90.001) | (north > 90.001)):
         raise UsageError(
@@ -89,7 +89,7 @@ def _jumps_antimeridian(path: Path, geometry: shapely.Geometry) -> bool:
     return has_jump
 
 
-def _reproject(geometries: NDArray[np.object_], crs: str) -> NDArray[np.object_]:
+def in_degrees(geometries: NDArray[np.object_], crs: str) -> NDArray[np.object_]:
     try:
         system = pyproj.CRS(crs)
         if system.equals("EPSG:4326", ignore_axis_order=True):
@@ -104,6 +104,9 @@ def _reproject(geometries: NDArray[np.object_], crs: str) -> NDArray[np.object_]
         geometries = shapely.segmentize(geometries, 10_000 / system.axis_info[0].unit_conversion_factor)
     moved: NDArray[np.object_] = shapely.transform(geometries, transformer.transform, interleaved=False)
     west, _, east, _ = shapely.bounds(moved).T
-    for index in np.flatnonzero((east - west > 180) & np.isfinite(east - west) & system.is_projected):
+    is_polygon = shapely.get_dimensions(moved) == 2
+    for index in np.flatnonzero(
+        (east - west > 180) & np.isfinite(east - west) & is_polygon & system.is_projected
+    ):
         moved[index] = polygons.unwrap_polygons(moved[index])
     return moved

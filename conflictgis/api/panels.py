@@ -17,7 +17,9 @@ class Panels(Queries):
         """What `conflictgis panel` writes, as in `panel("ged", unit="admin1", lags=[1, 2, 3], leads=[1])`."""
         return self.query(_query(source, options)[0])
 
-    def panel_file(self, out: str | Path, source: Events = "ged", *, overwrite: bool = False, **options: Any) -> int:
+    def panel_file(
+        self, out: str | Path, source: Events = "ged", *, overwrite: bool = False, **options: Any
+    ) -> int:
         """Write that panel with its labels and citations, and return the number of rows."""
         from conflictgis.export import export
 

@@ -18,12 +18,12 @@ def export(
     table_or_query: Annotated[
         str, typer.Argument(help="A table or view, a SELECT, or - to read one from stdin.")
     ],
-    file: Annotated[Path, typer.Argument(help="Ends in .csv, .parquet, .gpkg or .dta.")],
+    file: Annotated[Path, typer.Argument(help="Ends in .csv, .parquet, .gpkg, .dta, .rds or .xlsx.")],
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
     source: str | None = None,
     db: Database = None,
 ) -> None:
-    """Write a table or query to CSV, (Geo)Parquet, GeoPackage or Stata, with its citations.
+    """Write a table or query to CSV, (Geo)Parquet, GeoPackage, Stata, R or Excel, with its citations.
 
     The options that choose events narrow event, event_location or event_actor.
     """

@@ -102,15 +102,24 @@ def load_raster(
 def load_features(
     file: File,
     layer: Annotated[str, typer.Option(help="The layer's name. Loading it again replaces it.")],
-    code: Annotated[str | None, typer.Option(help="Column of unique ids. Default: the feature's number.")] = None,
+    code: Annotated[
+        str | None, typer.Option(help="Column of unique ids. Default: the feature's number.")
+    ] = None,
     name: Annotated[str | None, typer.Option(help="Column of names. Default: name, if there is one.")] = None,
     only: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Load only these features. Repeat for more.")
+        list[str] | None,
+        typer.Option(metavar="COLUMN=VALUE", help="Load only these features. Repeat for more."),
     ] = None,
-    longitude: Annotated[str | None, typer.Option(metavar="COLUMN", help="In a table, if it has an unusual name.")] = None,
+    longitude: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="In a table, if it has an unusual name.")
+    ] = None,
     latitude: Annotated[str | None, typer.Option(metavar="COLUMN", help="Likewise.")] = None,
-    file_layer: Annotated[str | None, typer.Option(help="Which layer of the file, if it has several.")] = None,
-    crs: Annotated[str | None, typer.Option(help="Coordinate system, if the file lacks it: EPSG:32738.")] = None,
+    file_layer: Annotated[
+        str | None, typer.Option(help="Which layer of the file, if it has several.")
+    ] = None,
+    crs: Annotated[
+        str | None, typer.Option(help="Coordinate system, if the file lacks it: EPSG:32738.")
+    ] = None,
     encoding: Encoding = None,
     db: Database = None,
 ) -> None:

@@ -20,12 +20,15 @@ def panel(
     unit: Annotated[str, typer.Option(help="priogrid, country or a layer.")] = "priogrid",
     period: Literal["day", "week", "month", "quarter", "year"] = "month",
     first_day: Annotated[
-        str | None, typer.Option("--from", metavar="DATE", help="The first rows' year, month or day. Lags read earlier.")
+        str | None,
+        typer.Option("--from", metavar="DATE", help="The first rows' year, month or day. Lags read earlier."),
     ] = None,
     last_day: Annotated[
         str | None, typer.Option("--to", metavar="DATE", help="That of the last rows. Leads read later.")
     ] = None,
-    variable: Annotated[str, typer.Option(help="deaths or events, alone or with _sb, _ns or _os.")] = "deaths",
+    variable: Annotated[
+        str, typer.Option(help="deaths or events, alone or with _sb, _ns or _os.")
+    ] = "deaths",
     lags: Annotated[str, typer.Option(metavar="LIST", help="Periods earlier, like 1,2,3.")] = "1",
     leads: Annotated[str, typer.Option(metavar="LIST", help="Periods later.")] = "",
     km: Annotated[str, typer.Option(metavar="LIST", help="The bands' outer edges, like 100,200.")] = "",

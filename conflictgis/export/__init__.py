@@ -11,6 +11,7 @@ from conflictgis.db.query_result import as_query, read_result
 from conflictgis.errors import UsageError
 from conflictgis.export.citations import citation_text
 from conflictgis.export.formats import WRITERS
+from conflictgis.export.labels import column_labels
 from conflictgis.export.usage import watch
 from conflictgis.files import whole_file
 from conflictgis.selection import with_default_source
@@ -45,6 +46,7 @@ def export(
     parameters: Parameters = None,
     overwrite: bool = False,
     source: str | None = None,
+    labels: dict[str, str] | None = None,
 ) -> int:
     """Write `path` and its citation file, and return the number of rows. A failure leaves an older file whole."""
     check_target(path)
@@ -56,6 +58,7 @@ def export(
         query = bind(connection, query_of(connection, table_or_query, source), parameters)
         with watch(connection, query) as usage:
             result = read_result(connection, query)
+        result.labels.update(column_labels(connection, query) | (labels or {}))
         citation = citation_text(connection, query, usage)
     with whole_file(path) as draft, whole_file(citation_path(path)) as citation_draft:
         WRITERS[path.suffix.lower()](result, draft, citation)

@@ -26,8 +26,9 @@ def citation_text(connection: Connection, query: str, usage: Usage) -> str:
         [list(usage.release_ids), list(usage.selections)],
     )
     layers = connection.execute(
-        "SELECT layer, file_name FROM conflict.layer WHERE layer = ANY (%s) ORDER BY layer",
-        [list(usage.layers)],
+        """SELECT layer, file_name FROM conflict.layer WHERE layer = ANY (%s)
+           UNION SELECT layer, file_name FROM conflict.feature_layer WHERE layer = ANY (%s) ORDER BY layer""",
+        [list(usage.layers), list(usage.feature_layers)],
     )
     used = [
         *_cite(releases),

@@ -1,10 +1,12 @@
 """One writer per file format."""
 
 import json
+import textwrap
 import warnings
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -17,6 +19,8 @@ from conflictgis.text import spreadsheet_safe
 
 # Longer text goes to Stata's strL type, since a fixed width pads every row.
 STATA_FIXED_WIDTH = 244
+STATA_LABEL_WIDTH = 80
+STATA_MONTH = "ym"
 
 
 def write_csv(result: QueryResult, path: Path, citation: str) -> None:
@@ -84,7 +88,15 @@ def write_geopackage(result: QueryResult, path: Path, citation: str) -> None:
 def write_stata(result: QueryResult, path: Path, citation: str) -> None:
     rows = _encode_shapes(result)
     rows = pa.table(list(map(_for_stata, rows.columns)), names=rows.column_names)
+    labels = {
+        name: textwrap.shorten(text, STATA_LABEL_WIDTH, placeholder="...")
+        for name, text in result.labels.items()
+    }
     columns = list(zip(rows.column_names, rows.columns, strict=True))
+    dates = {name: "td" for name, column in columns if pa.types.is_date(column.type)}
+    if STATA_MONTH not in rows.column_names and (months := _months(rows)) is not None:
+        rows = rows.append_column(STATA_MONTH, months)
+        dates[STATA_MONTH], labels[STATA_MONTH] = "tm", "The month, for xtset and tsset"
     try:
         # pandas warns of each name and type that it adapts to Stata.
         with warnings.catch_warnings(action="ignore"):
@@ -93,7 +105,8 @@ def write_stata(result: QueryResult, path: Path, citation: str) -> None:
                 version=118,
                 write_index=False,
                 data_label="Exported by conflictgis: see the .citation.txt file",
-                convert_dates={name: "td" for name, column in columns if pa.types.is_date(column.type)},
+                convert_dates=dates,
+                variable_labels=labels,
                 convert_strl=[
                     name
                     for name, column in columns
@@ -105,12 +118,26 @@ def write_stata(result: QueryResult, path: Path, citation: str) -> None:
         raise UsageError(f"{path.name} cannot be written for Stata: {' '.join(str(error).split())}") from None
 
 
+def write_excel(result: QueryResult, path: Path, citation: str) -> None:
+    from conflictgis.export.workbook import write_workbook
+
+    write_workbook(_encode_shapes(result), path, result.labels, citation)
+
+
+def write_rds(result: QueryResult, path: Path, citation: str) -> None:
+    from conflictgis.export.rds import write_data_frame
+
+    write_data_frame(_encode_shapes(result), path, result.labels, citation)
+
+
 WRITERS: dict[str, Callable[[QueryResult, Path, str], None]] = {
     ".csv": write_csv,
     ".parquet": write_parquet,
     ".geoparquet": write_parquet,
     ".gpkg": write_geopackage,
     ".dta": write_stata,
+    ".rds": write_rds,
+    ".xlsx": write_excel,
 }
 
 
@@ -132,6 +159,19 @@ def _as_inert_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     unsafe = pa.array([text for text in suspects.to_pylist() if spreadsheet_safe(text) != text], pa.string())
     safe = pa.array(map(spreadsheet_safe, unsafe.to_pylist()), pa.string())
     return pc.coalesce(safe.take(pc.index_in(column, unsafe)), column) if len(unsafe) else column
+
+
+def _months(rows: pa.Table) -> pa.Array | None:
+    """The first day of each row's month, where the rows are by month."""
+    types = dict(zip(rows.column_names, rows.schema.types, strict=True))
+    if pa.types.is_integer(types.get("month_id", pa.null())) and not rows["month_id"].null_count:
+        return pa.array((np.datetime64("1979-12") + rows["month_id"].to_numpy()).astype("datetime64[D]"))
+    if (
+        pa.types.is_temporal(types.get("month", pa.null()))
+        and pc.all(pc.equal(pc.day(rows["month"]), 1)).as_py()
+    ):
+        return rows["month"]
+    return None
 
 
 def _for_stata(column: pa.ChunkedArray) -> pa.ChunkedArray:

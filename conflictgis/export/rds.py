@@ -23,7 +23,12 @@ def write_data_frame(rows: pa.Table, path: Path, labels: Mapping[str, str], cita
     columns = [_column(rows[name], labels.get(name)) for name in rows.column_names]
     # R writes the row names 1 to n as NA and -n.
     numbered = np.ma.array([R_INT_NA, -rows.num_rows], np.int32, mask=[True, False], fill_value=R_INT_NA)
-    attributes = {"names": np.array(rows.column_names), "class": "data.frame", "row.names": numbered, "citation": citation}
+    attributes = {
+        "names": np.array(rows.column_names),
+        "class": "data.frame",
+        "row.names": numbered,
+        "citation": citation,
+    }
     rdata.write_rds(path, _Attributed(columns, attributes), constructor_dict={_Attributed: _with_attributes})
 
 
@@ -41,12 +46,16 @@ def _column(column: pa.ChunkedArray, label: str | None) -> _Attributed:
     if pa.types.is_date(column.type):
         column, attributes["class"] = column.cast(pa.date32()).cast(pa.int32()).cast(pa.float64()), "Date"
     elif pa.types.is_timestamp(column.type):
-        column = pc.divide(column.cast(pa.timestamp("us")).cast(pa.int64()).cast(pa.float64(), safe=False), 1e6)
+        column = pc.divide(
+            column.cast(pa.timestamp("us")).cast(pa.int64()).cast(pa.float64(), safe=False), 1e6
+        )
         attributes |= {"class": np.array(["POSIXct", "POSIXt"]), "tzone": "UTC"}
     elif pa.types.is_integer(column.type):
         # R's integers have 32 bits, and its doubles keep 53.
         largest = pc.max(pc.abs(column)).as_py() or 0
-        column = column.cast(pa.int32() if largest < 2**31 else pa.float64() if largest <= 2**53 else pa.string())
+        column = column.cast(
+            pa.int32() if largest < 2**31 else pa.float64() if largest <= 2**53 else pa.string()
+        )
     if pa.types.is_floating(column.type):
         return _Attributed(np.where(is_missing, R_FLOAT_NA, column.cast(pa.float64()).to_numpy()), attributes)
     if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):

@@ -38,6 +38,7 @@ class Usage:
     layers: set[str] = field(default_factory=set)
     own_tables: set[str] = field(default_factory=set)
     population_files: set[str] = field(default_factory=set)
+    feature_layers: set[str] = field(default_factory=set)
 
 
 @contextmanager
@@ -49,6 +50,7 @@ def watch(connection: Connection, query: str) -> Iterator[Usage]:
         "layer": usage.layers,
         "run": usage.run_ids,
         "population": usage.population_files,
+        "features": usage.feature_layers,
     }
 
     def note(notice: Diagnostic) -> None:

@@ -44,7 +44,9 @@ def _check(rows: pa.Table, path: Path) -> None:
         raise UsageError(f"A sheet holds {MOST_ROWS:,} rows, not {rows.num_rows:,}. Use .csv or .parquet.")
     for name, column in zip(rows.column_names, rows.columns, strict=True):
         if pa.types.is_string(column.type) and (pc.max(pc.utf8_length(column)).as_py() or 0) > LONGEST_TEXT:
-            raise UsageError(f"{name} is too long for a cell of {path.name}. Leave it out, or use .csv or .gpkg.")
+            raise UsageError(
+                f"{name} is too long for a cell of {path.name}. Leave it out, or use .csv or .gpkg."
+            )
 
 
 def _cell(sheet: Any, value: Any) -> Any:

@@ -93,6 +93,13 @@ def _write_places(folder, random):
     write_raster(folder / "lights.tif", random.uniform(0, 9, (50, 70)), 39, 5.5, 0.1)
     villages = pd.DataFrame(random.uniform(0, 1, (60, 2)), columns=["longitude", "latitude"])
     villages["status"] = np.where(villages["longitude"] < 0.5, "destroyed", "intact")
+    clinics = pd.DataFrame({"id": [1, 2], "name": ["A", "B"], "lon": [44.1, 45.3], "lat": [3.1, 2.0]})
+    clinics.to_csv(folder / "clinics.csv", index=False)
+    towns = geopandas.GeoDataFrame(
+        {"featurecla": ["Admin-0 capital"]}, geometry=[shapely.Point(45.3, 2)], crs=4326
+    )
+    towns.to_file(folder / "towns.shp.zip")
+    shutil.copy(folder / "towns.shp.zip", folder / "ne_10m_populated_places_simple.zip")
     villages.to_csv(folder / "villages.csv", index=False)
 
 

@@ -18,6 +18,11 @@ CALL conflict_store.declare_type('conflict.feature_row', 'A row of panel_feature
     ring2_lagged float8: Its sum at the origin over the units two steps away.
 $$);
 
+CREATE OR REPLACE FUNCTION conflict_store.require_variable(variable text) RETURNS void LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT conflict_store.require(variable ~ '^(deaths|events)(_sb|_ns|_os)?$',
+                                  'variable must be ''deaths'' or ''events'', alone or with _sb, _ns or _os')
+$$;
+
 -- The runs of a panel with one variable, which is NULL unless it is known.
 CREATE OR REPLACE FUNCTION conflict_store.variable_runs(
     selection conflict_store.selection, unit text, period text, from_date date, to_date date, variable text,
@@ -55,8 +60,7 @@ DECLARE
     has_rings boolean := unit <> 'country' OR borders IS NOT NULL;
 BEGIN
     PERFORM conflict_store.checked_precisions(selection, unit, period, from_date, to_date, 'end', places, max_precision),
-            conflict_store.require(variable ~ '^(deaths|events)(_sb|_ns|_os)?$',
-                                   'variable must be ''deaths'' or ''events'', alone or with _sb, _ns or _os'),
+            conflict_store.require_variable(variable),
             conflict_store.require(lag BETWEEN 1 AND 10000, 'lag must be from 1 to 10000: 0 would look ahead'),
             conflict_store.require(sum_periods BETWEEN 1 AND 10000 AND quiet_periods BETWEEN 1 AND 10000,
                                    'sum_periods and quiet_periods must be from 1 to 10000'),
