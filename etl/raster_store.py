@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator
 from dataclasses import astuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,7 @@ from conflictgis.etl.raster_file import Grid
 STRIP = 128
 _REAL_OID = 700
 _ARRAY = np.dtype([("header", ">i4", 5), ("items", [("size", ">i4"), ("value", ">f4")], STRIP + 1)])
-_FIELDS = {
+_FIELDS: dict[str, np.dtype[Any]] = {
     **dict.fromkeys(["raster_id", "line", "first_column", "known_before"], np.dtype(">i4")),
     "sum_before": np.dtype(">f8"),
     "sums": _ARRAY,

@@ -86,7 +86,7 @@ def load_raster(connection: Connection, path: Path, options: RasterOptions) -> R
             connection, "SELECT %s = ANY (conflict_store.population_names())", [options.variable]
         )
         stat = _checked_stat(connection, options, is_people)
-        layers = dict(
+        layers: dict[str, bool] = dict(
             connection.execute(
                 """SELECT layer, conflict_store.has_own(layer, %s, NULL)
                    FROM (SELECT 'priogrid' AS layer UNION ALL SELECT layer FROM conflict.layer) AS l""",

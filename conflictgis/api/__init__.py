@@ -4,7 +4,6 @@ from conflictgis.api.analyses import Analyses
 from conflictgis.api.exposures import Exposures
 from conflictgis.api.loads import Loads
 from conflictgis.api.outputs import Outputs
-from conflictgis.api.panels import Panels
 from conflictgis.api.releases import Releases
 from conflictgis.api.selections import Selections
 from conflictgis.api.upkeep import Upkeep, backup, doctor, restore, upgrade
@@ -12,5 +11,5 @@ from conflictgis.api.upkeep import Upkeep, backup, doctor, restore, upgrade
 __all__ = ["Database", "backup", "doctor", "restore", "upgrade"]
 
 
-class Database(Loads, Releases, Selections, Analyses, Exposures, Panels, Outputs, Upkeep):
+class Database(Loads, Releases, Selections, Analyses, Exposures, Outputs, Upkeep):
     """An open connection. `connection` is the psycopg one beneath, in autocommit mode."""

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 from conflictgis.api.queries import Queries
 from conflictgis.db.connection import database_url
 from conflictgis.db.query import Parameters
-from conflictgis.selection import Events, selection_text
+from conflictgis.selection import Events, selection_text, with_default_source
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from conflictgis.maps.draw import Drawn
     from conflictgis.qgis.job import Written
     from conflictgis.report.job import Reported
@@ -30,6 +32,19 @@ class Outputs(Queries):
 
         chosen = None if source is None else selection_text(source)
         return export(self.connection, table_or_query, Path(path), parameters, overwrite, chosen)
+
+    def panel(self, source: Events = "ged", **options: Any) -> "pd.DataFrame":
+        """What `conflictgis panel` writes, as in `panel("ged", unit="admin1", lags=[1, 2, 3], leads=[1])`."""
+        return self.query(_panel_query(source, options)[0])
+
+    def panel_file(
+        self, out: str | Path, source: Events = "ged", *, overwrite: bool = False, **options: Any
+    ) -> int:
+        """Write that panel with its labels and citations, and return the number of rows."""
+        from conflictgis.export import export
+
+        query, labels = _panel_query(source, options)
+        return export(self.connection, query, Path(out), overwrite=overwrite, labels=labels)
 
     def map(
         self, files: str | Path | Sequence[str | Path], source: Events | None = None, **options: Any
@@ -71,3 +86,11 @@ class Outputs(Queries):
 
 def _paths(files: str | Path | Sequence[str | Path]) -> list[Path]:
     return [Path(file) for file in ([files] if isinstance(files, str | Path) else files)]
+
+
+def _panel_query(source: Events, options: dict[str, Any]) -> tuple[str, dict[str, str]]:
+    from conflictgis.options import checked, words
+    from conflictgis.panels import PanelOptions, panel_query
+
+    lists = {name: words(options[name]) or [] for name in ("lags", "leads", "km") if name in options}
+    return panel_query(with_default_source(source, "ged"), checked(PanelOptions, options | lists))

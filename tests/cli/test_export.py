@@ -103,7 +103,7 @@ def test_r_reads_the_csv(db, tmp_path):
 @pytest.mark.parametrize(
     ("query", "name", "message"),
     [
-        ("event", "a.xlsx", "known format"),
+        ("event", "a.docx", "known format"),
         ("events", "a.csv", "no table or view"),
         ("event", "missing/a.csv", "does not exist"),
         ("SELECT 1 AS a, 2 AS a", "a.csv", "two columns named a"),
