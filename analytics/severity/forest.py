@@ -1,15 +1,15 @@
 """The class-weighted random forest for high severity, under each design's split."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, cpu_count, delayed
-from scipy.special import logit
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 
+from conflictgis.analytics.severity.calibration import month_by_month, platt
 from conflictgis.analytics.severity.designs import Design
 from conflictgis.analytics.severity.likelihoods import Array
 from conflictgis.analytics.severity.scores import auc, threshold_for_recall
@@ -95,44 +95,53 @@ def random_split(design: Design, seed: int) -> Classification:
 
 
 def later_years(design: Design, seed: int, recall: float, test_from: int | None = None) -> Classification:
-    """Train, calibrate and set the threshold on the years before `test_from`, and test on the rest."""
+    """Set the threshold on the years before `test_from`. Test each later year on a forest fitted to those before."""
     rows, x = design.predicted_rows, design.features
-    year, last_year = rows["date_start"].dt.year, rows["event_date_end"].dt.year
+    year = rows["date_start"].dt.year
     test_from = _year_at(year, 1 - TEST_SHARE) if test_from is None else test_from
-    remedy = f"SCAD covers {year.min()} to {year.max()}; load more, or choose another --test-from."
-
-    def forest_before(first_year: int) -> Forest:
-        # An event that is still under way has no death toll to learn from yet.
-        known = rows[last_year < first_year].dropna(subset="is_high")
-        _require_both_classes(known, f"the events that ended before {first_year}", remedy)
-        return Forest(x.loc[known.index], known["is_high"], seed, **WARNING_FOREST)
-
-    test = rows[year >= test_from]
-    _require_both_classes(test, f"the test years from {test_from}", remedy)
-    forest = forest_before(test_from)
-    is_training = last_year < test_from
+    test, is_training = rows[year >= test_from], rows["event_date_end"].dt.year < test_from
+    _require_both_classes(test, f"the test years from {test_from}", _remedy(rows))
+    _require_both_classes(rows[is_training], f"the events that ended before {test_from}", _remedy(rows))
     starts = sorted({_year_at(year[is_training], share) for share in VALIDATION_STARTS})
-    votes = []
-    for start, end in zip(starts, [*starts[1:], test_from], strict=True):
-        earlier, block = forest_before(start), x[is_training & (year >= start) & (year < end)]
-        votes.append(pd.Series(earlier.predict(block), block.index))
-    validation = rows.loc[pd.concat(votes).index]
-    _require_both_classes(validation, f"the validation years from {starts[0]} until {test_from}", remedy)
-    votes.append(pd.Series(forest.predict(x.loc[test.index]), test.index))
+    validation = rows[is_training & (year >= starts[0])]
+    _require_both_classes(
+        validation, f"the validation years from {starts[0]} until {test_from}", _remedy(rows)
+    )
+    test_years = sorted(set(year[test.index]))
+    votes, forests = held_out_votes(design, [*starts, *test_years], seed)
 
-    # Platt scaling: the class weight inflates the votes, and a logit on held-out years turns them into risks.
-    log_odds = logit(pd.concat(votes).clip(0.001, 0.999)).to_frame()
     outcome = validation["is_high"].dropna()
-    calibration = LogisticRegression(C=100).fit(log_odds.loc[outcome.index], outcome)
-    probability = pd.Series(calibration.predict_proba(log_odds)[:, 1], log_odds.index)
+    probability = pd.concat([platt(votes, outcome, validation.index), month_by_month(votes, rows, test_from)])
     threshold = threshold_for_recall(outcome.to_numpy(), probability[outcome.index].to_numpy(), recall)
 
     split = pd.concat([pd.Series("validation", validation.index), pd.Series("test", test.index)])
     scored = test["is_high"].dropna()
-    importances = forest.importances(x.loc[scored.index], scored, seed)
+    importances = forests[test_years[0]].importances(x.loc[scored.index], scored, seed)
     return Classification(
         _predictions(rows, split, probability, threshold), threshold, importances, test_from
     )
+
+
+def held_out_votes(
+    design: Design, starts: Sequence[int], seed: int
+) -> tuple["pd.Series[float]", dict[int, Forest]]:
+    """Each block of years, from one start to the next, is voted on by a forest of the events that ended before it."""
+    rows, x = design.predicted_rows, design.features
+    year = rows["date_start"].dt.year
+    votes, forests = [], {}
+    for start, end in zip(starts, [*starts[1:], year.max() + 1], strict=True):
+        # An event that is still under way has no death toll to learn from yet.
+        known = rows[rows["event_date_end"].dt.year < start].dropna(subset="is_high")
+        _require_both_classes(known, f"the events that ended before {start}", _remedy(rows))
+        forests[start] = Forest(x.loc[known.index], known["is_high"], seed, **WARNING_FOREST)
+        block = x[(year >= start) & (year < end)]
+        votes.append(pd.Series(forests[start].predict(block), block.index))
+    return pd.concat(votes), forests
+
+
+def _remedy(rows: pd.DataFrame) -> str:
+    year = rows["date_start"].dt.year
+    return f"SCAD covers {year.min()} to {year.max()}; load more, or choose another --test-from."
 
 
 def _year_at(years: "pd.Series[int]", share: float) -> int:

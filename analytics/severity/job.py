@@ -53,13 +53,19 @@ def _store_regressions(connection: Connection, run_id: int, regressions: Regress
     scores = [
         ("poisson", "pearson_dispersion", regressions.dispersion),
         ("negative_binomial", "mcfadden_r2", regressions.mcfadden_r2),
-        ("negative_binomial", "no_spillover_change", regressions.counterfactual),
     ]
     for model, fit in regressions.fits.items():
         scores.append((model, "is_converged", float(fit.problem is None)))
         if fit.maximum.converged:
             scores += [(model, "log_likelihood", fit.log_likelihood), (model, "aic", fit.aic)]
     rows = [{"model": model, "metric": metric, "value": value} for model, metric, value in scores]
+    rows.append(
+        {
+            "model": "negative_binomial",
+            "metric": "no_spillover_change",
+            **regressions.counterfactual.to_dict(),
+        }
+    )
     write_scores(connection, run_id, rows, n=len(regressions.deaths))
 
     if not (grid := regressions.grid).empty:
@@ -86,6 +92,13 @@ def _store_forest(connection: Connection, run_id: int, model: str, forest: Teste
     result = forest.classification
     write_scores(connection, run_id, forest.scores.reset_index(), model=model, subset="test")
     write_estimates(connection, run_id, [{"term": "threshold", "value": result.threshold}], model=model)
+    types = forest.types.reset_index().melt(["subset", "n"], var_name="metric")
+    write_scores(connection, run_id, types, model=f"{model}_types")
+    if forest.baseline is not None:
+        baseline = forest.baseline.rename_axis("metric").reset_index(name="value")
+        write_scores(
+            connection, run_id, baseline, model="running_share", subset="test", n=forest.scores["n"].iloc[0]
+        )
     importances = result.importances.reset_index(names="term").melt("term", var_name="subset")
     write_estimates(connection, run_id, importances, model=model)
     thresholds = forest.thresholds.rename(index="threshold {:g}".format).reset_index(names="subset")

@@ -25,8 +25,8 @@ class Regressions:
     """Terms that are constant, or that the others determine."""
     dispersion: float
     mcfadden_r2: float
-    counterfactual: float
-    """The relative change in the negative binomial's total when no row is flagged."""
+    counterfactual: "pd.Series[float]"
+    """The relative change in the negative binomial's total when no row is flagged: value, lower and upper."""
     grid: pd.DataFrame
     """The spillover term and the fit, by km and days."""
     fitted_deaths: "pd.Series[float]"
@@ -79,8 +79,13 @@ def fit_regressions(design: Design, flagged: Mapping[tuple[float, int], "pd.Seri
             )
 
     estimates = {name: fit.estimates(events) for name, fit in fits.items()}
-    known_terms = estimates["negative_binomial"].dropna()["term"].tolist()
-    unflagged_total = main.mean(x.assign(**{SPILLOVER: 0})).sum() if SPILLOVER in known_terms else np.nan
+    effect = (
+        estimates["negative_binomial"].set_index("term").reindex([SPILLOVER])[["value", "upper", "lower"]]
+    )
+    flagged_share = np.average(regressors[SPILLOVER], weights=main.mean(x))
+    counterfactual = pd.Series(
+        flagged_share * np.expm1(-effect.to_numpy(float)[0]), ["value", "lower", "upper"]
+    )
     fitted = pd.Series(main.mean(design.regressors[x.columns]), design.regressors.index)
     return Regressions(
         fits,
@@ -91,7 +96,7 @@ def fit_regressions(design: Design, flagged: Mapping[tuple[float, int], "pd.Seri
         if fits["poisson"].maximum.converged
         else np.nan,
         1 - main.log_likelihood / null if main.maximum.converged else np.nan,
-        float(unflagged_total / main.mean(x).sum() - 1),
+        counterfactual,
         pd.concat(cells).reset_index() if cells else pd.DataFrame(),
         fitted if main.maximum.converged else fitted * np.nan,
     )

@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 from conflictgis.analytics.severity.likelihoods import Array
 
 RESAMPLES = 500
+PROTESTS = "protests and riots"
 THRESHOLDS = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7)
 
 
@@ -21,6 +22,12 @@ def threshold_for_recall(is_high: Array, probability: Array, recall: float) -> f
     """The highest threshold at which at least this share of the high rows is warned of."""
     ranked = np.sort(probability[is_high == 1])[::-1]
     return float(ranked[math.ceil(recall * len(ranked) - 1e-9) - 1])
+
+
+def worst_decile_gap(is_high: Array, probability: Array) -> float:
+    """The largest difference between the probability given and the share observed, over tenths of the rows."""
+    tenths = np.array_split((probability - is_high)[np.argsort(probability, kind="stable")], 10)
+    return float(max(abs(tenth.mean()) for tenth in tenths if len(tenth)))
 
 
 def warning_scores(is_high: Array, is_warned: Array) -> dict[str, float]:
@@ -41,6 +48,7 @@ def all_scores(is_high: Array, probability: Array, threshold: float, base_rate: 
         **warning_scores(is_high, (probability >= threshold).astype(float)),
         "brier": brier,
         "brier_skill": 1 - _ratio(brier, ((base_rate - is_high) ** 2).mean()),
+        "worst_decile_gap": worst_decile_gap(is_high, probability),
         "mean_probability": float(probability.mean()),
         "prevalence": float(is_high.mean()),
     }
@@ -67,6 +75,17 @@ def threshold_table(rows: pd.DataFrame, chosen: float) -> pd.DataFrame:
         for threshold in sorted({*THRESHOLDS, chosen})
     }
     return pd.DataFrame(table).T.rename_axis("threshold")
+
+
+def by_type(rows: pd.DataFrame) -> pd.DataFrame:
+    """The warnings within each type of event, and within protests and riots together. n counts high severity."""
+    groups = {PROTESTS: rows[rows["etype"].between(1, 4)], **dict(iter(rows.groupby("event_type")))}
+    table = {
+        name: warning_scores(group["is_high"].to_numpy(), group["is_warned"].to_numpy(float))
+        | {"n": group["is_high"].sum()}
+        for name, group in groups.items()
+    }
+    return pd.DataFrame(table).T.astype({"n": int})[["n", "recall", "precision"]].rename_axis("subset")
 
 
 def _ratio(part: float | Array, whole: float) -> float:

@@ -11,7 +11,7 @@ from conflictgis.analytics.severity.attrition import Attrition, attrition
 from conflictgis.analytics.severity.designs import Design
 from conflictgis.analytics.severity.forest import Classification
 from conflictgis.analytics.severity.regressions import Regressions, fit_regressions
-from conflictgis.analytics.severity.scores import scores_with_intervals, threshold_table
+from conflictgis.analytics.severity.scores import auc, by_type, scores_with_intervals, threshold_table
 from conflictgis.analytics.spillover.queries import GRID_DAYS, GRID_KM, Locations
 from conflictgis.db.bulk import read_frame
 from conflictgis.db.connection import Connection
@@ -51,6 +51,9 @@ class TestedForest:
     classification: Classification
     scores: pd.DataFrame
     thresholds: pd.DataFrame
+    types: pd.DataFrame
+    baseline: "pd.Series[float] | None"
+    """The scores of the running share, for the early warning."""
 
 
 @dataclass(frozen=True)
@@ -112,4 +115,12 @@ def _test_forest(design: Design, options: SeverityOptions) -> TestedForest:
         result = forest.later_years(design, options.seed, options.recall, options.test_from)
     test, base_rate = result.labelled("test"), result.labelled("train", "validation")["is_high"].mean()
     scores = scores_with_intervals(test, result.threshold, base_rate, options.seed)
-    return TestedForest(result, scores, threshold_table(test, result.threshold))
+    rows = design.rows.loc[test.index]
+    types = by_type(test.join(rows[["etype", "event_type"]]))
+    baseline = None
+    if design.preset != "paper":
+        # The share of high severity in the country and type over three years, as if one average event came first.
+        share = ((rows["type_high"] + base_rate) / (rows["type_ended"] + 1)).to_numpy()
+        is_high = test["is_high"].to_numpy()
+        baseline = pd.Series({"auc": auc(is_high, share), "brier": ((share - is_high) ** 2).mean()})
+    return TestedForest(result, scores, threshold_table(test, result.threshold), types, baseline)

@@ -13,6 +13,8 @@ PAPER_CAVEAT = (
     "The paper preset drops the rows with unknown participants or deaths before it looks for earlier events, "
     "so they cannot flag the others. That lowers the rate."
 )
+STUDY = "What a Spillover Flag Does Not Buy You: modeling conflict severity in SCAD v3.3. A write-up."
+STUDY_LINE = "The method follows the write-up What a Spillover Flag Does Not Buy You."
 WITHIN = {"world": "", "region": " in the same region", "country": " in the same country"}
 
 
@@ -20,7 +22,8 @@ def headline(study: SpilloverStudy) -> str:
     options, source = study.options, short_name(str(study.options.source))
     n, share = (by_region(study.rates, column)[ALL_REGIONS] for column in ("n", "share"))
     return (
-        f"{share:.1%} of {n:,} {'complete ' * (options.preset == 'paper')}locations of {source} lie within "
+        f"{share:.1%} of {n:,} {'complete ' * (options.preset == 'paper')}locations of {source}, from "
+        f"{study.years[0]} to {study.years[1]}, lie within "
         f"{options.km:g} km of another event{WITHIN[str(options.within)]} that began 1 to {options.days} days "
         f"earlier. With the dates shuffled, {study.shuffled.loc[ALL_REGIONS].mean():.1%} of those locations would."
     )
@@ -34,7 +37,7 @@ def summary(study: SpilloverStudy) -> str:
             "Flagged": rates["Flagged locations"],
             "Shuffled": study.shuffled.mean(axis=1),
             "Centroids not counted": centroids["Centroids not counted"],
-            "Nor witnesses": centroids["Nor witnesses"],
+            "Centroids left out": centroids["Centroids left out"],
         }
     )
     tables = (
@@ -48,6 +51,8 @@ def summary(study: SpilloverStudy) -> str:
 
 def build_report(study: SpilloverStudy) -> Report:
     report = Report(f"Spillover in {short_name(str(study.options.source))}", headline(study))
+    report.paragraph(STUDY_LINE)
+    report.cite(STUDY)
     for add in (_add_rates, _add_shuffles, _add_grid, _add_centroids):
         add(report, study)
     return report
@@ -82,7 +87,7 @@ def _centroids(study: SpilloverStudy) -> pd.DataFrame:
             "Centroid locations": by_region(rates, "n") - by_region(rates, "n", sample="located"),
             "All locations": by_region(rates),
             "Centroids not counted": by_region(rates, sample="no_centroid_rows"),
-            "Nor witnesses": by_region(rates, sample="located"),
+            "Centroids left out": by_region(rates, sample="located"),
         }
     )
 
@@ -160,7 +165,7 @@ def _add_centroids(report: Report, study: SpilloverStudy) -> None:
         return
     report.paragraph(
         "Nationwide events and those of unknown place often sit at the middle of their country. They can be left "
-        "out in two ways, which may move the rate in opposite directions: out of the count only, where they still "
-        "flag other locations, or as such witnesses too."
+        "uncounted, so that they still flag other locations, or left out altogether. The two may move the rate in "
+        "opposite directions."
     )
     report.table(table, "Share of locations flagged.", _percentages(table))

@@ -14,6 +14,8 @@ LEAST_EVENTS = 2
 # A larger source varies less from shuffle to shuffle, so by default the work is about the same for all.
 SHUFFLED_ROWS = 400_000
 FEWEST_SHUFFLES, MOST_SHUFFLES = 3, 20
+YEARS = """SELECT extract(year FROM min(date_start))::integer, extract(year FROM max(date_start))::integer
+           FROM conflict.selected_locations(%s)"""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class SpilloverStudy:
     """The share of locations flagged, with a row per region and a column per shuffle."""
     unfiltered_rates: pd.DataFrame | None
     """Under the preset, the rates before incomplete rows are dropped."""
+    years: tuple[int, int]
 
 
 def by_region(
@@ -83,6 +86,7 @@ def study_spillover(connection: Connection, options: SpilloverOptions) -> Spillo
         locations.grid(options.grid_km, options.grid_days),
         _shuffled_shares(locations, options, by_region(rates, "n")),
         everything.rates(options.km, options.days) if is_paper else None,
+        connection.execute(YEARS, [options.source]).fetchall()[0],
     )
 
 

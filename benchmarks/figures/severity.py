@@ -29,6 +29,7 @@ FOREST_METRICS = [
     "brier_skill",
     "mean_probability",
     "prevalence",
+    "worst_decile_gap",
 ]
 RATES = {"": "all", "_without_centroids": "no_centroid_rows", "_located": "located", "_shuffled": "shuffled"}
 
@@ -49,6 +50,13 @@ def figures(bench: Bench) -> dict[str, float]:
         for metric in FOREST_METRICS
     }
     found |= {name: severity[*key, "all"] for name, key in COUNT_FIGURES.items()}
+    found |= {f"baseline_{metric}": severity["running_share", metric, "test"] for metric in ("auc", "brier")}
+    found["default_recall_protests_and_riots"] = severity[
+        "forest_default_types", "recall", "protests and riots"
+    ]
+    with connect(url) as db:
+        interval = db.execute("SELECT lower, upper FROM conflict.score WHERE metric = 'no_spillover_change'")
+        found["nb_no_spillover_change_lower"], found["nb_no_spillover_change_upper"] = interval.fetchall()[0]
     for region in ("Latin America", "Africa"):
         for suffix, model in RATES.items():
             name = f"spillover_{region.lower().replace(' ', '_')}{suffix}"

@@ -7,6 +7,7 @@ from sklearn.calibration import calibration_curve
 from sklearn.metrics import precision_recall_curve
 
 from conflictgis.analytics.report import GREY, Report
+from conflictgis.analytics.severity.scores import PROTESTS
 from conflictgis.analytics.severity.study import SeverityStudy, TestedForest
 
 TITLES = {"default": "Early warning", "paper": "Write-up"}
@@ -17,6 +18,7 @@ METRICS = {
     "accuracy": "Accuracy",
     "brier": "Brier score",
     "brier_skill": "Brier skill",
+    "worst_decile_gap": "Worst gap in a decile",
     "share_warned": "Share warned of",
     "mean_probability": "Mean probability",
     "prevalence": "Share of high severity",
@@ -28,17 +30,23 @@ def headline(study: SeverityStudy) -> str:
     forest = study.forests[study.options.preset]
     score, n = forest.scores["value"], forest.scores["n"].iloc[0]
     found = f"{score['recall']:.1%} of those with 10 or more deaths"
-    if study.options.preset == "paper":
+    years = study.designs[study.options.preset].rows["date_start"].dt.year
+    if forest.baseline is None:
         return (
-            f"On a random {n:,} complete locations, and with hindsight, the write-up's forest finds {found} "
-            f"(AUC {score['auc']:.3f})."
+            f"On a random {n:,} complete locations from {years.min()} to {years.max()}, and with hindsight, the "
+            f"write-up's forest finds {found} (AUC {score['auc']:.3f}). Its Brier score is "
+            f"{score['brier_skill']:.0%} under that of giving every location the same risk."
         )
     result, aim = forest.classification, study.options.recall
     precision = f", and {score['precision']:.1%} of its warnings are right" if score["share_warned"] else ""
+    protests = forest.types.loc[PROTESTS]
+    among = f" Among protests and riots it finds {protests['recall']:.0%}." if protests["n"] else ""
     return (
-        f"On {n:,} events from {result.test_from} on, the early warning finds {found}{precision} "
-        f"(AUC {score['auc']:.3f}). Its threshold of {result.threshold:.3f} was set on earlier years for a recall "
-        f"of {aim:.0%}, which it {'reaches' if score['recall'] >= aim else 'misses'}."
+        f"On {n:,} events from {result.test_from} to {years.max()}, the early warning finds {found}{precision}.{among} "
+        f"Its Brier score is {score['brier']:.3f} and its AUC {score['auc']:.3f}, where the running share of such "
+        f"events by country and type gives {forest.baseline['brier']:.3f} and {forest.baseline['auc']:.3f}. Its "
+        f"threshold of {result.threshold:.3f} was set on earlier years for a recall of {aim:.0%}, which "
+        f"it {'reaches' if score['recall'] >= aim else 'misses'}."
     )
 
 
@@ -89,10 +97,10 @@ def add_to(report: Report, study: SeverityStudy) -> None:
     report.heading("Both designs")
     report.paragraph(
         "A random forest, with a weight of 5 on the rare class, predicts whether 10 or more die. The early warning "
-        "knows only what is known on an event's first day, learns from events that ended before the test years, "
-        "and is calibrated on training years. Recall is the share of high-severity rows that are warned of, and "
-        "precision the share of warnings that are right. Brier skill is the gain over always forecasting the "
-        "training rows' share."
+        "knows only what is known on an event's first day, learns from events that ended before its year, "
+        "and is calibrated on those that ended before its month. Recall is the share of high-severity rows that are "
+        "warned of, and precision the share of warnings that are right. Brier skill is the gain over always "
+        "forecasting the training rows' share."
     )
     report.table(side_by_side(study), "Scores on the test rows. Intervals come from resampling events.")
     for note in [*drift(study), *study.notes]:
@@ -105,6 +113,11 @@ def add_to(report: Report, study: SeverityStudy) -> None:
 
     preset = study.options.preset
     forest, base = study.forests[preset], study.designs[preset].base
+    report.heading("By type of event")
+    types = forest.types.rename(columns=METRICS | {"n": "Of high severity"}).rename_axis("Type")
+    report.table(
+        types, f"{TITLES[preset]} design, on the test {base}. Rare deadly events are the hardest to find."
+    )
     report.heading("Thresholds")
     thresholds = forest.thresholds.rename(columns=METRICS).rename_axis("Threshold")
     thresholds["In use"] = ["yes" if t == forest.classification.threshold else "" for t in thresholds.index]

@@ -28,10 +28,14 @@ def describe_fit(regressions: Regressions) -> str:
         "Poisson dispersion {:,.1f} (1 would fit).": regressions.dispersion,
         "Theta {:.3f}.": np.exp(regressions.terms_of("negative_binomial")["value"][LOG_THETA]),
         "McFadden's R2 {:.3f}.": regressions.mcfadden_r2,
-        "With no row flagged as spillover, fitted deaths change by {:+.1%}; "
-        "that is arithmetic, not a causal effect.": regressions.counterfactual,
     }
-    return " ".join(text.format(value) for text, value in figures.items() if np.isfinite(value))
+    sentences = [text.format(value) for text, value in figures.items() if np.isfinite(value)]
+    if np.isfinite(change := regressions.counterfactual).all():
+        sentences.append(
+            f"With no row flagged as spillover, fitted deaths change by {change['value']:+.1%} (95% interval "
+            f"{change['lower']:+.1%} to {change['upper']:+.1%}); that is arithmetic, not a causal effect."
+        )
+    return " ".join(sentences)
 
 
 def multipliers(regressions: Regressions) -> pd.DataFrame:

@@ -1,11 +1,13 @@
 from datetime import date
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
 from conflictgis.analytics.severity import forest
 from conflictgis.analytics.severity.attrition import attrition
+from conflictgis.analytics.severity.calibration import month_by_month
 from conflictgis.analytics.severity.job import run_severity
 from conflictgis.analytics.severity.study import SeverityOptions, read_design
 from conflictgis.db.bulk import read_frame
@@ -48,6 +50,17 @@ def test_the_command_writes_tables_that_join_to_events(cli, db, tmp_path):
     scores = dict(rows_of(db, "SELECT metric, value FROM conflict.score WHERE model = 'forest_default'"))
     assert scores["auc"] == pytest.approx(roc_auc_score(test["is_high"].astype(bool), test["probability"]))
     assert scores["auc"] > 0.75
+    protests = test[test["event_type"].str.contains("demonstration|riot") & test["is_high"].astype(bool)]
+    by_type = """SELECT value, n FROM conflict.score
+                 WHERE (model, metric, subset) = ('forest_default_types', 'recall', %s)"""
+    assert rows_of(db, by_type, "protests and riots") == [
+        (pytest.approx(protests["is_warned"].mean()), len(protests))
+    ]
+    assert "running share" in printed
+    [change] = rows_of(
+        db, "SELECT lower, value, upper FROM conflict.score WHERE metric = 'no_spillover_change'"
+    )
+    assert change[0] < change[1] < change[2] and f"{change[0]:+.1%} to {change[2]:+.1%}" in printed
 
     # The sample's violence is 25 times as deadly as its demonstrations.
     interval = """SELECT exp(lower), exp(upper) FROM conflict.estimate
@@ -98,6 +111,19 @@ def test_nothing_known_only_later_changes_a_warning(new_database):
     before, after = warnings(rows), warnings([*map(with_another_future, rows), spread])
     assert (before["split"] == "test").sum() >= 2
     pd.testing.assert_frame_equal(before.drop(columns="is_high"), after.drop(columns="is_high"))
+
+
+def test_probabilities_follow_a_drift_from_the_past_alone():
+    random = np.random.default_rng(0)
+    days = pd.Series(pd.date_range("2010-01-01", "2013-12-31").repeat(4))
+    votes = pd.Series(random.uniform(0.05, 0.5, len(days)))
+    is_high = random.random(len(days)) < votes * np.where(days.dt.year < 2012, 0.3, 1)
+    rows = pd.DataFrame(
+        {"event_id": days.index, "date_start": days, "event_date_end": days, "is_high": 1.0 * is_high}
+    )
+    risk = month_by_month(votes, rows, 2012)
+    assert risk[days < "2012-02"].mean() == pytest.approx(0.3 * 0.275, abs=0.04)
+    assert risk[days >= "2013"].mean() == pytest.approx(0.275, abs=0.03)
 
 
 def test_history_counts_starts_and_finished_tolls(db):
