@@ -11,7 +11,7 @@ from conflictgis.errors import UsageError
 from conflictgis.reading.table_file import TableFile
 
 PRESENCE = """
-    SELECT code, events FROM conflict.presence(
+    SELECT code, events, has_country FROM conflict.presence(
         %(source)s, %(layer)s, %(first_day)s, %(last_day)s,
         actors => coalesce(%(actors)s::text[], '{*}'), targets => coalesce(%(targets)s::text[], '{*}'),
         max_precision => %(max_precision)s)
@@ -47,6 +47,13 @@ def count_events(connection: Connection, settings: Settings) -> list[Counts]:
             )
             for source in settings.all_sources
         }
+        for frame in frames.values():
+            # Only areas without events can lack a country, so leaving them out would select on the outcome.
+            if n_unplaced := (frame["events"].isna() & ~frame["has_country"]).sum():
+                raise UsageError(
+                    f"{n_unplaced:,} areas of {settings.layer} are in no known country, so it is unknown whether a "
+                    "source covers them. Load the layer again with --in-country, or load borders."
+                )
         return pd.DataFrame({source: frame.set_index("code")["events"] for source, frame in frames.items()})
 
     counts = []

@@ -23,6 +23,10 @@ PAPER_NOTE = (
     "The paper's design takes degrees as flat, which stretches east-west distances away from the equator. "
     "It has no leak: a source's presence model never sees the reference that it is scored against."
 )
+AMONG_ALL_NOTE = (
+    "Under-reporting is modelled among all units, as in the paper. It is 0 where the reference has no event, so "
+    "whatever predicts violence seems to predict under-reporting, even for a source that misses at random."
+)
 
 
 @dataclass(frozen=True)
@@ -51,12 +55,13 @@ def validate(
         _store,
         build_report,
     )
-    parameters = {name: value for name, value in asdict(settings).items() if value}
+    parameters = {name: value for name, value in asdict(settings).items() if value or value is False}
     return run_method(connection, method, parameters, report_path)[1]
 
 
 def _read(snapshot: Snapshot, settings: Settings, is_drawn: bool) -> _Work:
     notes = [PAPER_NOTE] if settings.preset == "paper" else []
+    notes += [] if settings.among_reference else [AMONG_ALL_NOTE]
     for source in [] if settings.counts else settings.all_sources:
         snapshot.use(settings.selection(source))
     sampler = Sampler(snapshot.connection, settings, notes)

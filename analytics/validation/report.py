@@ -9,7 +9,7 @@ from conflictgis.analytics.report import COLORS, GREY, Report
 from conflictgis.analytics.validation import tables
 from conflictgis.analytics.validation.fitting import PRESENCE, UNDER_REPORTING, Fitted
 from conflictgis.analytics.validation.maps import UnitMap
-from conflictgis.analytics.validation.results import Validation
+from conflictgis.analytics.validation.results import NULL_MODEL, Validation
 from conflictgis.analytics.validation.samples import Sample
 
 CITATION = (
@@ -27,11 +27,14 @@ def build_report(validation: Validation) -> Report:
     settings = validation.settings
     report = Report(
         f"Validation of {', '.join(settings.sources)} against {settings.reference}",
-        f"Does a source report at least one event in the units where {settings.reference} does, and where does it "
-        "fail to? Brackets hold 95% intervals.",
+        tables.finding(validation),
     )
     for note in validation.notes:
         report.warning(note)
+    report.paragraph(
+        f"The method is that of Stundal, Bagozzi, Freeman and Holmes, applied to "
+        f"{', '.join(sample.label for sample in validation.samples)}. Brackets hold 95% intervals."
+    )
     report.heading("Agreement")
     report.table(
         tables.agreement_table(validation),
@@ -40,7 +43,11 @@ def build_report(validation: Validation) -> Report:
     )
     if len(validation.aucs):
         report.heading(f"How well each source's model finds the units of {settings.reference}")
-        report.table(tables.auc_table(validation), "Area under the ROC curve, %. Chance gives 50.")
+        report.table(
+            tables.auc_table(validation),
+            "Area under the ROC curve, %. The score to beat is that of the covariates only, fitted to the reference:"
+            " events scattered by them would come near it. Give population as a covariate, or it counts as skill.",
+        )
         _draw_curves(report, validation)
     report.paragraph(
         "The intervals above treat units as independent, so they are too narrow where errors cluster."
@@ -67,7 +74,8 @@ def _draw_curves(report: Report, validation: Validation) -> None:
         for axes in grid.flat[len(periods) :]:
             axes.set_axis_off()
         for axes, (period, curves) in zip(grid.flat, periods, strict=False):
-            axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.7, linestyle="--")
+            null = curves[curves["model"] == NULL_MODEL]
+            axes.plot(null["false_positive_rate"], null["true_positive_rate"], color=GREY, label=NULL_MODEL)
             for index, source in enumerate(validation.settings.sources):
                 curve = curves[curves["model"] == f"{source} {PRESENCE} {model}"]
                 rates = curve["false_positive_rate"], curve["true_positive_rate"]

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from conflictgis.analytics.validation import roc
+from conflictgis.analytics.validation.banded import Booleans, Floats
 from conflictgis.analytics.validation.fitting import PRESENCE, UNDER_REPORTING, Fitted
 from conflictgis.analytics.validation.mesh import Mesh
+from conflictgis.analytics.validation.probit import NotEstimableError, fit_probit
 from conflictgis.analytics.validation.samples import Sample
 from conflictgis.analytics.validation.settings import Settings
 from conflictgis.db.bulk import read_frame
@@ -23,6 +26,7 @@ AGREEMENT = """
 CELLS = ["true_negatives", "false_positives", "false_negatives", "true_positives"]
 RATES = ["accuracy", "kappa", "miss_rate"]
 SCORE_COLUMNS = ["model", "subset", "metric", "value", "lower", "upper", "n"]
+NULL_MODEL = "covariates only"
 Row = dict[str, Any]
 
 
@@ -112,7 +116,7 @@ def _subsets(sample: Sample) -> Iterator[tuple[str, Row, pd.DataFrame]]:
 def rank_against_reference(
     samples: list[Sample], fits: list[Fitted], settings: Settings
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The AUCs with their differences, and the curves, of the sources' presence models. None saw the reference."""
+    """The AUCs with their differences, and the curves, of the sources' presence models and of the null."""
     scores, curves = [], []
     for sample in samples:
         rivals = [
@@ -131,8 +135,23 @@ def rank_against_reference(
             curves.append(
                 roc.curve(truth, fitted.fit.probability).assign(model=fitted.name, period=sample.label)
             )
+        null = _null_model(truth, sample.covariates.loc[rivals[0].codes])
+        if null is not None:
+            scores.append((NULL_MODEL, sample.label, "auc", *roc.auc(truth, null), len(truth)))
+            curves.append(roc.curve(truth, null).assign(model=NULL_MODEL, period=sample.label))
+            for fitted in rivals:
+                gain = roc.auc_difference(truth, fitted.fit.probability, null)
+                scores.append((fitted.name, sample.label, "auc_over_null", *gain, len(truth)))
         for first, second in combinations(rivals, 2):
             if first.model == second.model:
                 gap = roc.auc_difference(truth, first.fit.probability, second.fit.probability)
                 scores.append((first.name, sample.label, f"auc_minus_{second.source}", *gap, len(truth)))
     return pd.DataFrame(scores, columns=SCORE_COLUMNS), pd.concat(curves) if curves else pd.DataFrame()
+
+
+def _null_model(truth: Booleans, covariates: pd.DataFrame) -> Floats | None:
+    """What the covariates tell of the reference without any source. Events scattered by them alone do no better."""
+    try:
+        return fit_probit(truth, np.column_stack([np.ones(len(truth)), covariates])).probability
+    except NotEstimableError:
+        return None

@@ -70,7 +70,7 @@ class Settings:
     remote: Sequence[str] = ()
     near: Sequence[str] = ()
     models: Sequence[str] = MODELS
-    among_reference: bool = False
+    among_reference: bool | None = None  # yes, but under the paper preset
     preset: str = "default"
     max_edge_km: float | None = None
     mesh_vertices: Path | None = None
@@ -84,6 +84,8 @@ class Settings:
         object.__setattr__(self, "selections", {**self.selections, **named})
         object.__setattr__(self, "sources", list(map(short_name, self.sources)))
         object.__setattr__(self, "reference", short_name(self.reference))
+        if self.among_reference is None:
+            object.__setattr__(self, "among_reference", self.preset != "paper")
         has_filter = any(
             self.selection(source) != source or any(self.filters(source).values())
             for source in self.all_sources

@@ -1,12 +1,15 @@
 """The findings as tables for a reader, on the terminal and in the report."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from conflictgis.analytics.report import text_table
 from conflictgis.analytics.validation.fitting import Fitted
-from conflictgis.analytics.validation.results import Validation
+from conflictgis.analytics.validation.results import NULL_MODEL, Validation
 
+AUC_WORDS = {"auc": "", "auc_over_null": f" minus {NULL_MODEL}"}
 OUTCOME_WORDS = {"presence": "", "under_reporting": " misses"}
 
 
@@ -61,15 +64,16 @@ def model_table(fits: list[Fitted]) -> pd.DataFrame:
 
 def auc_table(validation: Validation) -> pd.DataFrame:
     aucs = validation.aucs
-    names = {fitted.name: fitted for fitted in validation.fits}
+    names = {fitted.name: (fitted.source, fitted.model) for fitted in validation.fits}
+    names[NULL_MODEL] = NULL_MODEL, "probit"
     frame = pd.DataFrame(
         {
             "period": aucs["subset"],
             "source": [
-                names[model].source + metric.removeprefix("auc").replace("_minus_", " minus ", 1)
+                names[model][0] + re.sub("^auc_minus_", " minus ", AUC_WORDS.get(metric, metric))
                 for model, metric in zip(aucs["model"], aucs["metric"], strict=True)
             ],
-            "model": [names[model].model for model in aucs["model"]],
+            "model": [names[model][1] for model in aucs["model"]],
             "auc": [
                 with_interval(a, b, c, "z.2f")
                 for a, b, c in 100 * aucs[["value", "lower", "upper"]].to_numpy()
@@ -80,10 +84,36 @@ def auc_table(validation: Validation) -> pd.DataFrame:
     return wide.reset_index()
 
 
+def finding(validation: Validation) -> str:
+    """For the first period: what each source misses, and whether it tells more than the covariates do."""
+    reference, period = validation.settings.reference, validation.samples[0].label
+    aucs = validation.aucs[validation.aucs["subset"] == period].set_index(["model", "metric"])
+    sentences = []
+    for row in validation.agreement[validation.agreement["subset"] == period].to_dict("records"):
+        source, found = row["source"], row["true_positives"]
+        sentences.append(
+            f"In {period}, {source} has an event in {found:,} of the {found + row['false_negatives']:,} units where "
+            f"{reference} has one."
+        )
+        # Only the geostatistical model's predictions use where the source's events are.
+        model = f"{source} presence geostatistical"
+        if (model, "auc_over_null") in aucs.index:
+            value, gain = aucs["value"], aucs.loc[[(model, "auc_over_null")]].iloc[0]
+            verdict = (
+                "more than" if gain["lower"] > 0 else "less than" if gain["upper"] < 0 else "no clear gain on"
+            )
+            sentences.append(
+                f"Its model ranks those units with an AUC of {100 * value[model, 'auc']:.0f}, {verdict} the "
+                f"{100 * value[NULL_MODEL, 'auc']:.0f} that the covariates give without any source."
+            )
+    return " ".join(sentences)
+
+
 def summary(validation: Validation) -> str:
     reference = validation.settings.reference
     parts = [
-        f"Agreement with {reference} on which units had an event\n{text_table(agreement_table(validation))}"
+        finding(validation),
+        f"Agreement with {reference} on which units had an event\n{text_table(agreement_table(validation))}",
     ]
     for sample in validation.samples:
         fits = [fitted for fitted in validation.fits if fitted.period == sample.label]

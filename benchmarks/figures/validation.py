@@ -5,11 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.harness import Bench, command, timed
 from conflictgis.analytics.validation.job import validate
+from conflictgis.analytics.validation.results import NULL_MODEL
 from conflictgis.analytics.validation.settings import MODELS, CountsFile, Settings
 from conflictgis.db.bulk import read_frame
 from conflictgis.db.connection import Connection, connect
@@ -33,7 +35,14 @@ def paper_settings(
         folder / "municipality_periods.csv", "unit", "yr_grp", None, "centroid_mun_long", "centroid_mun_lat"
     )
     settings = Settings(
-        SOURCES, "cinep", None, counts, periods, covariates=[*COVARIATES.values()], models=models
+        SOURCES,
+        "cinep",
+        None,
+        counts,
+        periods,
+        covariates=[*COVARIATES.values()],
+        models=models,
+        among_reference=False,
     )
     if not authors_mesh:
         return settings
@@ -85,13 +94,14 @@ def worst_gaps(db: Connection, run_id: int, data: Path) -> dict[str, float]:
 
 def _headlines(db: Connection, run_id: int) -> dict[str, Any]:
     ours = _stored(db, run_id)
-    result = {}
+    result = {"null_auc": ours[NULL_MODEL, WHOLE, "auc"].value}
     for source in (*SOURCES, "cinep"):
         model = f"{source} presence geostatistical"
         keys = {
             "accuracy": (source, "accuracy"),
             "kappa": (source, "kappa"),
             "auc": (model, "auc"),
+            "auc_over_null": (model, "auc_over_null"),
             "range_km": (model, "range_km"),
             "variance": (model, "variance"),
             "log_marginal": (model, "log_marginal_likelihood"),
@@ -101,6 +111,20 @@ def _headlines(db: Connection, run_id: int) -> dict[str, Any]:
             if row := ours.get((owner, WHOLE, term)):
                 result[f"{source}_{name}"] = row.value
     return result
+
+
+def scattered(db: Connection, bench: Bench) -> dict[str, float]:
+    """A source that knows only the population: GED's events, dealt out among the people at random."""
+    table = pd.read_csv(bench.data / "colombia/municipality_periods.csv").query("yr_grp == @WHOLE")
+    people = np.exp(table[COVARIATES["pop"]].to_numpy())
+    table["scattered"] = np.random.default_rng(0).multinomial(table["ged"].sum(), people / people.sum())
+    table.to_csv(bench.scratch / "scattered.csv", index=False)
+    settings = paper_settings(bench.data, [WHOLE], ["geostatistical"])
+    assert settings.counts
+    counts = replace(settings.counts, path=bench.scratch / "scattered.csv")
+    ours = _stored(db, validate(db, replace(settings, sources=["scattered"], counts=counts)).run_id)
+    model = "scattered presence geostatistical"
+    return {f"scattered_{name}": ours[model, WHOLE, name].value for name in ("auc", "auc_over_null")}
 
 
 def figures(bench: Bench) -> dict[str, Any]:
@@ -126,6 +150,7 @@ def figures(bench: Bench) -> dict[str, Any]:
         assert built.mesh and large.mesh
         return {
             **_headlines(db, paper.run_id),
+            **scattered(db, bench),
             "seconds_per_fit": seconds / len(paper.fits),
             "worst_gap_from_inla": worst_gaps(db, paper.run_id, bench.data),
             "own_mesh": {

@@ -50,11 +50,14 @@ def validate_command(
     near: Annotated[Many, _option("CODE", "A unit of the near group.")] = None,
     model: Annotated[Many, _option("NAME", f"{', '.join(MODELS)} or none. Default: all three.")] = None,
     among_reference: Annotated[
-        bool,
-        typer.Option("--among-reference", help="Model under-reporting only where the reference has events."),
-    ] = False,
+        bool | None,
+        typer.Option(
+            "--among-reference/--among-all",
+            help="Model under-reporting where the reference has events (the default), or in all units (the paper's).",
+        ),
+    ] = None,
     preset: Annotated[
-        str, _option("|".join(PRESETS), "paper: flat degrees, and edges of 1.6 degrees.")
+        str, _option("|".join(PRESETS), "paper: --among-all, flat degrees, and edges of 1.6 degrees.")
     ] = "default",
     max_edge_km: Annotated[
         float | None, _option("KM", "The mesh's longest edge. Default: the extent / 16.")

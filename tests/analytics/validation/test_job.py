@@ -7,12 +7,14 @@ import pandas as pd
 import pytest
 import shapely
 import statsmodels.api as sm
+from sklearn.metrics import roc_auc_score
 
 from conflictgis.analytics.validation.job import validate
 from conflictgis.analytics.validation.report import build_report
 from conflictgis.analytics.validation.settings import CountsFile, Settings
 from conflictgis.errors import UsageError
-from tests.samples import ged_row, load_ged, load_layer, load_scad, rows_of, scad_row, write_csv
+from conflictgis.etl.areas import LayerOptions, load_areas
+from tests.samples import ged_row, load_ged, load_scad, rows_of, scad_row, write_csv, write_geojson
 
 TABLE = """code,year,a,truth,pop
 01,2001,1,1,5
@@ -38,7 +40,9 @@ def board():
 
 def test_loaded_events_and_their_table_give_the_same_results(db, cli, board, tmp_path):
     cells = shapely.box(board.lon - 0.25, board.lat - 0.25, board.lon + 0.25, board.lat + 0.25)
-    load_layer(db, "board", dict(zip(board.code, cells, strict=True)), level=2)
+    path = write_geojson(tmp_path / "board.geojson", dict(zip(board.code, cells, strict=True)))
+    load_areas(db, path, "unplaced", LayerOptions(code="code", level=2))
+    load_areas(db, path, "board", LayerOptions(code="code", level=2, in_country="Nigeria"))
     places = [{"longitude": lon, "latitude": lat} for lon, lat in zip(board.lon, board.lat, strict=True)]
     nigeria = {"date_start": "2010-03-01", "country": "Nigeria", "country_id": 475}
     load_ged(
@@ -69,7 +73,9 @@ def test_loaded_events_and_their_table_give_the_same_results(db, cli, board, tmp
     )
     missed, means, deviations, lon, remoteness = zip(*layer, strict=True)
     assert list(missed) == list(board.scad > board.ged) and lon == pytest.approx(list(board.lon))
-    assert np.mean(np.compress(missed, means)) > np.mean(means) and min(deviations) > 0
+    means = np.array(means, float)
+    assert np.isnan(means).tolist() == (board.scad == 0).tolist()
+    assert np.mean(np.compress(missed, means)) > np.nanmean(means) and min(deviations) > 0
     assert (remoteness[0], remoteness[-1], remoteness.count("near")) == ("near", "remote", 48)
 
     board.to_csv(tmp_path / "counts.csv", index=False)
@@ -94,6 +100,7 @@ def test_loaded_events_and_their_table_give_the_same_results(db, cli, board, tmp
     assert by_year.to_dict() == {"2010": 144, "2010 near": 2, "2010 near by year": 2}
     for changes, message in [
         ({"periods": ["2009-2010"]}, "ged does not cover 2009-2010"),
+        ({"layer": "unplaced"}, "77 areas of unplaced are in no known country"),
         ({"actors": ["rebels"]}, "No event of scad"),
         ({"covariates": ["height"]}, "Its indicators: pop"),
         ({"counts": replace(counts, code="lon")}, "comes twice"),
@@ -109,9 +116,7 @@ def test_a_table_without_a_layer(db, board, tmp_path):
     board["ged"] = (2 * (board.lon + board.lat)) % 2
     board.rename(columns={"ged": "<b>"}).to_csv(tmp_path / "counts.csv", index=False)
     counts = CountsFile(tmp_path / "counts.csv", longitude="lon", latitude="lat")
-    settings = Settings(
-        ["<b>"], "scad", counts=counts, covariates=["pop"], among_reference=True, max_edge_km=150
-    )
+    settings = Settings(["<b>"], "scad", counts=counts, covariates=["pop"], max_edge_km=150)
     result = validate(db, settings)
     notes = " ".join(result.notes)
     assert (
@@ -125,6 +130,34 @@ def test_a_table_without_a_layer(db, board, tmp_path):
     stored = "SELECT value FROM conflict.estimate WHERE model = '<b> under_reporting probit' ORDER BY term"
     assert [value for (value,) in rows_of(db, stored)] == pytest.approx(list(expected))
     assert "<b>" not in build_report(result).html()
+
+
+def test_a_source_that_only_follows_people_shows_no_skill_and_no_bias(db, tmp_path):
+    rng = np.random.default_rng(1)
+    size = rng.normal(size=2000)
+    truth = size + rng.normal(size=2000) > 0
+    table = {"code": range(2000), "size": size, "truth": truth, "scattered": size + rng.normal(size=2000) > 0}
+    table["half"] = truth & (size.argsort().argsort() % 2 == 0)
+    pd.DataFrame(table).astype(dict.fromkeys(["truth", "scattered", "half"], int)).to_csv(
+        tmp_path / "counts.csv"
+    )
+
+    def run(**options):
+        counts = CountsFile(tmp_path / "counts.csv")
+        settings = Settings(
+            ["scattered", "half"], "truth", None, counts, covariates=["size"], models=["probit"], **options
+        )
+        result = validate(db, settings)
+        [slope] = [
+            one.fit.coefficients[1] for one in result.fits if one.name == "half under_reporting probit"
+        ]
+        return result.aucs.set_index(["model", "metric"])["value"], slope
+
+    aucs, slope = run()
+    assert aucs["covariates only", "auc"] == pytest.approx(roc_auc_score(truth, size))
+    assert aucs["scattered presence probit", "auc"] > 0.8
+    assert aucs["scattered presence probit", "auc_over_null"] == pytest.approx(0, abs=1e-9)
+    assert slope.lower < 0 < slope.upper and run(preset="paper")[1].lower > 0
 
 
 def test_tables_as_users_save_them(db, tmp_path):
