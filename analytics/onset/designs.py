@@ -7,7 +7,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from conflictgis.analytics.onset.prediction import KINDS, Fold, Model, forward_folds, stratified_folds
+from conflictgis.analytics.onset.prediction import (
+    BASELINE,
+    KINDS,
+    Fold,
+    Model,
+    forward_folds,
+    stratified_folds,
+)
 from conflictgis.analytics.onset.specifications import CLASSIC_LOGITS, MUCHLINSKI_90
 from conflictgis.db.bulk import read_frame
 from conflictgis.db.connection import Connection
@@ -122,7 +129,8 @@ def default_design(connection: Connection, options: OnsetOptions) -> Design:
         f"{len(rows):,} country-years at risk, with wars from {wars}, tested from {test_from} on earlier years' fits",
         wars,
         rows,
-        {kind: Model(kind, names) for kind in ("logit", *KINDS)},
+        {kind: Model(kind, names) for kind in ("logit", *KINDS)}
+        | {BASELINE: Model("logit", ["log_years_of_peace"])},
         forward_folds(rows["year"], rows["is_onset"], test_from),
         [name for name in names if name != "growth"],
         options.caliper or 0.002,

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
@@ -30,6 +29,7 @@ Fold: TypeAlias = tuple[NDArray[np.intp], NDArray[np.intp]]
 
 KINDS = ("forest", "smote_forest", "svm", "network")
 METRICS = {"auc": roc_auc_score, "average_precision": average_precision_score, "brier": brier_score_loss}
+BASELINE = "years_of_peace"
 MIN_ONSETS = 10
 YEARS_PER_FIT = 5
 BOOTSTRAP_DRAWS = 200
@@ -115,28 +115,53 @@ def scores_by_fold(rows: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
 
 
 def pooled_scores(rows: pd.DataFrame, comparison: Comparison, seed: int) -> pd.DataFrame:
-    """Scores over all test years, with 95% intervals from resampling whole countries."""
+    """Scores over all test years, with 95% intervals from resampling whole countries.
+
+    A country that has been at war is far likelier to be so again, and that alone gives a high AUC. So the AUC is also
+    given among countries with a past war, among those without, and as a gain over the years of peace.
+    """
     tested = rows.loc[comparison.risks.index].dropna(subset="is_onset")
-    outcome = tested["is_onset"].to_numpy(bool)
+    outcome, risks = tested["is_onset"].to_numpy(bool), comparison.risks.loc[tested.index]
     country, codes = pd.factorize(tested["code"])
     draws = np.random.default_rng(seed).multinomial(
         len(codes), [1 / len(codes)] * len(codes), BOOTSTRAP_DRAWS
     )
-    weights = [weight for weight in draws[:, country] if weight[outcome].any()]
-    scores = Parallel(-1)(
-        delayed(_resampled)(str(name), metric, outcome, risk.to_numpy(), weights)
-        for name, risk in comparison.risks.loc[tested.index].items()
-        for metric in METRICS
-    )
+    weights = np.vstack([np.ones(len(tested)), draws[:, country]])  # the sample itself, then the resamples
+    weights = weights[weights[:, outcome].any(axis=1)]
+    had_war = tested["log_past_war_years"].to_numpy() > 0
+    baseline = weighted_aucs(outcome, risks[BASELINE].to_numpy(), weights)
+    scores = []
+    for name in risks:
+        risk = risks[name].to_numpy()
+        auc = weighted_aucs(outcome, risk, weights)
+        found = {
+            "auc": auc,
+            "average_precision": [average_precision_score(outcome, risk, sample_weight=w) for w in weights],
+            "brier": weights @ (risk - outcome) ** 2 / weights.sum(axis=1),
+            "auc_over_baseline": auc - baseline,
+        }
+        scores += [(name, metric, *_with_interval(values), len(risk)) for metric, values in found.items()]
+        for metric, among in (("auc_new_wars", ~had_war), ("auc_relapses", had_war)):
+            if 0 < outcome[among].sum() < among.sum():
+                values = weighted_aucs(outcome[among], risk[among], weights[:, among])
+                scores.append((name, metric, *_with_interval(values), among.sum()))
     return pd.DataFrame(scores, columns=["model", "metric", "value", "lower", "upper", "n"])
 
 
-def _resampled(
-    name: str, metric: str, outcome: NDArray[np.bool_], risk: NDArray[np.float64], weights: list[Any]
-) -> tuple[Any, ...]:
-    score = partial(METRICS[metric], outcome, risk)
-    values = [score(sample_weight=weight) for weight in weights]
-    return name, metric, score(), *np.percentile(values, [2.5, 97.5]), len(risk)
+def weighted_aucs(
+    outcome: NDArray[np.bool_], risk: NDArray[np.float64], weights: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """One for each row of weights; NaN where that leaves no onset or no peace."""
+    is_ranked_right = (1 + np.sign(risk[outcome, None] - risk[~outcome])) / 2
+    onsets, others = weights[:, outcome], weights[:, ~outcome]
+    with np.errstate(invalid="ignore"):
+        return np.asarray(
+            (onsets @ is_ranked_right * others).sum(axis=1) / onsets.sum(axis=1) / others.sum(axis=1)
+        )
+
+
+def _with_interval(values: Any) -> tuple[float, ...]:
+    return values[0], *np.nanpercentile(values[1:], [2.5, 97.5])
 
 
 def _fit(

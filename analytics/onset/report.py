@@ -4,6 +4,8 @@ import pandas as pd
 from sklearn.metrics import roc_curve
 
 from conflictgis.analytics.onset.matching import MAIN_MODEL, Matching
+from conflictgis.analytics.onset.prediction import BASELINE
+from conflictgis.analytics.onset.specifications import CLASSIC_LOGITS
 from conflictgis.analytics.onset.study import OnsetStudy
 from conflictgis.analytics.report import COLORS, GREY, Report, text_table
 
@@ -15,24 +17,37 @@ LEAKS = (
 NO_GROWTH = (
     "too few rows with growth. Load the World Bank's NY.GDP.MKTP.KD.ZG, or name a variable with --growth."
 )
+STUDIES = (
+    "Improving the performance and explainability of civil war onset predictive models. A write-up, at "
+    "https://github.com/TiannanSha/ada-data-story.",
+    "Muchlinski, Siroky, He and Kocher. 2016. Comparing Random Forest with Logistic Regression for Predicting "
+    "Class-Imbalanced Civil War Onset Data. Political Analysis 24(1).",
+)
 SCORE_FORMATS = {"Brier": ".4f"}
 
 
 def summary(study: OnsetStudy) -> str:
-    lines = [f"{study.design.description}.", "", text_table(_score_table(study), SCORE_FORMATS), ""]
+    lines = [_finding(study), "", text_table(_score_table(study), SCORE_FORMATS), ""]
     return "\n".join(
         [*lines, _base_rate(study), _effect(study), _postwar(study), *([LEAKS] * study.is_paper)]
     )
 
 
 def build_report(study: OnsetStudy) -> Report:
-    report = Report("Civil war onset", f"{study.design.description}.")
+    report = Report("Civil war onset", _finding(study))
     if study.is_paper:
         report.warning(LEAKS)
+    report.paragraph(
+        "The method is that of a write-up which extends Muchlinski, Siroky, He and Kocher (2016)."
+    )
+    report.cite(*STUDIES)
     report.heading("Prediction")
     report.paragraph(_base_rate(study))
     ranges = "hold 95% of the folds" if study.is_paper else "are 95% intervals from resampling countries"
-    report.table(_score_table(study), f"Scores on held-out rows. The AUC's bounds {ranges}.", SCORE_FORMATS)
+    kinds = "" if study.is_paper else " New wars are scored among countries with no earlier war in the data."
+    report.table(
+        _score_table(study), f"Scores on held-out rows. The AUC's bounds {ranges}.{kinds}", SCORE_FORMATS
+    )
     outcome = _tested(study)
     with report.figure("ROC curves, and the forest's most used predictors.", 4.2, ncols=2) as (left, right):
         for number, (name, risk) in enumerate(study.comparison.risks.loc[outcome.index].items()):
@@ -56,6 +71,30 @@ def build_report(study: OnsetStudy) -> Report:
             table, "Percentage points of growth a year; errors clustered by country.", {"p_value": "p"}
         )
     return report
+
+
+def _finding(study: OnsetStudy) -> str:
+    years, tested = study.design.rows["year"], study.design.rows["year"][_tested(study).index]
+    scores = study.scores.set_index(["model", "metric"])
+    value = scores["value"]
+    data = f"The data are {study.design.description}; they run from {years.min()} to {tested.max()}."
+    if study.is_paper:
+        aucs = value.xs("auc", level="metric")
+        return (
+            f"With hindsight, the forest on 90 variables ranks the years in which a civil war began with an AUC of "
+            f"{aucs['forest_90']:.2f}, and the best classic logit with {aucs[list(CLASSIC_LOGITS)].max():.2f}. {data}"
+        )
+    lower, upper = (scores[end]["logit", "auc_over_baseline"] for end in ("lower", "upper"))
+    kinds = [
+        f" For {words} it scores {value['logit', metric]:.2f}, against {value[BASELINE, metric]:.2f}."
+        for metric, words in (("auc_relapses", "relapses"), ("auc_new_wars", "countries with no earlier war"))
+        if ("logit", metric) in value
+    ]
+    return (
+        f"In {tested.min()} to {tested.max()}, the logit ranks the years in which a civil war began with an AUC of "
+        f"{value['logit', 'auc']:.2f}. Years of peace alone give {value[BASELINE, 'auc']:.2f}, so the gain is "
+        f"{lower:+.2f} to {upper:+.2f}.{''.join(kinds)} {data}"
+    )
 
 
 def _add_matching(report: Report, matching: Matching) -> None:
@@ -89,9 +128,14 @@ def _score_table(study: OnsetStudy) -> pd.DataFrame:
         for metric in ("auc", "average_precision", "brier")
     )
     columns = {"AUC": auc["value"], "Lower": auc["lower"], "Upper": auc["upper"]}
-    return pd.DataFrame(
-        {**columns, "Average precision": precision["value"], "Brier": brier["value"]}
-    ).rename_axis("Model")
+    for metric, title in (("auc_new_wars", "AUC, new wars"), ("auc_relapses", "AUC, relapses")):
+        if len(rows := study.scores[study.scores["metric"] == metric]):
+            columns[title] = rows.set_index("model")["value"]
+    return (
+        pd.DataFrame({**columns, "Average precision": precision["value"], "Brier": brier["value"]})
+        .loc[auc.index]
+        .rename_axis("Model")
+    )
 
 
 def _base_rate(study: OnsetStudy) -> str:

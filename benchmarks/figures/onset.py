@@ -17,7 +17,9 @@ def figures(bench: Bench) -> dict[str, float]:
         result[f"{preset}_seconds"], _ = timed(lambda arguments=arguments: command(url, *arguments))
     with connect(url) as db:
         result |= dict(
-            db.execute("SELECT model || '_auc', value FROM conflict.score WHERE metric = 'auc' AND n > 0")
+            db.execute(
+                "SELECT model || '_' || metric, value FROM conflict.score WHERE metric ^@ 'auc' AND n > 0"
+            )
         )
         result |= dict(
             db.execute("""

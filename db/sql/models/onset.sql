@@ -83,7 +83,9 @@ BEGIN
     WITH history AS (
         SELECT w.*, intensity >= cut AS is_at_war,
                count(*) FILTER (WHERE intensity < cut) OVER recent = peace_years AS is_at_risk,
-               coalesce(max(year) FILTER (WHERE intensity >= cut) OVER past + 1, min(year) OVER past, year) AS peace_from,
+               -- A year that the source does not cover is not known to be peaceful.
+               coalesce(max(year) FILTER (WHERE intensity < cut IS NOT TRUE) OVER past + 1, min(year) OVER past, year)
+                   AS peace_from,
                count(*) FILTER (WHERE intensity >= cut) OVER past AS past_war_years
         FROM conflict_store.war_intensity(wars) AS w
         WINDOW recent AS (PARTITION BY gw_code ORDER BY year ROWS BETWEEN peace_years PRECEDING AND 1 PRECEDING),

@@ -1,10 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from conflictgis.analytics.onset.designs import OnsetOptions, default_design, paper_design
 from conflictgis.analytics.onset.job import run_onset
 from conflictgis.analytics.onset.prediction import compare, scores_by_fold
+from conflictgis.db.bulk import read_frame
 from conflictgis.errors import UsageError
 from conflictgis.etl.indicator_layouts import IndicatorOptions
 from conflictgis.etl.indicators import load_indicators
@@ -66,12 +68,33 @@ def test_onsets_from_a_table_and_lagged_variables(db, tmp_path):
     ]
 
 
+def test_years_that_are_not_known_are_not_years_of_peace(db, tmp_path):
+    load_table(
+        db, tmp_path, pd.DataFrame({"gwno": 520, "year": [2000, 2001, 2010, 2011], "war": [1, 0, 0, 0]})
+    )
+    assert rows_of(db, "SELECT years_of_peace FROM conflict.country_year('war') WHERE year = 2012") == [(2,)]
+
+
 def test_the_command_finds_last_years_slump_and_writes_risks(db, cli, tmp_path):
     load_table(db, tmp_path, world(db))
     result = cli("onset", "--wars=war", "--growth=gdp", "--report", tmp_path / "onset.html")
     assert "matched pairs" in result.stdout and "ROC curves" in (tmp_path / "onset.html").read_text()
     [(auc,)] = rows_of(db, "SELECT value FROM conflict.score WHERE (model, metric) = ('logit', 'auc')")
-    assert auc > 0.75
+    assert auc > 0.75 and "Years of peace alone" in result.stdout
+    scores = (
+        read_frame(db, "SELECT model, metric, value FROM conflict.score")
+        .groupby(["model", "metric"])["value"]
+        .max()
+    )
+    tested = read_frame(
+        db,
+        """SELECT model, risk, p.is_onset, past_war_years > 0 AS had_war FROM conflict.onset_prediction AS p
+           JOIN conflict.country_year('war') USING (gw_code, year) WHERE p.is_onset IS NOT NULL""",
+    )
+    for (model, had_war), rows in tested.groupby(["model", "had_war"]):
+        metric = "auc_relapses" if had_war else "auc_new_wars"
+        assert scores[model, metric] == pytest.approx(roc_auc_score(rows["is_onset"], rows["risk"]))
+    assert scores["logit", "auc_over_baseline"] == pytest.approx(auc - scores["years_of_peace", "auc"])
     assert rows_of(db, "SELECT upper < 0 FROM conflict.estimate WHERE model = 'matching_logit'") == [(True,)]
     risks = "SELECT max(year), count(*) = count(DISTINCT (gw_code, year)) FROM conflict.onset_risk"
     assert rows_of(db, risks) == [(2011, True)]
