@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
-from conflictgis.analytics.forecast.features import HISTORY_MONTHS, distinct_rows, feature_rows, origin_rows
-from conflictgis.analytics.forecast.panel import Array, Panel
+from conflictgis.analytics.forecast.features import decay, distinct_rows, feature_rows, origin_rows
+from conflictgis.analytics.forecast.panel import HISTORY_MONTHS, Array, Panel
 from conflictgis.analytics.forecast.prediction import Draws, Prediction
 
+DECAYED_SHARE, DECAYED_HALF_LIFE = 0.9, 9
 FOREST_TREES = 200
 FOREST_SHARE_OF_REST = 0.01
 
@@ -16,24 +17,34 @@ FOREST_SHARE_OF_REST = 0.01
 def simple_baselines(panel: Panel, origins: Sequence[int], n_steps: int) -> dict[str, Prediction]:
     """The baselines that need no training. Each says the same at every step."""
     ends = np.array(origins) - panel.first_month + 1
-    years = [panel.deaths[end - HISTORY_MONTHS : end] for end in ends]
 
     def each_step(by_origin: Sequence[Array] | Array) -> Array:
-        return np.broadcast_to(np.array(by_origin)[:, None], (len(origins), n_steps, len(panel.gids)))
+        return np.broadcast_to(np.array(by_origin)[:, None], (len(origins), n_steps, len(panel.unit_ids)))
 
-    def last_year(origin: int, step: int) -> Draws:
-        cells = np.flatnonzero(years[origin].any(axis=0))
-        return Draws(cells, years[origin][:, cells].T)
+    def conflictology(n_months: int) -> Prediction:
+        pasts = [panel.deaths[max(end - n_months, 0) : end] for end in ends]
+
+        def draws(origin: int, step: int) -> Draws:
+            cells = np.flatnonzero(pasts[origin].any(axis=0))
+            return Draws(cells, pasts[origin][:, cells].T)
+
+        log_deaths, probability, deaths = (
+            each_step([of(past).mean(axis=0) for past in pasts]) for of in (np.log1p, np.sign, np.asarray)
+        )
+        return Prediction(log_deaths, probability, draws, deaths)
 
     def nothing(origin: int, step: int) -> Draws:
         return Draws(np.zeros(0, int), np.zeros((0, 1)))
 
-    mean = each_step([np.log1p(year).mean(axis=0) for year in years])
+    last_year = conflictology(12)
+    decayed = DECAYED_SHARE * decay(panel.log_deaths, DECAYED_HALF_LIFE)
     return {
+        "decayed_mean": Prediction(each_step(decayed[ends - 1])),
+        "conflictology36": conflictology(36),
+        "conflictology": last_year,
+        "mean12": Prediction(last_year.log_deaths),
         "no_change": Prediction(each_step(panel.log_deaths[ends - 1])),
-        "all_stops": Prediction(np.broadcast_to(np.float32(0), mean.shape), draws=nothing),
-        "mean12": Prediction(mean),
-        "conflictology": Prediction(mean, each_step([(year > 0).mean(axis=0) for year in years]), last_year),
+        "all_stops": Prediction(np.broadcast_to(np.float32(0), last_year.log_deaths.shape), draws=nothing),
     }
 
 

@@ -10,10 +10,9 @@ import pandas as pd
 
 from conflictgis.analytics.forecast.baselines import ViewsForest, simple_baselines
 from conflictgis.analytics.forecast.convlstm.design import PAPER_SCHEDULE, Schedule
-from conflictgis.analytics.forecast.features import HISTORY_MONTHS
 from conflictgis.analytics.forecast.months import label
 from conflictgis.analytics.forecast.options import PAPER_TRAINED_TO, ForecastOptions
-from conflictgis.analytics.forecast.panel import Panel
+from conflictgis.analytics.forecast.panel import HISTORY_MONTHS, Panel
 from conflictgis.analytics.forecast.prediction import Model, Prediction
 from conflictgis.analytics.forecast.scoring import score
 from conflictgis.analytics.forecast.trees import TreeModel
@@ -74,14 +73,14 @@ def train(model: Model, panel: Panel, first_origin: int, options: ForecastOption
     known = panel.until(trained_to)
     outcomes = known.deaths[HISTORY_MONTHS - 1 + steps[-1] :]
     violent = np.count_nonzero(outcomes)
-    if min(violent, outcomes.size - violent) < MIN_CELL_MONTHS:
+    if min(violent, outcomes.size - violent if panel.is_grid else violent) < MIN_CELL_MONTHS:
         raise UsageError(
-            f"Of the {outcomes.size:,} cell-months to learn from, {violent} have {options.violence} deaths. Training "
-            f"needs {MIN_CELL_MONTHS} with deaths and as many without. Choose more cells, or another --violence."
+            f"Of the {outcomes.size:,} months of {panel.noun} to learn from, {violent} have {options.violence} deaths. "
+            f"Training needs {MIN_CELL_MONTHS} with deaths, and for cells as many without. Choose more places, or "
+            "another --violence."
         )
-    say(
-        f"Training {options.model} on {len(panel.gids):,} cells, {label(panel.first_month)} to {label(trained_to)}..."
-    )
+    months = f"{label(panel.first_month)} to {label(trained_to)}"
+    say(f"Training {options.model} on {len(panel.unit_ids):,} {panel.noun}, {months}...")
     model.fit(known, steps)
     return trained_to
 

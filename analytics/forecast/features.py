@@ -8,7 +8,6 @@ from scipy.spatial import KDTree
 
 from conflictgis.analytics.forecast.panel import Array, Panel
 
-HISTORY_MONTHS = 12  # the first origin has this many months behind it
 NEVER_MONTHS = 240
 
 
@@ -52,30 +51,39 @@ def neighbour_sum(panel: Panel, series: Array, cells_away: float) -> Array:
     return np.asarray((sparse.csr_array(series[:, senders]) @ links).toarray())
 
 
+def usual_toll(panel: Panel) -> Array:
+    """The ln(1 + deaths) of recent violent months, drawn towards 2 by about one such month."""
+    happened = (panel.deaths > 0).astype(np.float32)
+    return np.asarray((decay(panel.log_deaths, 9) + 0.08 * 2) / (decay(happened, 9) + 0.08))
+
+
 def each_feature(panel: Panel) -> Iterator[Array]:
-    """(month, cell) arrays, made one at a time to spare memory. The grid variables come last."""
+    """(month, cell) arrays, made one at a time to spare memory. The usual toll is first, and grid variables last."""
     level = panel.log_deaths
     happened = (panel.deaths > 0).astype(np.float32)
     events = np.log1p(panel.events)
+    yield usual_toll(panel)
     yield from (level, lag(level, 1), lag(level, 2), year_mean(level), months_since(happened), events)
     for half_life in (1.5, 4, 12, 48):
         yield from (decay(level, half_life), decay(happened, half_life), decay(events, half_life))
-    yield decay(neighbour_sum(panel, events, 1.5), 4)
     for half_life in (4, 24):  # how deadly the violent months were
         yield decay(level, half_life) / (decay(happened, half_life) + 1e-3)
-    for cells_away in (1.5, 3, 8):
-        around = neighbour_sum(panel, happened, cells_away)
-        yield from (decay(around, 1.5), decay(around, 6), decay(around, 36))
-        yield decay(neighbour_sum(panel, level, cells_away), 6) / (decay(around, 6) + 1e-3)
-    for deaths in panel.other_deaths.values():
-        other = (deaths > 0).astype(np.float32)
-        yield from (decay(other, 3), decay(other, 24), decay(neighbour_sum(panel, other, 1.5), 6))
+    others = [(deaths > 0).astype(np.float32) for deaths in panel.other_deaths.values()]
+    for other in others:
+        yield from (decay(other, 3), decay(other, 24))
+    if panel.is_grid:
+        yield decay(neighbour_sum(panel, events, 1.5), 4)
+        yield from (decay(neighbour_sum(panel, other, 1.5), 6) for other in others)
+        for cells_away in (1.5, 3, 8):
+            around = neighbour_sum(panel, happened, cells_away)
+            yield from (decay(around, 1.5), decay(around, 6), decay(around, 36))
+            yield decay(neighbour_sum(panel, level, cells_away), 6) / (decay(around, 6) + 1e-3)
     yield from panel.variables.values()
 
 
 def feature_rows(panel: Panel, months: Array, cells: Array) -> Array:
     """(row, feature) for pairs of positions in the panel."""
-    positions = months * len(panel.gids) + cells
+    positions = months * len(panel.unit_ids) + cells
     return np.column_stack([feature.take(positions) for feature in each_feature(panel)]).astype(np.float32)
 
 

@@ -11,6 +11,8 @@ from sklearn.preprocessing import StandardScaler
 
 from conflictgis.analytics.forecast.panel import Array
 
+USUAL_TOLL = 1  # the column, after the step
+LEAST_PEACEFUL_ROWS = 30
 TREES = {
     "max_iter": 60,
     "learning_rate": 0.05,
@@ -24,27 +26,35 @@ TREES = {
 
 
 class Hurdle:
-    """The first `n_linear` columns are never negative or missing. The others are for the trees alone."""
+    """The first `n_linear` columns are never negative or missing. The others are for the trees alone.
 
-    def __init__(self, n_linear: int, seed: int) -> None:
+    Sizes are learnt as departures from the place's usual toll, so a war deadlier than any in training stays so.
+    """
+
+    def __init__(self, n_linear: int, size_penalty: float, seed: int) -> None:
         self.n_linear = n_linear
         self.scaler = StandardScaler()
         self.linear_odds = LogisticRegression(C=0.01, solver="newton-cholesky")
-        self.linear_size = Ridge(alpha=300)
+        self.linear_size = Ridge(alpha=size_penalty)
         self.tree_odds = HistGradientBoostingClassifier(**TREES, random_state=seed)
         self.tree_size = HistGradientBoostingRegressor(**TREES, random_state=seed)
 
     def fit(self, rows: Array, log_deaths: Array, weights: Array) -> "Hurdle":
         happened = log_deaths > 0
         scaled = self.scaler.fit_transform(self._with_logs(rows))
-        pilot = self.linear_odds.fit(scaled, happened, weights).predict_proba(scaled)[:, 1]
-        # Weighted by the pilot's surprise, a classifier learns what to add to the pilot's log odds
-        # (Fithian and Hastie 2014, local case-control sampling).
-        self.tree_odds.fit(rows, happened, weights * np.abs(happened - pilot))
+        # A country at war may have had no month of peace to tell its odds from.
+        self.fixed_odds = None
+        if np.count_nonzero(~happened) < LEAST_PEACEFUL_ROWS:
+            self.fixed_odds = np.log((weights @ happened + 1) / (weights @ ~happened + 1))
+        else:
+            pilot = self.linear_odds.fit(scaled, happened, weights).predict_proba(scaled)[:, 1]
+            # Weighted by the pilot's surprise, a classifier learns what to add to the pilot's log odds
+            # (Fithian and Hastie 2014, local case-control sampling).
+            self.tree_odds.fit(rows, happened, weights * np.abs(happened - pilot))
         rows, scaled, sizes, weights = (part[happened] for part in (rows, scaled, log_deaths, weights))
-        self.tree_size.fit(
-            rows, sizes - self.linear_size.fit(scaled, sizes, weights).predict(scaled), weights
-        )
+        departures = sizes - rows[:, USUAL_TOLL]
+        linear = self.linear_size.fit(scaled, departures, weights).predict(scaled)
+        self.tree_size.fit(rows, departures - linear, weights)
         # After a massacre the linear part overshoots, which is costly once logarithms become deaths.
         self.size_limits = sizes.min(), max(sizes.min(), np.quantile(self._size(rows, scaled), 0.99))
         return self
@@ -52,11 +62,18 @@ class Hurdle:
     def predict(self, rows: Array) -> Array:
         """(2, row): the probability of any death, and the expected ln(1 + deaths) if there is one."""
         scaled = self.scaler.transform(self._with_logs(rows))
-        log_odds = self.linear_odds.decision_function(scaled) + self.tree_odds.decision_function(rows)
-        return np.array([expit(log_odds), self._size(rows, scaled).clip(*self.size_limits)])
+        if self.fixed_odds is None:
+            log_odds = self.linear_odds.decision_function(scaled) + self.tree_odds.decision_function(rows)
+        else:
+            log_odds = np.full(len(rows), self.fixed_odds)
+        least, most = self.size_limits
+        size = self._size(rows, scaled).clip(least, np.maximum(most, rows[:, USUAL_TOLL]))
+        return np.array([expit(log_odds), size])
 
     def _size(self, rows: Array, scaled: Array) -> Array:
-        return np.asarray(self.linear_size.predict(scaled) + self.tree_size.predict(rows))
+        return np.asarray(
+            rows[:, USUAL_TOLL] + self.linear_size.predict(scaled) + self.tree_size.predict(rows)
+        )
 
     def _with_logs(self, rows: Array) -> Array:
         linear = rows[:, : self.n_linear]

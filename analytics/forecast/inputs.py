@@ -1,5 +1,6 @@
 """Reading a panel from the database."""
 
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -36,9 +37,17 @@ def last_complete_month(connection: Connection, options: ForecastOptions) -> int
     today = date.today()
     gids = choose_cells(connection, options.source, options.cells, today)
     spans = _complete_months(connection, options.source, gids, today)
-    # An extract is taken to cover whole years, though its events may stop earlier or its last year be unfinished.
-    query = "SELECT max(date_end) FROM conflict.selected_locations(%s)"
-    return min(spans[-1][1], month_id(scalar(connection, query, [options.source])), month_id(today) - 1)
+    return min(spans[-1][1], last_month_with_events(connection, options))
+
+
+def last_month_with_events(connection: Connection, options: ForecastOptions) -> int:
+    """Coverage may run on to the year's end, past the last event and past today."""
+    last_event = scalar(
+        connection, "SELECT max(date_end) FROM conflict.selected_locations(%s)", [options.source]
+    )
+    if last_event is None:
+        raise UsageError(f"{options.source} has no event to learn from.")
+    return min(month_id(last_event), month_id(date.today()) - 1)
 
 
 def read_panel(connection: Connection, options: ForecastOptions, first_origin: int, last_month: int) -> Panel:
@@ -56,28 +65,27 @@ def read_panel(connection: Connection, options: ForecastOptions, first_origin: i
     # By the end date, since splitting would tell a month of deaths that were counted only later.
     rows = read_frame(
         connection,
-        """SELECT * FROM conflict.priogrid_month(%s, %s, %s, dates => 'end', places => %s)""",
+        """SELECT gid AS unit_id, * FROM conflict.priogrid_month(%s, %s, %s, dates => 'end', places => %s)""",
         [options.source, first_day(months.start), last_day(last_month), options.places],
     )
-    rows = rows[rows["gid"].isin(gids)]
+    variables = _read_variables(connection, options, gids, months, first_origin)
+    return replace(panel_of(rows, gids, months, options), variables=variables)
+
+
+def panel_of(rows: pd.DataFrame, unit_ids: Array, months: range, options: ForecastOptions) -> Panel:
+    """From rows of conflict.panel. Deaths that were spread over areas are rounded to whole ones."""
+    rows = rows[rows["unit_id"].isin(unit_ids)]
+    places = rows["month_id"].to_numpy(int) - months.start, unit_ids.searchsorted(rows["unit_id"])
 
     def series(column: str) -> Array:
-        values = np.zeros((len(months), len(gids)), np.float32)
-        values[rows["month_id"].to_numpy(int) - months.start, gids.searchsorted(rows["gid"])] = rows[
-            column
-        ].fillna(0)
-        return values
+        values = np.zeros((len(months), len(unit_ids)), np.float32)
+        values[places] = rows[column].fillna(0)
+        return values.round() if options.places == "spread" else values
 
     suffix = VIOLENCE[str(options.violence)]
     others = {name: other for name, other in VIOLENCE.items() if suffix and other not in ("", suffix)}
-    return Panel(
-        gids,
-        months.start,
-        series(f"deaths{suffix}"),
-        series(f"events{suffix}"),
-        {name: series(f"deaths{other}") for name, other in others.items()},
-        _read_variables(connection, options, gids, months, first_origin),
-    )
+    other_deaths = {name: series(f"deaths{other}") for name, other in others.items()}
+    return Panel(unit_ids, months.start, series(f"deaths{suffix}"), series(f"events{suffix}"), other_deaths)
 
 
 def _complete_months(

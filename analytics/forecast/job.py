@@ -1,5 +1,6 @@
 """The forecast job: read panels, run the experiment, write the results."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -10,11 +11,12 @@ from conflictgis.analytics.forecast.blocks import choose_blocks
 from conflictgis.analytics.forecast.experiment import Forecasts, Say
 from conflictgis.analytics.forecast.months import label
 from conflictgis.analytics.forecast.options import ForecastOptions
-from conflictgis.analytics.forecast.panel import Panel
+from conflictgis.analytics.forecast.panel import Array, Panel
 from conflictgis.analytics.forecast.prediction import Model
 from conflictgis.analytics.forecast.report import build_report
 from conflictgis.analytics.forecast.result import ForecastResult
 from conflictgis.analytics.forecast.store import write_forecasts
+from conflictgis.analytics.forecast.totals import Totals
 from conflictgis.analytics.results import write_estimates, write_scores
 from conflictgis.analytics.runner import Method, Snapshot, run_method
 from conflictgis.db.connection import Connection
@@ -29,6 +31,8 @@ class Task:
     panel: Panel
     origins: range
     months: range
+    asked: Array | None = None  # the positions of the units to forecast, where more are learnt from
+    left_out: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,11 @@ def _fit(model: Model, work: _Work, say: Say) -> ForecastResult:
         forecasts = _forecast(model, future, options, say, reusable.trained_to if reusable else None)
     explanations = experiment.explain(model, forecasts, blocks)
     notes = _notes(options, tested or forecasts)
+    if main.left_out:
+        names = ", ".join(main.left_out[:10]) + (" and others" if len(main.left_out) > 10 else "")
+        notes.append(
+            f"{len(main.left_out):,} left out, for lack of an unbroken record that the source covers: {names}."
+        )
     return ForecastResult(work.run_id, options, forecasts, tested, scores, explanations, notes)
 
 
@@ -96,17 +105,23 @@ def _read_tasks(connection: Connection, options: ForecastOptions) -> tuple[Task 
     """The months to score, and the months to forecast from one origin."""
     steps = options.step_range
 
+    totals = None if options.unit == "priogrid" else Totals(connection, options)
+
+    def task(origins: range, months: range, last_month: int) -> Task:
+        if totals is None:
+            return Task(inputs.read_panel(connection, options, origins[0], last_month), origins, months)
+        panel, asked, left_out = totals.read(origins[0], last_month)
+        return Task(panel, origins, months, asked, left_out)
+
     def test_of(months: range) -> Task:
-        origins = experiment.origins_for(months, steps)
-        return Task(inputs.read_panel(connection, options, origins[0], months[-1]), origins, months)
+        return task(experiment.origins_for(months, steps), months, months[-1])
 
     if months := options.backtest_months:
         return test_of(months), None
     origin = options.origin_month
     if origin is None:
-        origin = inputs.last_complete_month(connection, options)
-    panel = inputs.read_panel(connection, options, origin, origin)
-    future = Task(panel, range(origin, origin + 1), range(origin + steps.start, origin + steps.stop))
+        origin = totals.last_complete_month() if totals else inputs.last_complete_month(connection, options)
+    future = task(range(origin, origin + 1), range(origin + steps.start, origin + steps.stop), origin)
     if not options.track_record:
         return None, future
     try:
@@ -121,8 +136,10 @@ def _forecast(
 ) -> Forecasts:
     if trained_to is None:
         trained_to = experiment.train(model, task.panel, task.origins[0], options, say)
-    prediction = model.predict(task.panel, task.origins)
-    return Forecasts(task.panel, task.origins, options.step_range, task.months, trained_to, prediction)
+    panel, prediction = task.panel, model.predict(task.panel, task.origins)
+    if task.asked is not None:
+        panel, prediction = panel.only(task.asked), prediction.only(task.asked)
+    return Forecasts(panel, task.origins, options.step_range, task.months, trained_to, prediction)
 
 
 def _notes(options: ForecastOptions, forecasts: Forecasts) -> list[str]:

@@ -1,4 +1,4 @@
-"""Scores, each from its formula. Lower is better, except for average precision.
+"""Scores, each from its formula. Lower is better, except for average precision and coverage.
 
 Each gives one value per case. `draws` is (case, draw).
 """
@@ -50,6 +50,11 @@ def interval_score(observed: Array, draws: Array, level: float = 0.9) -> Array:
     alpha = 1 - level
     low, high = np.quantile(draws, [alpha / 2, 1 - alpha / 2], axis=1)
     return np.asarray(high - low + 2 / alpha * np.abs(observed - np.clip(observed, low, high)))
+
+
+def is_in_interval(observed: Array, draws: Array, level: float = 0.9) -> Array:
+    low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=1)
+    return np.asarray((low <= observed) & (observed <= high))
 
 
 def ignorance(observed: Array, draws: Array, as_if_draws: int | None = 1000) -> Array:

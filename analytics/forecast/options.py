@@ -13,6 +13,7 @@ from conflictgis.periods import first_and_last_day, span
 # Each kind of violence and the suffix of its columns in conflict.priogrid_month.
 VIOLENCE = {"state-based": "_sb", "non-state": "_ns", "one-sided": "_os", "all": ""}
 MAX_STEP = 36
+USUAL_PLACES = {"priogrid": "precise", "country": "all"}
 PAPER_FIRST_MONTH, PAPER_TRAINED_TO = month_id(date(1990, 1, 1)), month_id(date(2013, 12, 1))
 
 
@@ -32,7 +33,8 @@ class ForecastOptions:
     source: str = "ged"
     violence: str | None = None  # state-based for GED, else all that is selected
     cells: CellChoice = field(default_factory=CellChoice)
-    places: str = "precise"
+    unit: str = "priogrid"  # or country, or a layer
+    places: str | None = None  # for a layer, spread if it has a level
     variables: list[str] = field(default_factory=list)  # the paper's, where loaded
     backtest: str | None = None
     origin: str | None = None
@@ -43,7 +45,7 @@ class ForecastOptions:
     updates: int | None = None
     occlusion: bool = False
     blocks: list[int] = field(default_factory=list)
-    draws: int = 100
+    draws: int = 300
     track_record: bool = True
     forest: bool = True
     seed: int = 0
@@ -77,7 +79,8 @@ class ForecastOptions:
             violence=self.violence or ("state-based" if self.source == "ged" else None),
             model=self.model or ("convlstm" if self.is_paper else "trees"),
             steps=self.steps or ("2-7" if self.is_paper else "1-7"),
-            places="views2020" if self.is_paper and self.places == "precise" else self.places,
+            places=self.places or ("views2020" if self.is_paper else USUAL_PLACES.get(self.unit)),
+            forest=self.forest and self.unit == "priogrid",
             occlusion=self.occlusion or bool(self.blocks),
         )
         options._check()
@@ -99,7 +102,18 @@ class ForecastOptions:
                 sum(map(bool, (cells.file, cells.box, cells.countries, cells.layer))) > 1,
                 "Choose cells in one way: --cells, --box, --country or --layer.",
             ),
-            (cells.areas and not cells.layer, "--area names areas of a layer. Give --layer too."),
+            (
+                cells.areas and not cells.layer and self.unit in USUAL_PLACES,
+                "--area names areas of a layer. Give --layer, or the layer as --unit.",
+            ),
+            (self.unit == "h3", "--unit takes priogrid, country or a layer."),
+            (
+                self.unit != "priogrid"
+                and (cells.file or cells.box or cells.layer or self.variables or self.model == "convlstm"),
+                "--cells, --box, --layer, --variable and the ConvLSTM belong to grid cells. With --unit, choose by "
+                "--country or --area.",
+            ),
+            (cells.areas and cells.countries, "Choose by --country or by --area, not both."),
             (
                 self.backtest and self.origin,
                 "--backtest scores the past and --origin forecasts from one month. Give one of them.",

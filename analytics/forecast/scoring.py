@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from conflictgis.analytics.forecast import metrics
+from conflictgis.analytics.forecast.features import months_since
 from conflictgis.analytics.forecast.panel import Array, Panel
 from conflictgis.analytics.forecast.prediction import Draws, Prediction
 
@@ -30,6 +31,7 @@ def score(
 ) -> pd.DataFrame:
     """Rows of metric, subset, step, value and n over the target `months`. A missing step is the mean of steps."""
     rows = []
+    was_violent = months_since(panel.deaths > 0) < 12
     for position, step in enumerate(steps):
         chosen = [origins.index(month - step) for month in months]
         targets = np.array(months) - panel.first_month
@@ -40,13 +42,24 @@ def score(
         found.append(
             ("average_precision", "all", metrics.average_precision(deaths > 0, ranking), deaths.size)
         )
+        if prediction.deaths is not None:
+            found.append(
+                ("expected_deaths", "all", prediction.deaths[chosen, position].sum(dtype=float), deaths.size)
+            )
+            found.append(("observed_deaths", "all", deaths.sum(dtype=float), deaths.size))
         if prediction.draws is not None:
             by_month = [
                 _score_draws(d, prediction.draws(o, position)) for d, o in zip(deaths, chosen, strict=True)
             ]
-            means = np.mean(by_month, axis=0)
+            *values, is_held = np.stack(by_month, axis=1)
+            found += [(name, "all", v.mean(), v.size) for name, v in zip(DRAW_METRICS, values, strict=True)]
+            subsets = {
+                "all": deaths >= 0,
+                "recent_violence": was_violent[targets - step],
+                "violent": deaths > 0,
+            }
             found += [
-                (name, "all", mean, deaths.size) for name, mean in zip(DRAW_METRICS, means, strict=True)
+                ("coverage", name, is_held[s].mean(), s.sum()) for name, s in subsets.items() if s.any()
             ]
         rows += [(*row, step) for row in found]
     by_step = pd.DataFrame(rows, columns=["metric", "subset", "value", "n", "step"])
@@ -62,11 +75,15 @@ def _score_changes(observed: Array, forecast: Array) -> Iterator[tuple[str, str,
                 yield name, subset, metric(*cases).mean(dtype=float), cases[0].size
 
 
-def _score_draws(deaths: Array, draws: Draws) -> list[float]:
-    # A cell that draws only zeros scores the same with a single one.
-    rest = np.delete(deaths, draws.cells)
-    parts = [(deaths[draws.cells], draws.deaths), (rest, np.zeros((len(rest), 1)))]
-    return [
-        sum(metric(*part).sum() for part in parts if len(part[0])) / len(deaths)
-        for metric in DRAW_METRICS.values()
-    ]
+def _score_draws(deaths: Array, draws: Draws) -> Array:
+    """(metric, unit), with whether the interval held as the last metric."""
+    each = [*DRAW_METRICS.values(), metrics.is_in_interval]
+    # A unit that draws only zeros scores the same with a single one, and alike wherever nobody died.
+    scores = np.array([metric(np.zeros(1), np.zeros((1, 1))) for metric in each], float).repeat(
+        len(deaths), 1
+    )
+    surprises = np.setdiff1d(np.flatnonzero(deaths), draws.cells)
+    for cells, values in ((draws.cells, draws.deaths), (surprises, np.zeros((len(surprises), 1)))):
+        if len(cells):
+            scores[:, cells] = [metric(deaths[cells], values) for metric in each]
+    return scores

@@ -18,11 +18,13 @@ def write_forecasts(
 ) -> None:
     panel, prediction = forecasts.panel, forecasts.prediction
     connection.execute(
-        """INSERT INTO conflict_store.forecast_fit (run_id, model, source, violence, is_backtest, trained_to, gids)
-           VALUES (%s, %s, %s, %s, %s, %s, %s)""",
+        """INSERT INTO conflict_store.forecast_fit
+               (run_id, model, source, violence, is_backtest, trained_to, unit, unit_ids, codes, names)
+           VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)""",
         [
             *(run_id, options.model, options.source, options.violence, options.backtest is not None),
-            *(first_day(forecasts.trained_to), panel.gids.tolist()),
+            *(first_day(forecasts.trained_to), panel.unit, panel.unit_ids.tolist()),
+            *((None, None) if panel.labels is None else panel.labels.T.tolist()),
         ],
     )
     for month, step, *position in forecasts.each():
@@ -35,8 +37,10 @@ def write_forecasts(
             columns["observed_deaths"] = panel.deaths[month - panel.first_month]
         if prediction.probability is not None:
             columns["probability"] = prediction.probability[origin, at_step]
+        if prediction.deaths is not None:
+            columns["deaths_mean"] = prediction.deaths[origin, at_step]
         if prediction.draws is not None:
-            columns |= summarise(prediction.draws(origin, at_step), len(panel.gids))
+            columns |= summarise(prediction.draws(origin, at_step), len(panel.unit_ids))
         row = {"run_id": run_id, "month_id": month, "step": step}
         texts = {name: _array_literal(values) for name, values in columns.items()}
         write_rows(connection, "conflict_store.forecast_month", pa.Table.from_pylist([row | texts]))
@@ -46,11 +50,10 @@ def write_forecasts(
 
 
 def summarise(draws: Draws, n_cells: int) -> dict[str, Array]:
-    summaries = np.zeros((4, n_cells), np.float32)
+    summaries = np.zeros((3, n_cells), np.float32)
     if len(draws.cells):
-        summaries[0, draws.cells] = draws.deaths.mean(axis=1)
-        summaries[1:, draws.cells] = np.quantile(draws.deaths, [0.05, 0.5, 0.95], axis=1)
-    return dict(zip(("deaths_mean", "deaths_low", "deaths_median", "deaths_high"), summaries, strict=True))
+        summaries[:, draws.cells] = np.quantile(draws.deaths, [0.05, 0.5, 0.95], axis=1)
+    return dict(zip(("deaths_low", "deaths_median", "deaths_high"), summaries, strict=True))
 
 
 def _array_literal(values: Array) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from conflictgis.analytics.forecast.coupling import coupled
 from conflictgis.analytics.forecast.experiment import Forecasts
 from conflictgis.analytics.forecast.months import year_of
 
@@ -40,10 +41,8 @@ def write_submission(folder: Path, forecasts: Forecasts, seed: int) -> list[Path
 
 def _month_table(forecasts: Forecasts, month: int, origin: int, step: int, seed: int) -> pa.Table:
     assert forecasts.prediction.draws is not None
-    draws, gids = forecasts.prediction.draws(origin, step), forecasts.panel.gids
-    n_draws = draws.deaths.shape[1]
-    outcome = np.zeros((len(gids), n_draws), np.int32)
-    # They come sorted, which would put every cell's worst month in the same draw.
-    outcome[draws.cells] = np.random.default_rng([seed, abs(month)]).permuted(draws.deaths, axis=1)
+    gids = forecasts.panel.unit_ids
+    outcome = coupled(forecasts.prediction.draws(origin, step), forecasts.panel, month, seed)
+    n_draws = outcome.shape[1]
     columns = np.full(outcome.size, month), gids.repeat(n_draws), np.tile(np.arange(n_draws), len(gids))
     return pa.table([*columns, outcome.ravel()], schema=SCHEMA)

@@ -131,7 +131,7 @@ class Analyses(Queries):
     def forecast(
         self, source: Events = "ged", *, report: File = None, views: File = None, **options: Any
     ) -> Result:
-        """Forecast deaths per PRIO-GRID cell and month, or back-test such forecasts."""
+        """Forecast monthly deaths per grid cell, area or country, or back-test such forecasts."""
         from conflictgis.analytics.forecast.job import run_forecast
         from conflictgis.analytics.forecast.options import CellChoice, ForecastOptions
         from conflictgis.analytics.forecast.report import summary
@@ -143,9 +143,9 @@ class Analyses(Queries):
         renamed = {"variable": "variables", "block": "blocks"}
         chosen = checked(ForecastOptions, _with_source(options, source), **renamed).settled()
         if views:
-            if chosen.backtest or chosen.model != "trees":
+            if chosen.backtest or chosen.model != "trees" or chosen.unit != "priogrid":
                 raise UsageError(
-                    "--views needs the trees' draws from one origin. Use --origin and --model trees."
+                    "--views needs the trees' draws for cells, from one origin. Use --origin and --model trees."
                 )
             Path(views).mkdir(parents=True, exist_ok=True)
         result = run_forecast(

@@ -34,13 +34,16 @@ def forecast_command(
     ] = None,
     box: Annotated[str | None, _option("W,S,E,N", "The cells in a box of degrees.")] = None,
     country: Annotated[
-        list[str] | None, _option("NAME", "A country's cells, by name, ISO letters or code. Repeatable.")
+        list[str] | None, _option("NAME", "Only this country, by name, ISO letters or code. Repeatable.")
     ] = None,
     layer: Annotated[str | None, _option("NAME", "The cells that overlap a loaded layer.")] = None,
     area: Annotated[list[str] | None, _option("CODE", "Only this area of the layer. Repeatable.")] = None,
+    unit: Annotated[
+        str, _option("NAME", "What to forecast: priogrid cells, each country, or a layer's areas.")
+    ] = "priogrid",
     places: Annotated[
-        str, _option("RULE", "Which locations count: precise, views, views2020 or all.")
-    ] = "precise",
+        str | None, _option("RULE", "precise (for cells), spread (for admin areas), views, views2020 or all.")
+    ] = None,
     variable: Annotated[
         list[str] | None, _option("NAME", "A grid variable. Repeatable. Default: the paper's, where loaded.")
     ] = None,
@@ -56,7 +59,7 @@ def forecast_command(
     block: Annotated[
         list[int] | None, _option("GID", "South-west cell of a 5 by 5 block to occlude. Repeatable.")
     ] = None,
-    draws: Annotated[int, _option("N", "Draws of deaths per cell and month.")] = 100,
+    draws: Annotated[int, _option("N", "Draws of deaths per place and month.")] = 300,
     track_record: Annotated[bool, typer.Option(help="Score the 12 months up to a forecast's origin.")] = True,
     forest: Annotated[
         bool, typer.Option(help="Score the VIEWS random forest, the one slow baseline.")
@@ -67,7 +70,8 @@ def forecast_command(
     source: str = "ged",
     db: Database = None,
 ) -> None:
-    """Forecast deaths per PRIO-GRID cell and month, or back-test such forecasts."""
+    """Forecast monthly deaths per grid cell, area or country, or back-test such forecasts."""
     options = keywords(locals())
     with connect(db) as database:
-        print_result(database.forecast(**options), "conflict.forecast and conflict.score")
+        view = "forecast" if unit == "priogrid" else "forecast_unit"
+        print_result(database.forecast(**options), f"conflict.{view} and conflict.score")

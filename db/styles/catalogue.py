@@ -99,7 +99,7 @@ STYLES = {
     "area": Style(Single(Fill(BORDER, 0, BORDER)), "coalesce(name, code)", PERIOD),
     "suspect_location": Style(Single(Marker("#cc00aa", 0.8, shape="triangle", size_mm=3)), "reason"),
     # Nearly every cell is forecast to be calm, and leaving those out keeps the map beneath in view.
-    "forecast": Style(Ranges("exp(log_deaths) - 1", (0.5, 2, 10, 50), HEAT, floor=0.1), "gid", PERIOD),
+    "forecast": Style(Ranges("deaths_mean", (0.5, 2, 10, 50), HEAT, floor=0.1), "gid", PERIOD),
     "validation_area": Style(
         Categories(
             "if(is_default, reported_by, NULL)",

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Annotated
 
-from sqlalchemy import REAL, ForeignKey, Integer
+from sqlalchemy import REAL, BigInteger, ForeignKey, Integer, Text
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.orm import Mapped, mapped_column
 
@@ -23,11 +23,14 @@ class ForecastFit(Base):
     violence: Mapped[str]
     is_backtest: Mapped[bool]
     trained_to: Mapped[date]
-    gids: Mapped[list[int]] = mapped_column(ARRAY(Integer))
+    unit_ids: Mapped[list[int]] = mapped_column(ARRAY(BigInteger))
+    unit: Mapped[str] = mapped_column(server_default="priogrid")
+    codes: Mapped[list[str] | None] = mapped_column(ARRAY(Text))
+    names: Mapped[list[str] | None] = mapped_column(ARRAY(Text))
 
 
 class ForecastMonth(Base):
-    """Each array follows the order of its fit's `gids`."""
+    """Each array follows the order of its fit's `unit_ids`."""
 
     __tablename__ = "forecast_month"
     __table_args__ = ({"schema": STORE},)

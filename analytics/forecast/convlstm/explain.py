@@ -34,7 +34,7 @@ def occlusion(model: ConvLstmModel, panel: Panel, blocks: dict[int, Sequence[int
     The input is overwritten inside all blocks, or everywhere else. A low correlation marks an input that matters.
     """
     windows = model.windows(panel)
-    members = {corner: np.isin(panel.gids, gids) for corner, gids in blocks.items()}
+    members = {corner: np.isin(panel.unit_ids, gids) for corner, gids in blocks.items()}
     is_inside = np.any(list(members.values()), axis=0)
 
     def changes(seen: Windows) -> np.ndarray:

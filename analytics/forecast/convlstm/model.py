@@ -12,6 +12,7 @@ from conflictgis.analytics.forecast.convlstm.design import PAPER_STEPS, Schedule
 from conflictgis.analytics.forecast.convlstm.network import Network
 from conflictgis.analytics.forecast.convlstm.training import Trainer, as_tensor
 from conflictgis.analytics.forecast.convlstm.windows import Windows, channels_of, measure_scales
+from conflictgis.analytics.forecast.features import decay
 from conflictgis.analytics.forecast.panel import Array, Panel
 from conflictgis.analytics.forecast.prediction import Prediction
 
@@ -47,7 +48,13 @@ class ConvLstmModel:
 
     def predict(self, panel: Panel, origins: Sequence[int]) -> Prediction:
         windows = self.windows(panel)
-        return Prediction(np.stack([self.log_deaths(windows, origin) for origin in origins]))
+        log_deaths = np.stack([self.log_deaths(windows, origin) for origin in origins])
+        # A mean of logarithms says nothing of the tail, so it is scaled by the deaths per unit of it of late.
+        deaths, logs = (
+            decay(series.sum(axis=1, keepdims=True), 12) for series in (panel.deaths, panel.log_deaths)
+        )
+        scale = (deaths / logs.clip(min=1e-4)).clip(min=1)[np.subtract(origins, panel.first_month), None]
+        return Prediction(log_deaths, deaths=log_deaths.clip(min=0) * scale)
 
     def windows(self, panel: Panel) -> Windows:
         panel = replace(panel, variables={name: panel.variables[name] for name in self.variables})
@@ -76,6 +83,6 @@ class ConvLstmModel:
             list(windows.channels),
         )
         digest = hashlib.sha256(repr(settings).encode())
-        for array in (panel.gids, *windows.channels.values()):
+        for array in (panel.unit_ids, *windows.channels.values()):
             digest.update(np.ascontiguousarray(array, np.float32).data)
         return self.checkpoints / f"convlstm-{digest.hexdigest()[:16]}.pt"

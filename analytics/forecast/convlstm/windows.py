@@ -47,7 +47,7 @@ def channels_of(panel: Panel, variant: str, scales: Scales | None) -> dict[str, 
 class Windows:
     def __init__(self, panel: Panel, channels: dict[str, Array]) -> None:
         self.panel, self.channels = panel, channels
-        self.is_cell = panel.raster.paint(np.ones(len(panel.gids)))
+        self.is_cell = panel.raster.paint(np.ones(len(panel.unit_ids)))
 
     def whole(self, origin: int) -> Crop:
         rows, columns = self.panel.raster.shape

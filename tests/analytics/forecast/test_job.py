@@ -45,15 +45,25 @@ def test_the_command_forecasts_from_the_last_complete_month(loaded, cli, tmp_pat
     change = layer["log_deaths"] - np.tile(PANEL.log_deaths[-1], 2)
     assert layer["log_change"].tolist() == pytest.approx(change.tolist(), abs=1e-5)
     models = {model for (model,) in rows_of(loaded, "SELECT model FROM conflict.score WHERE metric = 'mse'")}
-    assert models == {"trees", "no_change", "all_stops", "mean12", "conflictology", "views_forest"}
+    assert models == {
+        "trees",
+        "decayed_mean",
+        "conflictology36",
+        "no_change",
+        "all_stops",
+        "mean12",
+        "conflictology",
+        "views_forest",
+    }
 
     draws = pd.read_parquet(views / "pgm/window=Y2018/conflictgis.parquet")
     assert list(draws) == ["month_id", "priogrid_gid", "draw", "outcome"] and set(draws.dtypes) == {
         np.dtype("int32")
     }
     assert len(draws) == 2 * 64 * 20 and set(draws["month_id"]) == {457, 458}
-    means = draws.groupby(["month_id", "priogrid_gid"])["outcome"].mean()
-    assert means.tolist() == pytest.approx(layer["deaths_mean"].tolist()) and means.max() > 1
+    medians = draws.groupby(["month_id", "priogrid_gid"])["outcome"].median()
+    assert medians.tolist() == pytest.approx(layer["deaths_median"].tolist()) and medians.max() > 1
+    assert draws["outcome"].sum() / 20 == pytest.approx(layer["deaths_mean"].sum(), rel=0.1)
     assert (views / "submission_details.yml").exists()
 
 
