@@ -47,7 +47,7 @@ def _finding(result: ForecastResult) -> str:
     """The model beside the best baseline, and whether its totals and intervals held."""
     if not result.tested:
         return "It was not tested here, so its skill is unknown."
-    model, means = result.options.model, result.scores[result.scores["step"].isna()]
+    model, means = str(result.options.model), result.scores[result.scores["step"].isna()]
     values = means.set_index(["metric", "subset", "model"])["value"].sort_index()
     gains = []
     for metric, words in (("mse", "squared error"), ("crps", "error in deaths (CRPS)")):

@@ -63,7 +63,7 @@ def _store_regressions(connection: Connection, run_id: int, regressions: Regress
         {
             "model": "negative_binomial",
             "metric": "no_spillover_change",
-            **regressions.counterfactual.to_dict(),
+            **dict(regressions.counterfactual),
         }
     )
     write_scores(connection, run_id, rows, n=len(regressions.deaths))

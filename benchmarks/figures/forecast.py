@@ -15,7 +15,7 @@ from conflictgis.db.connection import connect
 
 CELLS = "forecast/africa_10677.csv"
 SPANS = ("2011-2013", "2014-2016", "2017-2019")
-LAYERS = {"somalia_regions": ("SOM_adm1", "SOM"), "nigeria_states": ("NGA_adm1", "NGA")}
+LAYERS = {"somalia_regions": 1, "somalia_districts": 2}
 SCORES = """SELECT metric, subset, model, value, n FROM conflict.score
             WHERE run_id = conflict.latest_run('forecast') AND step IS NULL"""
 
@@ -32,9 +32,9 @@ def figures(bench: Bench) -> dict[str, Any]:
     found["mse_share_under_mean12"] = 1 - found["mse"] / found["mse_mean12"]
     found["crps_share_under_conflictology"] = 1 - found["crps"] / found["crps_conflictology"]
     found |= over_spans([*(backtest(bench, url, span, *cells, "--no-forest") for span in SPANS[:-1]), latest])
-    for layer, (file, country) in LAYERS.items():
-        path = bench.data / f"boundaries/{file}.geojson"
-        command(url, "load", "areas", path, "--layer", layer, "--level", 1, "--in-country", country)
+    for layer, level in LAYERS.items():
+        path = bench.data / f"boundaries/SOM_adm{level}.geojson"
+        command(url, "load", "areas", path, "--layer", layer, "--level", level, "--in-country", "SOM")
     for unit in ("country", *LAYERS):
         totals = over_spans([backtest(bench, url, span, "--unit", unit) for span in SPANS])
         found |= {f"{unit}_{name}": value for name, value in totals.items()}

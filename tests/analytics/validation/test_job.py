@@ -44,6 +44,7 @@ def test_loaded_events_and_their_table_give_the_same_results(db, cli, board, tmp
     load_areas(db, path, "unplaced", LayerOptions(code="code", level=2))
     load_areas(db, path, "board", LayerOptions(code="code", level=2, in_country="Nigeria"))
     places = [{"longitude": lon, "latitude": lat} for lon, lat in zip(board.lon, board.lat, strict=True)]
+    year = {"covers_from": "2010", "covers_to": "2010"}
     nigeria = {"date_start": "2010-03-01", "country": "Nigeria", "country_id": 475}
     load_ged(
         db,
@@ -51,8 +52,9 @@ def test_loaded_events_and_their_table_give_the_same_results(db, cli, board, tmp
             ged_row(i + 1, **places[i], **nigeria, side_a="Rebels" if board.ged[i] else "Army")
             for i in range(144)
         ],
+        **year,
     )
-    load_scad(db, [scad_row(i + 1, **places[i]) for i in np.flatnonzero(board.scad)])
+    load_scad(db, [scad_row(i + 1, **places[i]) for i in np.flatnonzero(board.scad)], **year)
     years = {2008: board["pop"] ** 2, 2009: board["pop"], 2011: board["pop"] ** 3}
     yearly = [
         {"code": board.code[i], "year": year, "pop": values[i]}
