@@ -86,7 +86,9 @@ def assert_next_run_succeeds(home, config, total):
     errors = process.communicate()[1]
     assert process.returncode == 0, errors
     with open_db(home) as db:
-        assert rows_of(db, "SELECT count(*), count(is_spillover) FROM conflict.spillover") == [(total, total)]
+        assert rows_of(db, "SELECT count(*), count(is_window_complete) FROM conflict.spillover") == [
+            (total, total)
+        ]
         assert rows_of(db, "SELECT 1 FROM conflict.run WHERE outcome = 'running'") == []
         assert status.stale(db) == []
 
@@ -169,7 +171,7 @@ def test_long_reader_does_not_hold_up_a_job(db):
         load_scad(db, [scad_row(4750001)])
         load_layer(db, "admin1", {"b": SQUARE}, level=1)
         refresh(db, rebuild=True)
-        assert rows_of(reader, "SELECT count(is_spillover) FROM conflict.spillover") == [(31,)]
+        assert rows_of(reader, "SELECT count(is_window_complete) FROM conflict.spillover") == [(31,)]
 
 
 @pytest.mark.parametrize("full", ["tables", "write-ahead log"])

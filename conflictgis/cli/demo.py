@@ -14,7 +14,7 @@ RESULTS = {
         SELECT source, count(*) AS events, sum(deaths) AS deaths, min(date_start) AS first, max(date_end) AS last
         FROM conflict.event GROUP BY source ORDER BY source""",
     "Locations within 250 km and 90 days of an earlier event": """
-        SELECT source, count(*) AS locations, round(100 * avg(is_spillover::int), 1) AS percent
+        SELECT source, count(*) AS locations, round(100 * avg((is_spillover IS TRUE)::int), 1) AS percent
         FROM conflict.spillover GROUP BY source ORDER BY source""",
     "The deadliest provinces": """
         SELECT a.name, round(sum(l.deaths_share)) AS deaths

@@ -1,6 +1,5 @@
 """Exposure from one file to another."""
 
-import tempfile
 from pathlib import Path
 
 import pyarrow as pa
@@ -8,13 +7,14 @@ import pyarrow as pa
 from conflictgis.db.connection import Connection
 from conflictgis.db.query_result import QueryResult
 from conflictgis.errors import UsageError
-from conflictgis.export import citation_path
+from conflictgis.export import check_target, citation_path
 from conflictgis.export.citations import citation_text
 from conflictgis.export.formats import WRITERS
 from conflictgis.export.usage import watch
 from conflictgis.exposure.files import read_places, with_numbers
 from conflictgis.exposure.measure import Measured, measure
 from conflictgis.exposure.options import ExposureOptions, refuse_taken
+from conflictgis.files import whole_file
 
 _LONGEST_STATA_NAME = 32
 
@@ -32,8 +32,7 @@ def write_exposure(
         citation = citation_text(connection, _description(path, options), usage)
     kind, added = out.suffix.lower(), measured.columns
     labels = dict(zip(added.column_names, options.labels().values(), strict=True))
-    with tempfile.TemporaryDirectory(dir=out.parent, prefix=".export-") as folder:
-        draft = Path(folder, out.name)
+    with whole_file(out) as draft, whole_file(citation_path(out)) as citation_draft:
         if kind == path.suffix.lower() == ".dta":
             from conflictgis.exposure.stata import extend_stata
 
@@ -42,16 +41,12 @@ def write_exposure(
             own = with_numbers(file.rows, path.name) if file.is_text and kind != ".csv" else file.rows
             rows = pa.table([*own.columns, *added.columns], [*own.column_names, *added.column_names])
             WRITERS[kind](QueryResult(rows, file.shapes), draft, citation)
-        citation_path(out).write_text(citation, encoding="utf-8")
-        draft.replace(out)
+        citation_draft.write_text(citation, encoding="utf-8")
     return measured
 
 
 def _check_out(path: Path, out: Path, options: ExposureOptions, overwrite: bool) -> None:
-    if out.suffix.lower() not in WRITERS:
-        raise UsageError(f"{out.name} does not end in a known format. Use one of: {', '.join(WRITERS)}.")
-    if not out.parent.is_dir():
-        raise UsageError(f"The folder {out.parent} does not exist.")
+    check_target(out)
     if out.exists() and path.exists() and out.samefile(path):
         raise UsageError(f"{out} is the input. Give the result another name.")
     if out.exists() and not overwrite:

@@ -27,6 +27,7 @@ class Layer:
 # These join the project once a run has filled them.
 RESULTS = [
     Layer("Forecast of deaths per month", "forecast", group="Models"),
+    Layer("Hot spots", "hotspot", group="Models"),
     Layer("Under-reporting", "validation_area", "is_default", group="Models"),
     Layer(
         "Error field",

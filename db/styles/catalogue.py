@@ -75,7 +75,7 @@ STYLES = {
     ),
     "spillover": Style(
         Categories(
-            "CASE WHEN is_spillover IS NULL THEN 'stale' WHEN is_centroid THEN 'centroid' "
+            "CASE WHEN is_window_complete IS NULL THEN 'stale' WHEN is_centroid THEN 'centroid' "
             "WHEN is_spillover_located THEN 'yes' WHEN is_spillover THEN 'by centroid' "
             "WHEN is_window_complete THEN 'no' ELSE 'unknown' END",
             {
@@ -100,6 +100,18 @@ STYLES = {
     "suspect_location": Style(Single(Marker("#cc00aa", 0.8, shape="triangle", size_mm=3)), "reason"),
     # Nearly every cell is forecast to be calm, and leaving those out keeps the map beneath in view.
     "forecast": Style(Ranges("deaths_mean", (0.5, 2, 10, 50), HEAT, floor=0.1), "gid", PERIOD),
+    "hotspot": Style(
+        Categories(
+            "kind",
+            {
+                "hot": ("Hot spot", Fill("#d5451b")),
+                "cold": ("Cold spot", Fill("#0072b2")),
+                "neither": ("Neither", Fill("#f2f0eb", 0.15)),
+            },
+        ),
+        "coalesce(name, code)",
+        PERIOD,
+    ),
     "validation_area": Style(
         Categories(
             "if(is_default, reported_by, NULL)",

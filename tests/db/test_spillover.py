@@ -27,6 +27,9 @@ def brute_force(db, km, days, within):
         f"""SELECT location_id, event_id, ARRAY[longitude, latitude], date_start, is_centroid, {side}
             FROM conflict.event_location ORDER BY 1""",
     )
+    covered = """SELECT location_id FROM conflict.event_location AS l, conflict.selected_coverage(source) AS c
+                 WHERE c.gw_code = l.gw_code AND c.days @> daterange(date_start - %s, date_start)"""
+    if_none = {key: False for (key,) in rows_of(db, covered, days)}
     for key, event, point, day, is_centroid, group in rows:
         witnesses = [
             w_centroid
@@ -36,7 +39,11 @@ def brute_force(db, km, days, within):
             and 1 <= (day - w_day).days <= days
             and haversine(point, w_point) <= km + 1e-9
         ]
-        yield key, bool(witnesses), None if is_centroid else not all(witnesses)
+        yield (
+            key,
+            bool(witnesses) or if_none.get(key),
+            None if is_centroid else not all(witnesses) or if_none.get(key),
+        )
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -83,16 +90,27 @@ def test_both_limits_are_inclusive_and_the_same_day_does_not_count(db):
 
 
 def test_a_window_that_begins_before_the_coverage_is_incomplete(db):
-    load_ged(db, [ged_row(1, date_start="2020-03-30"), ged_row(2, date_start="2020-03-31")])
+    load_ged(
+        db,
+        [ged_row(1, date_start="2020-03-30"), ged_row(2, date_start="2020-03-31")],
+        covers_from=date(2020, 1, 1),
+    )
     refresh(db)
     for relation in ("conflict.spillover", "conflict.find_spillover('ged')"):
-        query = f"SELECT is_window_complete FROM {relation} ORDER BY location_id"
-        assert rows_of(db, query) == [(False,), (True,)]
+        query = f"SELECT is_window_complete, is_spillover FROM {relation} ORDER BY location_id"
+        assert rows_of(db, query) == [(False, None), (True, True)]
+    prior = "SELECT n_prior_events FROM conflict.find_prior_events('ged', days => %s) ORDER BY location_id"
+    assert rows_of(db, prior, 90) + rows_of(db, prior, 30) == [(None,), (1,), (0,), (1,)]
 
 
 def test_stored_flags_wait_for_a_refresh_and_then_equal_fresh_ones(db):
     days = {1: "2019-01-01", 2: "2019-02-01", 3: "2020-06-01", 4: "2020-08-30"}
-    load_ged(db, [ged_row(id, date_start=days[id]) for id in (1, 2, 4)], version="21.1")
+    load_ged(
+        db,
+        [ged_row(id, date_start=days[id]) for id in (1, 2, 4)],
+        version="21.1",
+        covers_from=date(2018, 1, 1),
+    )
     refresh(db)
     load_ged(db, [ged_row(3, date_start=days[3])], version="22.1")
     stored = FLAGS.format("conflict.spillover")
@@ -123,6 +141,8 @@ def test_a_bad_argument_is_an_error_and_not_an_empty_answer(db, arguments):
 )
 def test_counts_on_real_files(db, real_data, source, file, expected):
     load_events(db, source(), real_data / file)
-    counts = """SELECT count(*), count(*) - count(is_spillover_located), sum(is_spillover::int),
-                       sum(is_spillover_located::int) FROM conflict.find_spillover(%s)"""
+    counts = """SELECT count(*), count(*) FILTER (WHERE is_centroid AND is_spillover_located IS NULL),
+                       sum(is_spillover::int),
+                       sum(is_spillover_located::int)
+                FROM conflict.find_spillover(%s) JOIN conflict.event_location USING (location_id)"""
     assert rows_of(db, counts, source.name) == [expected]

@@ -72,6 +72,8 @@ def _write_other_sources(folder, events):
     points = events[["id", "longitude", "latitude", "country"]]
     points.assign(day=events["date_start"], killed=1).to_csv(folder / "attacks.csv", index=False)
     points.assign(date=events["date_start"], actor="FARC")[::2].to_csv(folder / "cinep.csv", index=False)
+    raids = points.assign(date=events["date_start"], kind=np.where(events["best"] > 2, "air", "ground"))
+    raids.assign(troops=events["id"] % 3)[::2].to_csv(folder / "raids.csv", index=False)
     log = {"Ref": events["id"], "Date": events["date_start"], "Killed": "2-3", "Victim type": "civilians"}
     points[["longitude", "latitude"]].assign(**log)[:50].to_excel(folder / "log.xlsx", index=False)
     icews = points.assign(event_date=events["date_start"], cameo_code=190, city="A", province="B")

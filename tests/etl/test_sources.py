@@ -125,7 +125,7 @@ def test_own_columns_are_named_by_options(cli, db, tmp_path):
            FROM conflict.event JOIN conflict.dyad USING (dyad_id, source) WHERE source = 'cinep' ORDER BY 1""",
     ) == [("a'; --", date(2005, 4, 25), 3, 100, "FARC"), ("b", date(2005, 4, 3), None, 100, "FARC")]
     flags = rows_of(db, "SELECT is_spillover FROM conflict.find_spillover('cinep') ORDER BY 1")
-    assert flags == [(False,), (True,)]
+    assert flags == [(True,), (None,)]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from conflictgis.schedule.config import default_text, read_config
 from tests.publisher import TOKEN
 from tests.samples import ged_row, rows_of, scad_row, write_csv, write_geojson
 
-EVENTS = "SELECT source, count(*), count(is_spillover) FROM conflict.spillover GROUP BY 1 ORDER BY 1"
+EVENTS = "SELECT source, count(*), count(is_window_complete) FROM conflict.spillover GROUP BY 1 ORDER BY 1"
 JOBS = "SELECT job, outcome FROM conflict.run ORDER BY run_id"
 
 

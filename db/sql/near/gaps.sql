@@ -24,52 +24,74 @@ BEGIN
                                         WHERE c.gw_code = coalesce(days_lacking.gw_code, 0)), '{}');
 END $$;
 
--- The gaps within km of a place and within a span of days. Other countries than its own are known from the borders.
-CREATE OR REPLACE FUNCTION conflict_store.gaps_around(
-    selection conflict_store.selection, place geometry, km float8, span daterange, own_country integer DEFAULT NULL)
-RETURNS conflict_store.gaps LANGUAGE plpgsql STABLE PARALLEL SAFE
-SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
-#variable_conflict use_variable
+-- As country_at. A place on the coast may lie just off a border that is drawn coarsely, and gets that country.
+CREATE OR REPLACE FUNCTION conflict_store.own_country(selection conflict_store.selection, place geometry, day date, km float8)
+RETURNS smallint LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    boxes CONSTANT geometry[] := conflict_store.boxes_around(place, km);
-    gaps conflict_store.gaps;
+    country smallint := conflict_store.country_at(selection, ST_PointOnSurface(place), day, km);
 BEGIN
-    own_country := coalesce(own_country, conflict_store.country_at(selection, ST_PointOnSurface(place), upper(span) - 1, km));
-    IF own_country IS NULL THEN
-        -- A place on the coast may lie just off a border that is drawn coarsely.
-        SELECT a.gw_code INTO own_country FROM conflict_store.area_piece AS piece JOIN conflict.area AS a USING (area_id)
-        WHERE ST_DWithin(piece.geom, place, 0.05) AND piece.layer = (SELECT conflict_store.borders_of(selection))
+    IF country IS NULL THEN
+        SELECT a.gw_code INTO country FROM conflict_store.area_piece AS piece JOIN conflict.area AS a USING (area_id)
+        WHERE ST_DWithin(piece.geom, place, 0.05) AND daterange(a.valid_from, a.valid_to) @> day
+          AND piece.layer = (SELECT conflict_store.borders_of(selection))
         ORDER BY ST_Distance(piece.geom, place), a.gw_code LIMIT 1;
     END IF;
-    WITH lacking AS (
-        SELECT 0 AS km, conflict_store.days_lacking(selection, own_country, span) AS days
-        UNION ALL
-        SELECT (SELECT min(ST_Distance(ST_Segmentize(geom, 0.25)::geography, place::geography, false)) / 1000
-                FROM unnest(pieces) AS geom), days
-        FROM (SELECT a.layer, array_agg(piece.geom) AS pieces,
-                     conflict_store.days_lacking(selection, a.gw_code, span * daterange(a.valid_from, a.valid_to)) AS days
-              FROM conflict_store.area_piece AS piece JOIN conflict.area AS a USING (area_id)
-              WHERE piece.geom && ANY (boxes) AND piece.layer = ANY (ARRAY(SELECT layer FROM conflict.layer WHERE level = 0))
-                AND a.gw_code IS DISTINCT FROM own_country
-              GROUP BY a.area_id) AS other
-        WHERE CASE WHEN NOT isempty(days) THEN layer = (SELECT conflict_store.borders_of(selection)) END
-    )
-    SELECT array_agg(l.km), array_agg(gap) INTO gaps FROM lacking AS l, unnest(l.days) AS gap;
+    RETURN country;
+END $$;
+
+-- The gaps in a span of days of the other countries within km of a place, as the borders have them.
+CREATE OR REPLACE FUNCTION conflict_store.gaps_abroad(
+    selection conflict_store.selection, place geometry, km float8, span daterange, own_country integer)
+RETURNS conflict_store.gaps LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+DECLARE
+    boxes CONSTANT geometry[] := conflict_store.boxes_around(place, km);
+    other record;
+    gap daterange;
+    distance float8;
+    borders text;
+    gaps conflict_store.gaps;
+BEGIN
+    FOR other IN
+        SELECT a.layer, a.gw_code, span * daterange(a.valid_from, a.valid_to) AS days, array_agg(piece.piece_id) AS piece_ids
+        FROM conflict_store.area_piece AS piece JOIN conflict.area AS a USING (area_id)
+        WHERE piece.geom && ANY (boxes) AND piece.layer = ANY (ARRAY(SELECT layer FROM conflict.layer WHERE level = 0))
+          AND a.gw_code IS DISTINCT FROM own_country
+        GROUP BY a.area_id
+    LOOP
+        FOR gap IN SELECT unnest(conflict_store.days_lacking(selection, other.gw_code, other.days)) LOOP
+            borders := coalesce(borders, conflict_store.borders_of(selection));
+            CONTINUE WHEN other.layer IS DISTINCT FROM borders;
+            SELECT min(ST_Distance(ST_Segmentize(geom, 0.25)::geography, place::geography, false)) / 1000 INTO distance
+            FROM conflict_store.area_piece WHERE piece_id = ANY (other.piece_ids);
+            gaps := ROW(gaps.km || distance, gaps.days || gap);
+        END LOOP;
+    END LOOP;
     RETURN gaps;
 END $$;
 
--- As gaps_around, for one of many sites. Where a selection covers all countries alike, the place does not matter.
+-- The gaps within km of one of many sites. The last two arguments are the days that some country lacks and those that
+-- some country has: where a selection covers all countries alike, the place does not matter.
 CREATE OR REPLACE FUNCTION conflict_store.site_gaps(
     selection conflict_store.selection, place geometry, km float8, span daterange, lacking_somewhere datemultirange,
     covered_somewhere datemultirange)
 RETURNS conflict_store.gaps LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+DECLARE
+    lacking datemultirange := lacking_somewhere;
+    country smallint;
+    gaps conflict_store.gaps;
 BEGIN
-    IF NOT lacking_somewhere && span THEN
+    IF NOT lacking && span THEN
         RETURN NULL;
-    ELSIF lacking_somewhere * covered_somewhere && span THEN
-        RETURN conflict_store.gaps_around(selection, place, km, span);
+    ELSIF lacking * covered_somewhere && span THEN
+        country := conflict_store.own_country(selection, place, upper(span) - 1, 25);
+        lacking := conflict_store.days_lacking(selection, country, span);
+        IF NOT lacking @> span THEN
+            gaps := conflict_store.gaps_abroad(selection, place, km, span, country);
+        END IF;
     END IF;
-    RETURN (SELECT ROW(array_agg(0::float8), array_agg(gap))::conflict_store.gaps FROM unnest(lacking_somewhere) AS gap);
+    RETURN (SELECT ROW(gaps.km || array_agg(0::float8), gaps.days || array_agg(gap))::conflict_store.gaps
+            FROM unnest(lacking) AS gap);
 END $$;
 
 CREATE OR REPLACE FUNCTION conflict_store.nearest_gap_km(km float8[], days daterange[], span daterange)

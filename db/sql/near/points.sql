@@ -34,12 +34,20 @@ RETURN CASE
         '%s is not a point on the globe. Give ST_Point(longitude, latitude, 4326)', left(ST_AsText(point), 40))) IS NULL
 END;
 
+-- The PRIO-GRID cells of cells_near. These loops end sooner than a query could start.
 CREATE OR REPLACE FUNCTION conflict_store.gids_near(lon float8, lat float8, km float8)
 RETURNS integer[] LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
 DECLARE
     radius CONSTANT float8 := conflict_store.radius_degrees(km);
+    reach CONSTANT float8 := conflict_store.longitude_reach(lat, radius);
+    gids integer[];
 BEGIN
-    RETURN ARRAY(SELECT cell::integer + 1 FROM conflict_store.cells_near(lon, lat, radius, 720));
+    FOR grid_row IN floor((lat + 90 - radius) * 2) .. floor((lat + 90 + radius) * 2) LOOP
+        FOR grid_col IN floor((lon + 540 - reach) * 2) .. floor((lon + 540 + reach) * 2) LOOP
+            gids := array_append(gids, grid_row * 720 + grid_col % 720 + 1);
+        END LOOP;
+    END LOOP;
+    RETURN gids;
 END $$;
 
 CREATE OR REPLACE FUNCTION conflict_store.locations_near(
@@ -151,8 +159,11 @@ BEGIN
         USING selection, lon, lat, km, first_date, last_date, max_precision, gids;
     END IF;
     IF NOT total.is_covered THEN
-        gaps := conflict_store.gaps_around(selection, point, km, daterange(first_date, last_date + 1), gw_code);
-        total.is_covered := km < conflict_store.covered_km(gaps.km, gaps.days, first_date, last_date);
+        gw_code := coalesce(gw_code, conflict_store.own_country(selection, point, on_date, km));
+        IF conflict_store.is_covered(selection, gw_code, daterange(first_date, last_date + 1)) THEN
+            gaps := conflict_store.gaps_abroad(selection, point, km, daterange(first_date, last_date + 1), gw_code);
+            total.is_covered := km < conflict_store.covered_km(gaps.km, gaps.days, first_date, last_date);
+        END IF;
     END IF;
     IF total.events = 0 THEN
         total.events := CASE WHEN total.is_covered THEN 0 END;

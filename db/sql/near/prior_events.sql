@@ -47,7 +47,7 @@ END $$;
 
 CALL conflict_store.declare_type('conflict.prior_events', 'A row of find_prior_events.', $$
     location_id bigint
-    n_prior_events integer: Other events that started within the distance, 1 day to the window earlier.
+    n_prior_events integer: Other events that started within the distance, 1 day to the window earlier. NULL in place of 0 unless is_window_complete.
     is_window_complete boolean
     nearest_location_id bigint: The nearest of their locations; of equally near ones, the latest.
     nearest_km float8: Its distance.
@@ -60,7 +60,9 @@ CREATE OR REPLACE FUNCTION conflict.find_prior_events(
     source text, km float8 DEFAULT 250, days integer DEFAULT 90, within text DEFAULT 'world',
     max_precision integer DEFAULT 7)
 RETURNS SETOF conflict.prior_events LANGUAGE sql STABLE AS $$
-    SELECT * FROM conflict_store.count_prior_events(conflict_store.selection(source), km, days, within, max_precision)
+    SELECT location_id, CASE WHEN n_prior_events > 0 OR is_window_complete THEN n_prior_events END, is_window_complete,
+           nearest_location_id, nearest_km, nearest_days, is_across_border
+    FROM conflict_store.count_prior_events(conflict_store.selection(source), km, days, within, max_precision)
     LEFT JOIN (
         SELECT DISTINCT ON (location_id) *
         FROM conflict_store.nearest_prior_events(conflict_store.selection(source), km, days, within, max_precision)

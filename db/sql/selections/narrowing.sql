@@ -33,6 +33,17 @@ RETURNS TABLE (release_id integer, name text, records regclass) LANGUAGE sql STA
     WHERE r.release_id = ANY (release_ids)
 $$;
 
+-- A query for the release_id, record_number and value of such a column, under any of its spellings.
+CREATE OR REPLACE FUNCTION conflict_store.cells_query(release_ids integer[], names text[])
+RETURNS text LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT string_agg(DISTINCT CASE
+               WHEN c.records IS NULL
+               THEN format('SELECT release_id, record_number, value FROM conflict_store.kept_value WHERE name = %L', c.name)
+               ELSE format('SELECT release_id, record_number, %I::text AS value FROM %s', c.name, c.records)
+           END, ' UNION ALL ')
+    FROM conflict_store.stored_columns(release_ids) AS c WHERE c.name = ANY (names)
+$$;
+
 -- The selected rows that have one of some values in such a column.
 CREATE OR REPLACE FUNCTION conflict_store.rows_with_values(
     selection conflict_store.selection, column_name text, wanted text[])
@@ -41,16 +52,12 @@ DECLARE
     names CONSTANT text[] := conflict_store.spellings('column', ARRAY[column_name], ARRAY(
         SELECT c.name FROM conflict_store.stored_columns(selection.release_ids) AS c));
     having_ids integer[];
-    cells text;
+    cells CONSTANT text := conflict_store.cells_query(selection.release_ids, names);
     known text[];
     row_keys int8multirange;
 BEGIN
-    SELECT array_agg(c.release_id), string_agg(DISTINCT CASE
-               WHEN c.records IS NULL
-               THEN format('SELECT release_id, record_number, value FROM conflict_store.kept_value WHERE name = %L', c.name)
-               ELSE format('SELECT release_id, record_number, %I::text AS value FROM %s', c.name, c.records)
-           END, ' UNION ALL ')
-    INTO having_ids, cells FROM conflict_store.stored_columns(selection.release_ids) AS c WHERE c.name = ANY (names);
+    SELECT array_agg(c.release_id) INTO having_ids
+    FROM conflict_store.stored_columns(selection.release_ids) AS c WHERE c.name = ANY (names);
     PERFORM conflict_store.require_of_releases(
         selection, having_ids, format('column %s. Choose other releases, or another column', names[1]));
 

@@ -2,7 +2,7 @@
 
 CALL conflict_store.declare_type('conflict.spillover_flags', 'A row of find_spillover.', $$
     location_id bigint
-    is_spillover boolean: Whether another event of the source started within the distance, 1 day to the window earlier.
+    is_spillover boolean: Whether another event of the source started within the distance, 1 day to the window earlier. NULL in place of false unless is_window_complete.
     is_spillover_located boolean: The same with centroid rows left out on both sides; NULL for a centroid row.
     is_window_complete boolean: False where part of the window lies outside the source's coverage of the country.
 $$);
@@ -100,11 +100,18 @@ BEGIN
     LEFT JOIN conflict_store.coverage_of(selection) AS covered ON covered.gw_code = s.gw_code;
 END $$;
 
+-- Finding no witness says nothing where the source did not look on every day of the window.
+CREATE OR REPLACE FUNCTION conflict_store.flag_if_known(flag boolean, is_window_complete boolean)
+RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN flag OR is_window_complete THEN flag END;
+
 CREATE OR REPLACE FUNCTION conflict.find_spillover(
     source text, km float8 DEFAULT 250, days integer DEFAULT 90, within text DEFAULT 'world',
     from_date date DEFAULT NULL, to_date date DEFAULT NULL, location_ids bigint[] DEFAULT '{-1}')
 RETURNS SETOF conflict.spillover_flags LANGUAGE sql STABLE AS $$
-    SELECT * FROM conflict_store.flag_spillover(
+    SELECT location_id, conflict_store.flag_if_known(is_spillover, is_window_complete),
+           conflict_store.flag_if_known(is_spillover_located, is_window_complete), is_window_complete
+    FROM conflict_store.flag_spillover(
         conflict_store.with_shorthand(source, location_ids => location_ids), km, days, within, from_date, to_date)
 $$;
 COMMENT ON FUNCTION conflict.find_spillover IS
@@ -121,16 +128,17 @@ WHERE c.revision > coalesce(r.revision, 0) GROUP BY c.source;
 
 CREATE OR REPLACE VIEW conflict.spillover AS
 SELECT l.location_id, l.event_id, l.source, l.region, l.date_start, l.date_end + 1 AS valid_to, l.is_centroid,
-       CASE WHEN is_fresh THEN flag.is_spillover END AS is_spillover,
-       CASE WHEN is_fresh THEN flag.is_spillover_located END AS is_spillover_located,
-       CASE WHEN is_fresh THEN conflict_store.is_window_covered(covered.days, l.date_start, 90) END AS is_window_complete,
+       CASE WHEN is_fresh THEN conflict_store.flag_if_known(flag.is_spillover, is_complete) END AS is_spillover,
+       CASE WHEN is_fresh THEN conflict_store.flag_if_known(flag.is_spillover_located, is_complete) END AS is_spillover_located,
+       CASE WHEN is_fresh THEN is_complete END AS is_window_complete,
        l.geom
 FROM conflict_store.current_location AS l
 LEFT JOIN conflict_store.spillover_flag AS flag USING (location_id)
 LEFT JOIN conflict_store.unflagged_days AS changed USING (source)
 LEFT JOIN conflict_store.covered_days AS covered
   ON covered.source = l.source AND covered.gw_code = coalesce(l.gw_code, 0),
-LATERAL (SELECT flag.location_id IS NOT NULL AND (changed.days @> l.date_start) IS NOT TRUE AS is_fresh) AS judged;
+LATERAL (SELECT flag.location_id IS NOT NULL AND (changed.days @> l.date_start) IS NOT TRUE AS is_fresh,
+                conflict_store.is_window_covered(covered.days, l.date_start, 90) AS is_complete) AS judged;
 
 CALL conflict_store.describe('conflict.spillover',
     'Every current location with its flags at 250 km and 90 days. After a load they are NULL, until the next
@@ -151,8 +159,8 @@ BEGIN
     IF changed.first_date IS NOT NULL THEN
         MERGE INTO conflict_store.spillover_flag AS old
         USING (
-            SELECT * FROM conflict.find_spillover(
-                refresh_spillover.source, from_date => changed.first_date, to_date => changed.last_date)
+            SELECT * FROM conflict_store.flag_spillover(
+                conflict_store.selection(refresh_spillover.source), 250, 90, 'world', changed.first_date, changed.last_date)
             ORDER BY location_id
         ) AS new ON old.location_id = new.location_id
         WHEN MATCHED AND (old.is_spillover, old.is_spillover_located)

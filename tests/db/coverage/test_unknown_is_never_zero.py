@@ -39,6 +39,8 @@ QUERIES = [
         FROM conflict.area_exposure('provinces', {DATES}, 'hull')""",
     f"SELECT gw_code, year, conflict.in_zone(1, geom, day, 'hull') FROM {POINTS}",
     f"SELECT gw_code, year, events, deaths FROM {POINTS}, conflict.count_events_near('ged', geom, day, 20, 30)",
+    """SELECT left(id, 3)::integer, right(id, 4)::integer, events, deaths
+       FROM conflict.exposure('ged', 'asked', km => '{20}', windows => '{-30:0}')""",
     "SELECT gw_code, year, intensity, is_at_war, is_onset FROM conflict.country_year('ged', 1000, 1)",
 ]
 
@@ -66,6 +68,9 @@ def mapped_url(new_database, tmp_path_factory):
     }
     with new_database() as url:
         with connect(url) as db:
+            db.execute(
+                f"CREATE TABLE asked AS SELECT gw_code || ' ' || year AS id, geom, day AS date FROM {POINTS}"
+            )
             borders = [(code, box(x, 0, x + 2, 4), None) for code, x in WEST_EDGES.items()]
             load_borders(db, tmp_path_factory.mktemp("borders"), borders)
             load_layer(db, "provinces", provinces, level=1)

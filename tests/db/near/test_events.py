@@ -59,7 +59,8 @@ def world(new_database):
 def test_prior_events_match_the_loop(world, source, km, days, within, max_precision):
     db, sources = world
     rows = [row for row in sources[source] if row["geo_precision"] <= max_precision]
-    query = """SELECT location_id, n_prior_events, nearest_location_id, nearest_km, nearest_days, is_across_border
+    query = """SELECT location_id, coalesce(n_prior_events, 0), nearest_location_id, nearest_km, nearest_days,
+                      is_across_border
                FROM conflict.find_prior_events(%s, %s, %s, %s, %s)"""
     found = rows_of(db, query, source, km, days, within, max_precision)
     expected = []
@@ -89,15 +90,15 @@ def test_prior_events_in_a_dense_city(db, km):
         earlier = (km_between(place, other) for then, other in zip(days, places, strict=True) if then < day)
         near = [distance for distance in earlier if distance <= km]
         expected.append((len(near), pytest.approx(min(near)) if near else None))
-    query = (
-        "SELECT n_prior_events, nearest_km FROM conflict.find_prior_events('ged', %s) ORDER BY location_id"
-    )
+    query = """SELECT coalesce(n_prior_events, 0), nearest_km
+               FROM conflict.find_prior_events('ged', %s) ORDER BY location_id"""
     assert rows_of(db, query, km) == expected
 
 
 @pytest.mark.parametrize("source", ["ged", "scad"])
 def test_a_prior_event_is_what_spillover_flags(world, source):
-    query = """SELECT bool_and((n_prior_events > 0) = is_spillover AND p.is_window_complete = s.is_window_complete)
+    query = """SELECT bool_and((n_prior_events > 0) IS NOT DISTINCT FROM is_spillover
+                               AND p.is_window_complete = s.is_window_complete)
                FROM conflict.find_prior_events(%s, 40, 20) AS p
                JOIN conflict.find_spillover(%s, 40, 20) AS s USING (location_id)"""
     assert rows_of(world[0], query, source, source) == [(True,)]

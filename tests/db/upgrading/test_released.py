@@ -59,7 +59,15 @@ CALLS = {name: f"SELECT * FROM conflict.{name}({arguments})" for name, arguments
 CALLS["agreement"] = "SELECT (conflict.agreement(deaths > 3, deaths > 5)).* FROM conflict.event"
 
 # The columns whose values a later version changes on purpose, as the changelog says. None stands for all rows.
-CHANGED = {"release": ["as_of"]}
+FLAGS = ["is_spillover", "is_spillover_located"]
+CHANGED = {
+    "area_exposure": ["people"],
+    "mean_area_exposure": ["people"],
+    "release": ["as_of"],
+    "spillover": FLAGS,
+    "find_spillover": FLAGS,
+    "find_prior_events": ["n_prior_events"],
+}
 
 RELATIONS = """
     SELECT oid::regclass::text, ARRAY(SELECT attname::text FROM pg_attribute

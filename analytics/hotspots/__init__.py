@@ -1,0 +1,1 @@
+"""Hot spots: units whose neighbourhood has more violence than chance would give it."""

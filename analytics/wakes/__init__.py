@@ -1,0 +1,1 @@
+"""Matched wake analysis: what follows treatment events, beside what follows similar controls."""
