@@ -108,6 +108,13 @@ def read_situation(connection: Connection, events: Events | None, options: Repor
     this.ask(connection, "Actors", "month_actors", source, month)
     this.ask(connection, "Events", "month_events", source, layer, month)
     _ask_for_people(connection, this)
+    this.ask(connection, "Forecast", "month_forecast", source, layer, month)
+    if not this.rows("Forecast"):
+        del this.answers["Forecast"]
+        unit = f" --unit {layer}" if layer else ""
+        this.hints.append(
+            f"For a forecast, run `conflictgis forecast{unit} --origin {month:%Y-%m}` on these events."
+        )
     this.ask(connection, "Sources", "selected_releases", selection_text(source, to=f"{month:%Y-%m}"))
     return this
 
