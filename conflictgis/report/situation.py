@@ -18,10 +18,28 @@ from conflictgis.selection import Events, selection_text
 
 N_YEARS = 5
 
+# Of the admin layers that hold about the most of the events, the finest. Without events, of those with the countries.
 _FINEST_LAYER = """
-    SELECT layer FROM conflict.layer JOIN conflict.area AS a USING (layer)
-    WHERE level > 0 AND (a.gw_code = ANY (%(countries)s::integer[]) OR cardinality(%(countries)s::integer[]) = 0)
-    GROUP BY layer, level ORDER BY count(DISTINCT a.gw_code) DESC, level DESC, count(*) DESC, layer LIMIT 1
+    WITH held AS (
+        SELECT layer, count(*) AS n FROM conflict.location_area JOIN conflict.selected_locations(%s) USING (location_id)
+        GROUP BY layer
+    ), candidate AS (
+        SELECT layer, level, coalesce(n, 0) AS n FROM conflict.layer AS l LEFT JOIN held USING (layer)
+        WHERE level > 0 AND (n > 0 OR layer IN (SELECT layer FROM conflict.area WHERE gw_code = ANY (%s::integer[])))
+    )
+    SELECT layer FROM candidate ORDER BY n >= 0.9 * max(n) OVER () DESC, level DESC, n DESC, layer LIMIT 1
+"""
+# Those that its file names, else those of more than a stray few of the events in it.
+_COUNTRIES_OF_LAYER = """
+    WITH code AS (
+        SELECT coalesce(
+            (SELECT array_agg(gw_code) FROM conflict.area WHERE layer = %(layer)s AND gw_code IS NOT NULL),
+            (SELECT array_agg(gw_code) FROM (
+                SELECT gw_code, count(*) / sum(count(*)) OVER () AS share
+                FROM conflict.location_area JOIN conflict.event_location USING (location_id)
+                WHERE layer = %(layer)s GROUP BY gw_code) AS coded WHERE share > 0.01)) AS gw_codes
+    )
+    SELECT array_agg(DISTINCT name) FROM conflict.country, code WHERE gw_code = ANY (gw_codes) AND valid_to IS NULL
 """
 
 
@@ -142,23 +160,16 @@ def _subject_and_layer(
     """The layer follows from the countries, or the country from a layer that lies in just one."""
     subject = find_subject(connection, events, options.title)
     if options.layer is None:
-        return subject, scalar(
-            connection, _FINEST_LAYER, {"countries": subject.gw_codes or _active(connection, subject)}
-        )
+        return subject, scalar(connection, _FINEST_LAYER, [subject.source, subject.gw_codes])
     connection.execute("SELECT conflict_store.require_layer(%s)", [options.layer])
-    query = """SELECT array_agg(DISTINCT c.name) FROM conflict.area JOIN conflict.country AS c USING (gw_code)
-               WHERE layer = %s AND c.valid_to IS NULL"""
-    countries = scalar(connection, query, [options.layer]) or []
-    if len(countries) == 1 and not subject.gw_codes:
+    countries = (
+        [] if subject.gw_codes else scalar(connection, _COUNTRIES_OF_LAYER, {"layer": options.layer}) or []
+    )
+    if len(countries) == 1:
         subject = find_subject(
             connection, selection_text(subject.source, country=countries[0]), options.title
         )
     return subject, options.layer
-
-
-def _active(connection: Connection, subject: Subject) -> list[int]:
-    query = "SELECT array_agg(DISTINCT gw_code) FROM conflict.selected_events(%s) WHERE gw_code IS NOT NULL"
-    return scalar(connection, query, [subject.source]) or []
 
 
 def _first_day(month: str | None) -> date | None:

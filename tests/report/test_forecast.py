@@ -35,6 +35,7 @@ def test_only_a_current_forecast_of_the_same_events_is_shown(database_url, tmp_p
         stored = rows_of(db, "SELECT name, layer, deaths_mean FROM conflict.forecast_area ORDER BY 3 DESC")
         assert shown() == shown(country="Somalia", violence=1) == stored
         assert shown(min_deaths=3) == shown("2017-11-01") == []
+        assert database.report(tmp_path / "report.xlsx", layer="halves").title == "Somalia, December 2017"
         database.report(tmp_path / "report.html")
         section = (tmp_path / "report.html").read_text("utf-8").partition("Forecast for January 2018")[2]
         assert section.index("South") < section.index("North") < section.index("</section>")
