@@ -136,6 +136,18 @@ def test_a_switch_to_candidate_data_is_not_a_trend(db):
     assert (areas(db)["Steady"].earlier_events, areas(db)["Steady"].change) == ([20] * 4, "worse")
 
 
+def test_areas_abroad_are_left_out_unless_they_hold_an_event(db):
+    load_places(db)
+    db.execute("UPDATE conflict.area SET gw_code = 501 WHERE code IN ('Quiet', 'Rising')")
+    load_ged(db, [event("Steady", "2020-12-10"), event("Rising", "2020-12-31")], covers_from="2020-01-01")
+    assert {code: (a.events, a.is_covered) for code, a in areas(db).items()} == {
+        "Rising": (1, False),
+        "Falling": (0, True),
+        "Steady": (1, True),
+        NAME: (0, True),
+    }
+
+
 def test_tolls_that_a_source_lacks_are_unknown(db):
     rows = [
         scad_row(1, ndeath=6, actor1="Militia", target1="Bridge"),

@@ -54,17 +54,18 @@ DECLARE
     this_month CONSTANT date := conflict_store.report_month(source, month);
     civilians CONSTANT text := conflict_store.with_civilian_toll(source, this_month);
     unit CONSTANT text := layer;
+    countries CONSTANT smallint[] := ARRAY(SELECT c.gw_code FROM conflict_store.coverage_of(selection) AS c);
     is_within_selection boolean;
     codes text[] := '{*}';
 BEGIN
     PERFORM conflict_store.require_layer(unit);
-    is_within_selection := selection.gw_codes IS NULL OR NOT EXISTS (
-        SELECT FROM conflict.area AS a WHERE a.layer = unit AND a.gw_code <> ALL (selection.gw_codes));
+    is_within_selection := NOT EXISTS (
+        SELECT FROM conflict.area AS a WHERE a.layer = unit AND a.gw_code <> ALL (countries));
     -- Not the whole of a world layer for one country.
     IF NOT is_within_selection THEN
         codes := ARRAY(
             SELECT a.code FROM conflict.area AS a
-            WHERE a.layer = unit AND (coalesce(a.gw_code = ANY (selection.gw_codes), true) OR a.area_id IN (
+            WHERE a.layer = unit AND (coalesce(a.gw_code = ANY (countries), true) OR a.area_id IN (
                 SELECT p.unit_id FROM conflict.panel(source, unit, 'month', this_month, this_month) AS p)));
     END IF;
     RETURN QUERY
@@ -76,7 +77,7 @@ BEGIN
     ), present AS MATERIALIZED (
         -- An area abroad stays if it holds one of the events, so that the rows add up.
         SELECT * FROM recent
-        WHERE period_start = this_month AND (is_within_selection OR gw_code = ANY (selection.gw_codes) OR events IS NOT NULL)
+        WHERE period_start = this_month AND (is_within_selection OR gw_code = ANY (countries) OR events IS NOT NULL)
     ), baseline AS (
         SELECT unit_id, count(*) AS covered_months,
                array_agg(past.events ORDER BY past.period_start) FILTER (WHERE is_alike) AS events,
