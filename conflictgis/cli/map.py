@@ -47,6 +47,9 @@ def map_command(
         bool | None, typer.Option(help="Whether to print the events. Default: yes, unless shaded.")
     ] = None,
     towns: Annotated[int, typer.Option(min=0, max=200, help="How many towns to name in print.")] = 10,
+    towns_layer: Annotated[
+        str | None, typer.Option(metavar="LAYER", help="Points that name them. Default: towns, if loaded.")
+    ] = None,
     title: Annotated[str | None, typer.Option(help="Default: the names of what is selected.")] = None,
     dpi: Annotated[int, typer.Option(min=50, max=1200, help="Resolution of a PNG.")] = 300,
     db: Database = None,

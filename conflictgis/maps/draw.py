@@ -28,6 +28,7 @@ class MapOptions:
     value: str | None = None
     markers: bool | None = None
     towns: int = 10
+    towns_layer: str | None = None
     title: str | None = None
     dpi: int = 300
 
@@ -107,6 +108,7 @@ def write_maps(
             read_shading(connection, subject, options.shade, options.value or "deaths")
             if options.shade
             else None,
+            options.towns_layer,
         )
         formats = {_format(path) for path in paths}
         if "html" in formats:

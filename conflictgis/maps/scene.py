@@ -21,7 +21,7 @@ from conflictgis.maps.zonings import Zoning, read_zoning
 
 @dataclass(frozen=True)
 class Layers:
-    """What goes with the events. `towns` names a layer of points, without which the events name the towns."""
+    """What goes with the events. `towns` names a layer of points."""
 
     fits: Sequence[str] = ()
     zones_on: tuple[date, date] | None = None

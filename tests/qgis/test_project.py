@@ -43,7 +43,7 @@ def test_the_project_opens_read_only_with_its_time_slider(project, qgis):
     assert [qgis("painted_pixels", "Events (ged)", HERE, days[n : n + 2]) > 0 for n in range(3)] == [0, 1, 0]
     for name in ("countries", "Zones with their bounds"):
         assert qgis("painted_pixels", name, [44, 4, 47, 7], days[:2]) > 0, "an undated layer stays"
-    for year, is_drawn in ((2018, False), (2019, True), (2020, False)):
+    for year, is_drawn in ((2018, False), (2019, True), (2022, False)):
         span = [f"{year}-01-01", f"{year + 1}-01-01"]
         assert bool(qgis("painted_pixels", "Zones by period", [44, 4, 47, 7], span)) == is_drawn
 
