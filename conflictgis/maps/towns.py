@@ -33,7 +33,9 @@ def read_towns(
     connection: Connection, layer: str | None, events: pd.DataFrame, projection: Projection, frame: Box
 ) -> tuple[list[Town], str | None]:
     """A layer's towns, the most populous first, and then the events' places. Also the layer's file."""
-    files: dict[str, str] = dict(connection.execute("SELECT layer, file_name FROM conflict.feature_layer").fetchall())
+    files: dict[str, str] = dict(
+        connection.execute("SELECT layer, file_name FROM conflict.feature_layer").fetchall()
+    )
     if layer and layer not in files:
         raise UsageError(f"No layer of points is named {layer!r}. Load it with `conflictgis load features`.")
     layer = layer or USUAL_LAYER
@@ -42,7 +44,9 @@ def read_towns(
     x, y = projection.points(points["longitude"].to_numpy(), points["latitude"].to_numpy())
     towns = list(map(Town, points["name"], x, y))
     named = set(points["name"])
-    return towns + [town for town in _of_events(events) if town.name not in named], files[layer] if towns else None
+    return towns + [town for town in _of_events(events) if town.name not in named], files[
+        layer
+    ] if towns else None
 
 
 def _of_events(events: pd.DataFrame) -> list[Town]:

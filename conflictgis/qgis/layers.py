@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from psycopg import sql
+from psycopg import errors, sql
 
 from conflictgis.db.connection import Connection
 from conflictgis.db.query import scalar
@@ -47,6 +47,7 @@ def project_layers(connection: Connection) -> list[Layer]:
         *(_events(source, is_visible=source == sources[0]) for source in sources),
         *_selections(connection),
         *(Layer(f"Spillover ({s})", "spillover", _equals("source", s), group="Spillover") for s in sources),
+        *_features(connection),
         *_zones(connection),
         *(layer for layer in RESULTS if _has_rows(connection, layer)),
         *_choropleths(connection),
@@ -58,7 +59,12 @@ def project_layers(connection: Connection) -> list[Layer]:
 
 def _has_rows(connection: Connection, layer: Layer) -> bool:
     query = f"SELECT EXISTS (SELECT FROM conflict.{layer.table} WHERE {layer.where or 'true'})"
-    return bool(scalar(connection, query.encode()))
+    try:
+        with connection.transaction():
+            return bool(scalar(connection, query.encode()))
+    except errors.InvalidParameterValue:
+        # Stale results refuse to be read, in QGIS too.
+        return False
 
 
 def _equals(column: str, value: object) -> str:
@@ -82,6 +88,22 @@ def _selections(connection: Connection) -> list[Layer]:
         )
         for name, is_pinned in rows
     ]
+
+
+def _features(connection: Connection) -> list[Layer]:
+    names = connection.execute("SELECT layer FROM conflict.feature_layer ORDER BY layer").fetchall()
+    layers = (
+        Layer(
+            name,
+            table,
+            _equals("layer", name),
+            group="Points and lines",
+            style=replace(STYLES[table], label="name"),
+        )
+        for table in ("point_feature", "line_feature")
+        for (name,) in names
+    )
+    return [layer for layer in layers if _has_rows(connection, layer)]
 
 
 def _zones(connection: Connection) -> list[Layer]:

@@ -106,7 +106,7 @@ def _map_layer(layer: Layer, layer_id: str, service: str, key: str, shape: str) 
         node("provider", text="postgres"),
         *style.elements(),
         type="vector",
-        geometry="Point" if shape == "POINT" else "Polygon",
+        geometry={"POINT": "Point", "MULTILINESTRING": "Line"}.get(shape, "Polygon"),
         readOnly=1,
         **style.attributes(),
     )

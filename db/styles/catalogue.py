@@ -1,7 +1,7 @@
 """The default style of each layer in schema `conflict`. To style a new layer, add it to STYLES."""
 
 from conflictgis.db.styles.palette import BORDER, COOL_TO_WARM, EVENT_KINDS, HEAT, HOLLOW, INK, MUTED, ZONE
-from conflictgis.db.styles.qml import Categories, Days, Fill, Marker, Ranges, Single, Style
+from conflictgis.db.styles.qml import Categories, Days, Fill, Line, Marker, Ranges, Single, Style
 
 PERIOD = Days("valid_from", "valid_to")
 # A key of EVENT_KINDS for a row of event_location. It is valid both in QGIS and in SQL.
@@ -94,6 +94,8 @@ STYLES = {
     "zone": Style(_ZONE, "dyad_name", largest_first="area_km2"),
     "zone_period": Style(_ZONE, "dyad_name", PERIOD, largest_first="area_km2"),
     "fitted_zone": Style(Categories("bound", ZONE_CLASSES), "group_name", PERIOD, largest_first="area_km2"),
+    "point_feature": Style(Single(Marker(INK, 0.9, shape="square", size_mm=1.2)), "coalesce(name, code)"),
+    "line_feature": Style(Single(Line("#8c6d46")), "coalesce(name, code)"),
     "priogrid": Style(_GRID, "gid", max_scale=15_000_000),
     "h3": Style(_GRID, "h3_cell", max_scale=15_000_000),
     "area": Style(Single(Fill(BORDER, 0, BORDER)), "coalesce(name, code)", PERIOD),

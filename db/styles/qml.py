@@ -89,7 +89,17 @@ class Fill:
         return _symbol(name, "fill", "SimpleFill", settings)
 
 
-Symbol = Marker | Fill
+@dataclass(frozen=True)
+class Line:
+    colour: str
+    width_mm: float = 0.3
+
+    def xml(self, name: object) -> Element:
+        settings = {"line_color": _rgba(self.colour), "line_width": str(self.width_mm), "joinstyle": "round"}
+        return _symbol(name, "line", "SimpleLine", settings)
+
+
+Symbol = Marker | Fill | Line
 
 
 def _symbols(symbols: Sequence[Symbol]) -> Element:

@@ -8,12 +8,13 @@ from conflictgis.analytics.zones.job import fit_zones
 from conflictgis.analytics.zones.settings import ZoneSettings
 from conflictgis.db.connection import connect
 from conflictgis.errors import UsageError
+from conflictgis.etl.features import FeatureOptions, load_features
 from conflictgis.maps.draw import MapOptions, write_maps
 from conflictgis.maps.scene import Layers, read_scene
 from conflictgis.maps.subject import find_subject
 from conflictgis.maps.zonings import find_fits
 from tests.maps.sample import NAME
-from tests.samples import ged_row, load_ged, rows_of
+from tests.samples import ged_row, load_ged, rows_of, write_csv
 
 
 def scene_of(db, fits=(), rivals=False, zones_on=None, **keys):
@@ -141,6 +142,18 @@ def test_a_pin_gets_only_zones_that_were_fitted_to_it(new_database, database_url
         fit_zones(db, ZoneSettings(source="paper", step="none"), "published", workers=1)
         assert find_fits(db, find_subject(db, "paper"), (), False) == ["published"]
         assert find_fits(db, find_subject(db, "ged"), (), False) == ["default"]
+
+
+def test_a_layer_names_the_towns_from_the_most_populous_down(db, tmp_path):
+    towns = [("Small", 45, 3, 900), ("Large", 46, 3, 10_000), ("Place 0", 45, 5, ""), ("Far", -70, 3, 10**7)]
+    rows = [dict(zip(("name", "longitude", "latitude", "POP_MAX"), town, strict=True)) for town in towns]
+    load_features(db, write_csv(tmp_path / "places.csv", rows), FeatureOptions("cities", name="name"))
+    subject = find_subject(db, {"country": "Somalia"})
+    scene = read_scene(db, subject, Layers(towns="cities"))
+    assert [town.name for town in scene.towns[:4]] == ["Large", "Small", "Place 0", "Place 1"]
+    assert "Towns: places.csv." in scene.credits[-1]
+    with pytest.raises(UsageError, match="No layer of points is named 'villages'"):
+        read_scene(db, subject, Layers(towns="villages"))
 
 
 def test_stale_zones_are_left_off_unless_they_are_asked_for(new_database, tmp_path):

@@ -14,8 +14,9 @@ from psycopg.conninfo import conninfo_to_dict
 from conflictgis.db import embedded
 from conflictgis.db.service import ensure_service
 from conflictgis.errors import UsageError
+from conflictgis.etl.features import FeatureOptions, load_features
 from tests.qgis.sample import HERE, load_sample
-from tests.samples import ged_row, load_ged
+from tests.samples import ged_row, load_ged, write_geojson
 
 SETTINGS = {"host": "127.0.0.1", "port": "1", "dbname": "events", "user": "reader"}
 
@@ -61,6 +62,15 @@ def test_each_saved_selection_is_a_styled_layer(project, qgis, cli, db):
     assert qgis("legend_labels", "paper (pinned)") == {"1": ["State-based"]}
     days = ["2020-02-29", "2020-03-01", "2020-03-02"]
     assert [qgis("painted_pixels", "paper (pinned)", HERE, days[n : n + 2]) > 0 for n in range(2)] == [0, 1]
+
+
+def test_points_and_lines_are_drawn(project, qgis, cli, db, tmp_path):
+    for layer, shape in {"towns": "POINT(50 10)", "roads": "LINESTRING(49 9, 51 11)"}.items():
+        path = write_geojson(tmp_path / f"{layer}.geojson", {"A": shape})
+        load_features(db, path, FeatureOptions(layer, name="code"))
+    cli("qgis", project)
+    qgis("open_project", project)
+    assert 0 < qgis("painted_pixels", "towns", HERE) < qgis("painted_pixels", "roads", HERE)
 
 
 def test_no_password_is_in_the_project_or_the_service_file(project, service_file, home):

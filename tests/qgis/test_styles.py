@@ -100,7 +100,7 @@ def test_styles_follow_a_renamed_database_into_an_old_table(db):
     db.execute("ALTER TABLE layer_styles DROP type; UPDATE layer_styles SET f_table_catalog = 'former'")
     schema.upgrade(db, reapply=True)
     query = "SELECT DISTINCT f_table_catalog = current_database(), type FROM layer_styles ORDER BY 2"
-    assert rows_of(db, query) == [(True, "Point"), (True, "Polygon")]
+    assert rows_of(db, query) == [(True, "Line"), (True, "Point"), (True, "Polygon")]
 
 
 def test_a_role_that_cannot_write_to_public_still_gets_its_schema(new_database, capsys):
