@@ -49,7 +49,7 @@ def project_layers(connection: Connection) -> list[Layer]:
         *(Layer(f"Spillover ({s})", "spillover", _equals("source", s), group="Spillover") for s in sources),
         *_features(connection),
         *_zones(connection),
-        *(layer for layer in RESULTS if _has_rows(connection, layer)),
+        *(layer for layer in (*_area_forecasts(connection), *RESULTS) if _has_rows(connection, layer)),
         *_choropleths(connection),
         Layer("PRIO-GRID", "priogrid", group="Grids"),
         Layer("H3 cells with events", "h3", group="Grids"),
@@ -119,6 +119,18 @@ def _zones(connection: Connection) -> list[Layer]:
         ),
     ]
     return [replace(layer, group="Zones") for layer in layers]
+
+
+def _area_forecasts(connection: Connection) -> list[Layer]:
+    units = connection.execute(
+        "SELECT DISTINCT unit FROM conflict.forecast_run WHERE unit <> 'priogrid' ORDER BY 1"
+    )
+    return [
+        Layer(
+            f"Forecast of deaths per month, {unit}", "forecast_area", _equals("layer", unit), group="Models"
+        )
+        for (unit,) in units
+    ]
 
 
 def _choropleths(connection: Connection) -> list[Layer]:

@@ -73,8 +73,7 @@ def _reach(connection: Connection) -> tuple[list[float], int, int]:
     [(west, south, east, north, first, last)] = connection.execute("""
         SELECT min(longitude), min(latitude), max(longitude), max(latitude), min(date_start),
                greatest(max(date_end), (SELECT DATE '1979-12-01' + max(month_id) * interval '1 month'
-                                        FROM conflict_store.forecast_month
-                                        WHERE run_id = (SELECT max(run_id) FROM conflict_store.forecast_fit)))
+                                        FROM conflict_store.forecast_month))
         FROM conflict.event_location
     """)
     if first is None:

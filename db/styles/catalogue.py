@@ -102,6 +102,12 @@ STYLES = {
     "suspect_location": Style(Single(Marker("#cc00aa", 0.8, shape="triangle", size_mm=3)), "reason"),
     # Nearly every cell is forecast to be calm, and leaving those out keeps the map beneath in view.
     "forecast": Style(Ranges("deaths_mean", (0.5, 2, 10, 50), HEAT, floor=0.1), "gid", PERIOD),
+    "forecast_area": Style(
+        Ranges("deaths_mean", (1, 5, 25, 100), HEAT, opacity=1, outline=BORDER),
+        "coalesce(name, code)",
+        PERIOD,
+        largest_first="step",
+    ),
     "hotspot": Style(
         Categories(
             "kind",

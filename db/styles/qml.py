@@ -150,6 +150,8 @@ class Ranges:
     breaks: Sequence[float]
     colours: Sequence[str]
     floor: float = -_FAR
+    opacity: float = 0.8
+    outline: str | None = None
 
     def xml(self) -> Element:
         labels = [
@@ -157,7 +159,9 @@ class Ranges:
             *(f"{low:g} to {high:g}" for low, high in pairwise(self.breaks)),
             f"over {self.breaks[-1]:g}",
         ]
-        looks = zip(labels, map(Fill, self.colours), strict=True)
+        looks = zip(
+            labels, (Fill(colour, self.opacity, self.outline, 0.1) for colour in self.colours), strict=True
+        )
         return Steps(self.expression, dict(zip([*self.breaks, _FAR], looks, strict=True)), self.floor).xml()
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from conflictgis.db import embedded
 from conflictgis.db.connection import connect
-from conflictgis.db.styles.palette import LAND, SHADES
+from conflictgis.db.styles.palette import HEAT, LAND, SHADES
 from conflictgis.qgis.job import write_qgis
 from tests.qgis.sample import load_sample
 from tests.samples import ged_row, load_ged, load_layer, rows_of
@@ -14,6 +14,19 @@ DISTRICTS = {
     "Quiet": "POLYGON((41 1, 42 1, 42 2, 41 2, 41 1))",
 }
 INSIDE = {"Busy": [45.2, 5.1, 45.3, 5.2], "Quiet": [41.4, 1.4, 41.5, 1.5]}
+# For Busy and Quiet, in January and February 2021.
+FORECAST = """
+    WITH fit AS (
+        INSERT INTO conflict_store.forecast_fit
+            (run_id, model, source, violence, is_backtest, trained_to, unit, unit_ids)
+        SELECT (SELECT min(run_id) FROM conflict.run), 'trees', 'ged', 'all', false, '2020-12-01', layer,
+               array_agg(area_id ORDER BY name)
+        FROM conflict.area WHERE layer = 'districts' GROUP BY layer RETURNING run_id
+    )
+    INSERT INTO conflict_store.forecast_month (run_id, month_id, step, log_deaths, origin_deaths, deaths_mean)
+    SELECT run_id, 492 + step, step, '{0,0}', '{0,0}', ARRAY[deaths, 0.2]
+    FROM fit, (VALUES (1, 3), (2, 300)) AS month (step, deaths)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +37,7 @@ def database_url(new_database):
             load_ged(db, [ged_row(51, longitude=41.1, latitude=1.1, dyad_new_id=9)], file_name="shot.csv")
             load_layer(db, "districts", DISTRICTS, level=2)
             load_sample(db)
+            db.execute(FORECAST)
         yield url
 
 
@@ -78,3 +92,13 @@ def test_each_step_of_the_slider_shows_just_its_month(db, database_url, qgis, tm
     for layer in (deaths, exposure):
         hatched = colours(layer, "Busy", ["2023-01-01", "2023-02-01"])
         assert len(hatched) > 1 and not hatched & {LAND, *SHADES}
+
+    forecast = "Forecast of deaths per month, districts"
+    months = qgis("slider_frames", 23, 24, 25)
+    assert [colours(forecast, "Busy", days) for days in (*months, None)] == [
+        {"#ffffff"},
+        {HEAT[1]},
+        {HEAT[4]},
+        {HEAT[1]},
+    ]
+    assert colours(forecast, "Quiet", months[2]) == {HEAT[0]}
