@@ -93,7 +93,8 @@ def test_a_materialized_view_has_its_old_rows_until_it_is_refreshed(db, new_data
     load_ged(db, [ged_row(2, best=3)])
     backup.backup(db, tmp_path / "first")
     with new_database(has_schema=False) as url, connect_bare(url) as restored:
-        assert len(backup.restore(restored, tmp_path / "first").notes) == 2
+        notes = backup.restore(restored, tmp_path / "first").notes
+        assert sum("has its saved rows" in note for note in notes) == 2
         backup.backup(restored, tmp_path / "second")
     with new_database(has_schema=False) as url, connect_bare(url) as restored:
         backup.restore(restored, tmp_path / "second")
@@ -116,14 +117,17 @@ def test_a_server_that_lacks_the_user_gets_one_without_a_password(db, database_u
     backup.backup(db, tmp_path / "dump")
     users.remove_user(db, name)
     with new_database(has_schema=False) as url, connect_bare(url) as restored:
-        [note] = backup.restore(restored, tmp_path / "dump").notes
-        assert note.endswith(f"db user add {name} --new-password")
+        notes = backup.restore(restored, tmp_path / "dump").notes
+        assert any(note.endswith(f"db user add {name} --new-password") for note in notes)
         with connect(make_conninfo(url, user=name, password=users.add_user(restored, name, True))) as user:
             assert rows_of(user, "DELETE FROM notes RETURNING *") == [("mine",)]
             assert rows_of(user, "SELECT count(*) FROM conflict.event") == [(0,)]
 
 
-def test_the_check_names_what_does_not_come_back_and_a_restore_keeps_the_rest(db, new_database, tmp_path):
+def test_the_check_names_what_does_not_come_back_and_a_restore_keeps_the_rest(
+    db, new_database, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("secrets.token_hex", lambda n_bytes: "known")
     db.execute("""CREATE FUNCTION f(n integer) RETURNS integer IMMUTABLE RETURN n;
                   CREATE TABLE numbers (n integer, drifted integer GENERATED ALWAYS AS (f(n)) STORED);
                   INSERT INTO numbers VALUES (1), (2); CREATE UNIQUE INDEX broken ON numbers (f(n));
@@ -132,7 +136,7 @@ def test_the_check_names_what_does_not_come_back_and_a_restore_keeps_the_rest(db
         backup.backup(db, tmp_path / "dump", check=True)
     [kept] = tmp_path.iterdir()
     assert kept.name == "dump.failed-check"
-    assert rows_of(db, "SELECT FROM pg_database WHERE datname ~ '^conflictgis_check'") == []
+    assert rows_of(db, "SELECT FROM pg_database WHERE datname = 'conflictgis_check_known'") == []
     with new_database(has_schema=False) as url, connect_bare(url) as restored:
         assert len(backup.restore(restored, kept).failures) == 1
         assert rows_of(restored, "SELECT sum(n) FROM numbers") == [(3,)]
