@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from conflictgis.analytics.report import plots
 
 _THIS_MONTH, _SAME_MONTH, _OTHER_MONTH = "#1c2733", "#6b7f95", "#c3ccd6"
-_PROVISIONAL = {"facecolor": "#fdf0d0", "linewidth": 0}
-_UNKNOWN = {"facecolor": "none", "edgecolor": "#d5d8dc", "hatch": "////", "linewidth": 0}
+_PROVISIONAL: dict[str, Any] = {"facecolor": "#fdf0d0", "linewidth": 0}
+_UNKNOWN: dict[str, Any] = {"facecolor": "none", "edgecolor": "#d5d8dc", "hatch": "////", "linewidth": 0}
 
 
 def draw_trend(months: Sequence[Any], labels: dict[str, str]) -> str:
