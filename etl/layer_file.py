@@ -41,6 +41,10 @@ def read_features(
         raise UsageError(
             f"{path.name} has text that is not UTF-8. Name its encoding with --encoding."
         ) from None
+    except ValueError:
+        if encoding is None:
+            raise
+        raise UsageError(f"Only a shapefile takes --encoding. Save {path.name} as UTF-8.") from None
     geometry = meta["geometry_name"] or "wkb_geometry"
     return table.drop_columns([geometry]), table[geometry].to_pylist(), meta["crs"]
 

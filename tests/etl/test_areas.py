@@ -7,7 +7,7 @@ from conflictgis.errors import UsageError
 from conflictgis.etl.areas import LayerOptions, load_areas
 from conflictgis.etl.loader import load_events
 from conflictgis.etl.sources.scad import Scad
-from tests.samples import ged_row, load_ged, load_layer, rows_of
+from tests.samples import ged_row, load_ged, load_layer, rows_of, write_geojson
 
 LINKS = """SELECT location_id, code, method FROM conflict.location_area JOIN conflict.area USING (area_id, layer)
            WHERE layer = %s ORDER BY 1, 2"""
@@ -135,3 +135,9 @@ def test_scads_known_strays_are_suspect_without_any_borders(db, real_data):
     suspects = dict(rows_of(db, "SELECT source_event_id, reason FROM conflict.suspect_location"))
     assert {"6260008", "6260009", "4380145", "4380148", "4380149", "4380152", "6510485"} <= suspects.keys()
     assert "swapped" in suspects["6260008"] and len(suspects) < 100
+
+
+def test_an_encoding_for_a_format_that_has_only_one(db, tmp_path):
+    path = write_geojson(tmp_path / "a.geojson", {"a": "POLYGON((0 0, 1 0, 1 1, 0 0))"})
+    with pytest.raises(UsageError, match="Only a shapefile takes --encoding"):
+        load_areas(db, path, "x", LayerOptions(encoding="latin1"))
