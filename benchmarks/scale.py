@@ -20,7 +20,7 @@ LIMIT_SECONDS = 60
 IRAQ = (38.8, 29.0, 48.6, 37.4)
 SURVEY = """
     CREATE TABLE survey AS
-    SELECT dyad_id, ST_Translate(geom, 0.11, 0.07) AS geom, date_start + 200 AS day
+    SELECT location_id AS id, dyad_id, ST_Translate(geom, 0.11, 0.07) AS geom, date_start + 200 AS day
     FROM conflict.event_location WHERE source = 'ged' ORDER BY md5(location_id::text) LIMIT 1000
 """
 QUERIES = {
@@ -37,6 +37,10 @@ QUERIES = {
         SELECT avg(nearest_km) FROM conflict.panel_distance('ged', 'admin1', 'year')""",
     "`count_events_near`, 1,000 points": """
         SELECT sum(events) FROM survey, conflict.count_events_near('ged', geom, day)""",
+    "`exposure`, 1,000 points": "SELECT sum(events) FROM conflict.exposure('ged', 'survey', on_date => 'day')",
+    "`exposure` with `nearest`": """
+        SELECT avg(nearest_km)
+        FROM conflict.exposure('ged', 'survey', on_date => 'day', km => '{1}', nearest => true)""",
     "`link_events`, with SCAD": "SELECT count(*) FROM conflict.link_events('ged', 'scad')",
     "`in_zone`, 1,000 points": """
         SELECT count(*) FROM survey JOIN conflict.zone USING (dyad_id)

@@ -95,9 +95,11 @@ def _copy_out(connection: Connection, statement: str) -> tuple[bytearray, int]:
     return data, longest
 
 
-def read_arrow(connection: Connection, query: str, parameters: Parameters = None) -> pa.Table:
-    """A SELECT's rows, typed as the server types them. Other types, geometry included, come as text."""
-    schema = pa.schema(
+def read_arrow(
+    connection: Connection, query: str, parameters: Parameters = None, schema: pa.Schema | None = None
+) -> pa.Table:
+    """A SELECT's rows, typed by `schema` or as the server types them. Other types, geometry too, come as text."""
+    schema = schema or pa.schema(
         (column.name, ARROW_TYPES.get(column.type_display.partition("(")[0], pa.string()))
         for column in describe(connection, query, parameters)
     )

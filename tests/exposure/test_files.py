@@ -137,6 +137,19 @@ def test_a_reader_gets_a_frame_with_its_own_index(url):
     assert same_day["deaths_50km_pre58_pre58"].tolist() == [3]
 
 
+def test_rows_that_are_shared_among_connections_keep_their_order(api, monkeypatch):
+    rng = random.Random(0)
+    frame = pd.DataFrame(
+        {"x": rng.choice([rng.gauss(30, 0.2), 45.2]), "y": 2, "date": "2019-09-01"} for _ in range(40)
+    )
+    alone = api.exposure(frame, km=20, nearest=True)
+    monkeypatch.setattr("conflictgis.exposure.asking.ROWS_PER_CONNECTION", 10)
+    assert api.exposure(frame, km=20, nearest=True).equals(alone)
+    assert alone["events_20km_pre365_pre1"].nunique() > 5
+    with pytest.raises(Exception, match="is not a window"):
+        api.exposure(frame, window="5:1")
+
+
 @pytest.mark.filterwarnings("ignore:.*does not cover")
 def test_zones_on_the_date(api):
     api.fit_zones(step="year", workers=1)
