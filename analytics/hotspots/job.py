@@ -16,11 +16,13 @@ from conflictgis.db.connection import Connection
 from conflictgis.errors import UsageError
 
 _SCORES = """
-    SELECT unit_id, coalesce(a.name, a.code, unit_id::text) AS name, period_start AS valid_from, value, n_around,
+    SELECT unit_id, coalesce(a.name, a.code, format('%%s at %%s, %%s', gid, longitude, latitude)) AS name,
+           period_start AS valid_from, value, n_around,
            conflict_store.period_start(%(period)s, conflict_store.period_number(%(period)s, period_start) + 1)
            AS valid_to, value_around, z
     FROM conflict.gi_star(%(source)s, %(layer)s, %(period)s, %(measure)s, %(max_precision)s)
     LEFT JOIN conflict.area AS a ON a.area_id = unit_id AND a.layer = %(layer)s
+    LEFT JOIN conflict.priogrid ON gid = unit_id
     ORDER BY period_start, unit_id
 """
 

@@ -17,7 +17,7 @@ commands = typer.Typer()
 @selects
 def exposure(
     places: Annotated[Path, typer.Argument(help="A table with coordinates, a Stata file, or a map layer.")],
-    out: Annotated[Path, typer.Argument(help="Ends in .csv, .parquet, .gpkg or .dta.")],
+    out: Annotated[Path, typer.Argument(help="Ends in .csv, .parquet, .gpkg, .dta, .rds or .xlsx.")],
     date: Annotated[str, typer.Option(metavar="COLUMN", help="The column of dates.")] = "date",
     km: Annotated[str, typer.Option(metavar="LIST", help="The distances.")] = "50",
     window: Annotated[

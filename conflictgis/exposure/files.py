@@ -30,6 +30,7 @@ class PlaceFile:
     rows: pa.Table
     places: Places
     shapes: "dict[str, Shapes]" = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)
     is_text: bool = False
 
 
@@ -95,7 +96,8 @@ def _stata(path: Path, options: ExposureOptions) -> PlaceFile:
     rows = stata.typed_table(frame, meta.original_variable_types)
     name = located.find_column(rows.column_names, (options.date,), "date", path.name)
     dates = stata.stata_dates(plain_array(rows[name]), meta.original_variable_types[name], options, path.name)
-    return PlaceFile(rows, _at_coordinates(rows, dates, options, path.name))
+    labels = {name: label for name, label in meta.column_names_to_labels.items() if label}
+    return PlaceFile(rows, _at_coordinates(rows, dates, options, path.name), labels=labels)
 
 
 def _parquet(path: Path, options: ExposureOptions) -> PlaceFile:

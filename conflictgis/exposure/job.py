@@ -40,7 +40,7 @@ def write_exposure(
         else:
             own = with_numbers(file.rows, path.name) if file.is_text and kind != ".csv" else file.rows
             rows = pa.table([*own.columns, *added.columns], [*own.column_names, *added.column_names])
-            WRITERS[kind](QueryResult(rows, file.shapes), draft, citation)
+            WRITERS[kind](QueryResult(rows, file.shapes, file.labels | labels), draft, citation)
         citation_draft.write_text(citation, encoding="utf-8")
     return measured
 

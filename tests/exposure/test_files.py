@@ -78,6 +78,10 @@ def test_a_messy_csv_keeps_its_text_and_counts_its_bad_rows(api, tmp_path):
     assert "events.csv" in (tmp_path / "out.csv.citation.txt").read_text()
     api.exposure_file(tmp_path / "in.csv", tmp_path / "out.dta", **OPTIONS)
     assert pd.read_stata(tmp_path / "out.dta").iloc[0, :3].tolist() == ["007", "Béled", 45.2]
+    assert (
+        pyreadstat.read_dta(tmp_path / "out.dta")[1].column_labels[5]
+        == "Events within 10 km, days -270 to -1"
+    )
 
 
 def test_stata_keeps_labels_formats_and_missing_values(api, tmp_path):

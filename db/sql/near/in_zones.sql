@@ -38,7 +38,8 @@ BEGIN
     SELECT r.row_number, CASE WHEN conflict_store.covered_km(gaps.km, gaps.days, r.day, r.day) > 0 THEN EXISTS (
                SELECT FROM unnest(candidates.groups, candidates.days) AS candidate (group_id, days)
                WHERE CASE WHEN candidate.days @> r.day THEN conflict_store.lies_in_zone(
-                   settings, (SELECT g FROM conflict.zone_group AS g WHERE g.group_id = candidate.group_id), place, r.day) END) END
+                   settings, (SELECT g FROM conflict.zone_group AS g WHERE g.group_id = candidate.group_id), place, r.day)
+               END) END
     FROM unnest(sites) AS s, conflict_store.place_of(s.lon, s.lat, s.shape) AS place,
          conflict_store.site_gaps(selection, place, 0, daterange(s.first_date, s.last_date + 1), lacking_somewhere,
                                   covered_somewhere) AS gaps,

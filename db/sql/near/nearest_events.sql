@@ -55,13 +55,15 @@ BEGIN
             SELECT array_agg(seeker) AS seeker_numbers, array_agg(coalesce(closer.km, found.km)) AS km,
                    array_agg(targets.event_ids[coalesce(closer.item, target)]) AS event_ids, max(found.km) AS farthest_km
             FROM (SELECT seeker, target, CASE
-                      WHEN shape IS NULL THEN conflict.haversine_km(lon, lat, targets.longitudes[target], targets.latitudes[target])
+                      WHEN shape IS NULL
+                      THEN conflict.haversine_km(lon, lat, targets.longitudes[target], targets.latitudes[target])
                       ELSE conflict_store.km_to_shape(shape, targets.longitudes[target], targets.latitudes[target]) END AS km
                   FROM unnest(site.seeker_numbers, site.target_numbers) AS pair (seeker, target)) AS found
             -- What is nearest to a shape's centre tells how far to look for what is nearest to the shape.
             LEFT JOIN LATERAL (
                 SELECT item, conflict_store.km_to_shape(shape, targets.longitudes[item], targets.latitudes[item]) AS km
-                FROM conflict_store.near(among, lon, lat, reach_km + found.km, seekers.first_days[seeker], seekers.last_days[seeker])
+                FROM conflict_store.near(among, lon, lat, reach_km + found.km, seekers.first_days[seeker],
+                                         seekers.last_days[seeker])
                 WHERE shape IS NOT NULL AND target IS NOT NULL
                 ORDER BY 2, targets.first_days[item] DESC, targets.location_ids[item] LIMIT 1) AS closer ON true
         ) AS best

@@ -1,5 +1,5 @@
 -- Counting prior events has a search of its own, since it need not visit each pair: at 250 km and 90 days a world file
--- has hundreds of millions. Points are unit vectors, and all those in range of one lie in the 8 nearest cubes of a grid.
+-- has over 100 million. Points are unit vectors, and all those in range of one lie in the 8 nearest cubes of a grid.
 
 -- Packs a cube of a 3-D grid into one number. Cubes have no trouble with the poles or the antimeridian.
 CREATE OR REPLACE FUNCTION conflict_store.cube_key(x float8, y float8, z float8)

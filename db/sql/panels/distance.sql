@@ -1,4 +1,5 @@
--- How far each unit was from the nearest earlier event.
+-- How far each unit was from the nearest earlier event. All units ask about the same periods, and most lie far from any
+-- event, so PostGIS's tree of a period's events is quicker here than near/nearest.sql.
 
 CALL conflict_store.declare_type('conflict.distance_row', 'A row of panel_distance.', $$
     unit_id bigint: Key of the unit: gid, h3_id, gw_code or area_id.

@@ -178,6 +178,18 @@ def test_a_circle_must_lie_in_covered_countries_and_days(db, tmp_path):
     assert rows_of(db, count, 20) + rows_of(db, count, 25) == [(0, True), (None, False)]
 
 
+@pytest.mark.parametrize(("rows", "expected"), [("false", []), ("id = 0", [(None,) * 3])])
+def test_no_rows_or_none_that_can_be_placed(world, rows, expected):
+    with world[0].transaction(force_rollback=True):
+        world[0].execute(f"DELETE FROM places WHERE NOT ({rows}); UPDATE places SET geom = 'POINT EMPTY'")
+        assert [row[3:] for row in rows_of(world[0], EXPOSURE, "ged", [5], ["0:9"])] == expected
+
+
+def test_a_selection_without_events_gives_zeros(world):
+    found = rows_of(world[0], EXPOSURE, '{"source": "ged", "min_deaths": 999}', [5], ["0:9"])
+    assert {row[3:] for row in found} == {(0, 0, None)}
+
+
 def test_a_read_only_transaction_will_do(world):
     with world[0].transaction():
         world[0].execute("SET TRANSACTION READ ONLY; SET LOCAL search_path = ''")
