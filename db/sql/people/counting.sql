@@ -35,11 +35,13 @@ BEGIN
     PERFORM conflict_store.require_layer(layer);
     RETURN QUERY
     SELECT a.area_id, a.code, a.name, counted.people, counted.origin
-    FROM conflict.area AS a, conflict_store.count_unit(census, area_people.layer, a.area_id, area_people.year) AS counted
-    WHERE a.layer = area_people.layer ORDER BY a.code, a.valid_from;
+    FROM (SELECT * FROM conflict.area AS a WHERE a.layer = area_people.layer AND daterange(a.valid_from, a.valid_to)
+              && daterange(make_date(area_people.year, 1, 1), make_date(area_people.year + 1, 1, 1)) OFFSET 0) AS a,
+         conflict_store.count_unit(census, area_people.layer, a.area_id, area_people.year) AS counted
+    ORDER BY a.code, a.valid_from;
 END $$;
 COMMENT ON FUNCTION conflict.area_people IS
-    'The people of each area, as last counted up to a year: the layer''s own figure, else from the finest population that is loaded.';
+    'The people of each area that was in force in a year, as last counted by then: the layer''s own figure, else from the finest population that is loaded.';
 
 -- The ground within km of some points. Each circle has 48 corners, set a little outside it so that the areas agree.
 CREATE OR REPLACE FUNCTION conflict_store.circles(longitudes float8[], latitudes float8[], km float8)

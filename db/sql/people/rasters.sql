@@ -64,17 +64,22 @@ BEGIN
          conflict_store.walk_outline(r, shape) AS walk;
 END $$;
 
--- The part of a shape within today's borders; all of it if none are loaded.
-CREATE OR REPLACE FUNCTION conflict_store.land_of(shape geometry, borders text)
-RETURNS geometry LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+-- The parts of a shape that lie within the latest borders; all of it if none are loaded.
+CREATE OR REPLACE FUNCTION conflict_store.land_parts(shape geometry, borders text)
+RETURNS SETOF geometry LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 5 SET search_path FROM CURRENT SET jit = off AS $$
+DECLARE
+    latest CONSTANT date := (
+        SELECT max(least(valid_to - 1, current_date)) FROM conflict.area WHERE layer = borders);
 BEGIN
-    IF borders IS NULL THEN
-        RETURN shape;
-    END IF;
-    RETURN (SELECT coalesce(ST_CollectionExtract(ST_Union(part.geom), 3), 'SRID=4326;POLYGON EMPTY')
-            FROM conflict_store.covered_parts(shape, borders) AS part JOIN conflict.area AS a USING (area_id)
-            WHERE daterange(a.valid_from, a.valid_to) @> coalesce(
-                (SELECT max(valid_to) - 1 FROM conflict.area WHERE layer = borders HAVING bool_and(valid_to IS NOT NULL)), current_date));
+    RETURN QUERY
+    SELECT shape WHERE borders IS NULL
+    UNION ALL
+    SELECT CASE WHEN ST_Covers(part.geom, piece.geom) THEN piece.geom ELSE ST_Intersection(part.geom, piece.geom) END
+    FROM ST_Dump(shape) AS part, LATERAL (
+        SELECT p.geom::geometry FROM conflict_store.area_piece AS p
+        WHERE p.layer = borders AND p.geom && part.geom
+          AND (SELECT daterange(valid_from, valid_to) @> latest FROM conflict.area AS a WHERE a.area_id = p.area_id) OFFSET 0) AS piece
+    WHERE ST_Intersects(part.geom, piece.geom);
 END $$;
 
 -- A cell without data may be sea, or a country that the file leaves out. So a figure needs data on nine tenths of the
@@ -83,7 +88,8 @@ CREATE OR REPLACE FUNCTION conflict_store.is_land_known(shape geometry, known fl
 RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN CASE WHEN coalesce(known, 0) <= 1e-12 THEN false WHEN known >= least_share * ST_Area(shape) THEN true
-                ELSE known >= least_share * ST_Area(conflict_store.land_of(shape, borders)) END;
+                ELSE known >= least_share * (
+                    SELECT coalesce(sum(ST_Area(land)), 0) FROM conflict_store.land_parts(shape, borders) AS land) END;
 END $$;
 
 -- A raster's sum over a shape, or NULL if it lacks data there or the shape is smaller than min_cells of its cells.

@@ -88,10 +88,18 @@ CREATE OR REPLACE FUNCTION conflict_store.layer_sum(
     OUT total float8, OUT in_doubt float8, OUT known_km2 float8, OUT grain_km2 float8)
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
 BEGIN
+    -- Finding the land is slow, and most shapes are far from any cell with a figure.
+    IF layer = 'priogrid' AND NOT EXISTS (
+        SELECT FROM conflict.overlay_priogrid(shape) AS o
+        WHERE conflict_store.own_figure(layer, variable, o.gid::text, year) IS NOT NULL
+    ) THEN
+        RETURN;
+    END IF;
     WITH part AS (
-        SELECT o.gid::text AS code, o.area_km2, o.share / greatest(o.share, coalesce((
+        SELECT o.gid::text AS code, sum(o.area_km2) AS area_km2, sum(o.share) / greatest(sum(o.share), coalesce((
                    SELECT max(land_share) FROM conflict_store.cell_country AS c WHERE (c.layer, c.gid) = (borders, o.gid)), 1)) AS share
-        FROM conflict.overlay_priogrid(CASE layer_sum.layer WHEN 'priogrid' THEN conflict_store.land_of(shape, borders) END) AS o
+        FROM conflict_store.land_parts(shape, borders) AS land, conflict.overlay_priogrid(land) AS o
+        WHERE layer_sum.layer = 'priogrid' GROUP BY o.gid
         UNION ALL
         SELECT a.code, km2, least(km2 / a.area_km2, 1)
         FROM (SELECT area_id, sum(conflict.area_km2(geom)) AS km2 FROM conflict_store.covered_parts(shape, layer_sum.layer)
