@@ -38,7 +38,7 @@ def compare(bench: Bench) -> Iterator[Comparison]:
     buffers = circles(*np.random.default_rng(0).uniform((43, 2.5), (46, 4), (1000, 2)).T, 25)
     with connect(url) as db:
         db.execute(
-            "CREATE TABLE buffer AS SELECT * FROM unnest(%s::geometry[]) WITH ORDINALITY AS b (geom, n)",
+            "CREATE TABLE buffer AS SELECT * FROM unnest(%s::text[]::geometry[]) WITH ORDINALITY AS b (geom, n)",
             [buffers.to_wkb(hex=True).tolist()],
         )
         seconds, ours = timed(

@@ -113,16 +113,18 @@ BEGIN
     WITH near AS MATERIALIZED (
         SELECT part.area_id, ST_Collect(part.geom) AS geom, sum(conflict.area_km2(part.geom)) AS km2
         FROM conflict_store.covered_parts(ground, people_near.layer) AS part GROUP BY 1
-    ), counted AS MATERIALIZED (
-        SELECT a.area_id, a.code, a.name, whole.people AS all_people, c.covered @> asked AS is_covered, CASE
-                   WHEN coalesce(near.km2, 0) = 0 THEN CASE WHEN c.covered @> asked AND census.variables <> '{}' THEN 0 END
-                   WHEN whole.grain_km2 <= coarsest_km2 OR near.km2 > 0.99999 * a.area_km2
-                   THEN conflict_store.people_in_part(census, whole, near.geom, near.km2 / a.area_km2) END AS people
+    ), unit AS MATERIALIZED (
+        SELECT a.area_id, a.code, a.name, a.area_km2, c.covered @> asked AS is_covered, near.geom, near.km2
         FROM conflict_store.unit_coverage(selection, people_near.layer, ARRAY(
             SELECT a.area_id FROM conflict.area AS a WHERE a.layer = people_near.layer
               AND daterange(a.valid_from, a.valid_to) @> coalesce(last_day, current_date)), asked) AS c
-        JOIN conflict.area AS a ON a.area_id = c.unit_id LEFT JOIN near USING (area_id),
-        conflict_store.count_unit(census, people_near.layer, a.area_id, people_near.year, near.km2 IS NOT NULL) AS whole
+        JOIN conflict.area AS a ON a.area_id = c.unit_id LEFT JOIN near USING (area_id)
+    ), counted AS MATERIALIZED (
+        SELECT area_id, code, name, whole.people AS all_people, is_covered, CASE
+                   WHEN coalesce(km2, 0) = 0 THEN CASE WHEN is_covered AND census.variables <> '{}' THEN 0 END
+                   WHEN whole.grain_km2 <= coarsest_km2 OR km2 > 0.99999 * area_km2
+                   THEN conflict_store.people_in_part(census, whole, geom, km2 / area_km2) END AS people
+        FROM unit, conflict_store.count_unit(census, people_near.layer, area_id, people_near.year, km2 IS NOT NULL) AS whole
     )
     SELECT area_id, code, name, people, all_people, people / nullif(all_people, 0), is_covered FROM counted ORDER BY code;
 END $$;
