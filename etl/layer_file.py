@@ -45,10 +45,6 @@ def read_features(
         if encoding is None:
             raise
         raise UsageError(f"Only a shapefile takes --encoding. Save {path.name} as UTF-8.") from None
-    except ValueError:
-        raise UsageError(
-            f"{path.name} is of a format that is always UTF-8. Leave out --encoding, or save it as UTF-8."
-        ) from None
     geometry = meta["geometry_name"] or "wkb_geometry"
     return table.drop_columns([geometry]), table[geometry].to_pylist(), meta["crs"]
 
