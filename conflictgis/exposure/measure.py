@@ -28,7 +28,8 @@ class Measured:
             (self.n_unplaced, "no place on the globe, or 0, 0: all added columns are empty"),
             (
                 self.n_uncovered,
-                "a circle or window that the source does not cover whole: its columns are empty",
+                "a circle or window that the source does not cover whole: those columns are empty. "
+                "Without borders, a place far from any event is of unknown country",
             ),
         )
         return [f"{n:,} {'row has' if n == 1 else 'rows have'} {cause}." for n, cause in causes if n]
