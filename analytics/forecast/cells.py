@@ -44,6 +44,13 @@ def choose_cells(connection: Connection, source: str, choice: CellChoice, known_
     return gids
 
 
+def lacks_borders(connection: Connection, source: str) -> bool:
+    """Whether cells without an event may lie, unnoticed, in a country that the source does not cover."""
+    query = """SELECT conflict_store.borders_of(conflict_store.selection(%(source)s)) IS NULL
+                      AND NOT EXISTS (SELECT FROM conflict.selected_coverage(%(source)s) WHERE gw_code = 0)"""
+    return bool(scalar(connection, query, {"source": source}))
+
+
 def _gids(connection: Connection, query: str, parameters: Parameters) -> Array:
     return np.array(scalar(connection, f"SELECT ARRAY({query})".encode(), parameters), dtype=np.int64)
 

@@ -192,7 +192,8 @@ def _add_scores(report: Report, scores: pd.DataFrame, tested: Forecasts) -> None
         "ln(1 + deaths); CRPS, the 90% interval score and ignorance score draws of deaths."
     )
     report.table(mean_scores(scores), "All places and months.", FORMATS)
-    by_step = scores[scores["step"].notna() & (scores["subset"] == "all")]
+    # The 12-month mean lies on conflictology.
+    by_step = scores[scores["step"].notna() & (scores["subset"] == "all") & (scores["model"] != "mean12")]
     with report.figure("Scores by months ahead.", ncols=2) as panels:
         for axes, metric in zip(panels, ("mse", "average_precision"), strict=True):
             for name, rows in by_step[by_step["metric"] == metric].groupby("model", sort=False):

@@ -31,7 +31,7 @@ def test_the_command_forecasts_from_the_last_complete_month(loaded, cli, tmp_pat
         "forecast", "--box", BOX, "--steps", "1-2", "--draws", 20, "--report", report, "--views", views
     )
     assert "Forecast from 2017-12" in output.stdout and "Scores on 2017-01 to 2017-12" in output.stdout
-    assert report.read_text().count("<img") == 3
+    assert report.read_text().count("<img") == 3 and "no borders are loaded" in output.stdout
 
     layer = read_frame(loaded, "SELECT * FROM conflict.forecast ORDER BY valid_from, gid")
     assert layer["forecast_id"].is_unique and layer["gid"].tolist() == [*GIDS, *GIDS]
