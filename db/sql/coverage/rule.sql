@@ -40,7 +40,8 @@ END $$;
 -- A point's country: that of a loaded admin area, else that of the nearest location within km. NULL day means today.
 CREATE OR REPLACE FUNCTION conflict_store.country_at(
     selection conflict_store.selection, point geometry, day date, km float8 DEFAULT 25)
-RETURNS smallint LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+RETURNS smallint LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 BEGIN
     RETURN coalesce((
         SELECT a.gw_code FROM conflict_store.area_piece AS piece
