@@ -30,7 +30,7 @@ def render(connection: Connection) -> str:
     sections = {
         "Tables and views": _relations(connection, "rpv"),
         "Functions": {
-            name: f"```\n{_signature(name, arguments)}\n  returns {_short(result)}\n```\n\n{comment}\n"
+            name: f"```\n{_usage(name, arguments, result)}\n```\n\n{comment}\n"
             for name, arguments, result, comment in connection.execute(FUNCTIONS)
         },
         "Row types": _relations(connection, "c"),
@@ -54,6 +54,12 @@ def _relations(connection: Connection, kinds: str) -> dict[str, str]:
         )
         for name, comment, columns in connection.execute(RELATIONS, [list(kinds)])
     }
+
+
+def _usage(name: str, arguments: str, result: str | None) -> str:
+    if result is None:
+        return f"CALL {_signature(name, arguments.replace('IN ', ''))}"
+    return f"{_signature(name, arguments)}\n  returns {_short(result)}"
 
 
 def _signature(name: str, arguments: str) -> str:

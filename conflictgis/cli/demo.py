@@ -43,15 +43,23 @@ def demo() -> None:
     sample = write_sample(folder)
     with connect(db) as database:
         for layer, path, level in (("admin0", sample.countries, 0), ("admin1", sample.provinces, 1)):
-            report = database.load("areas", path, layer=layer, code="code", name="name", level=level)
-            print(*report.lines(), sep="\n")
+            loaded = database.load("areas", path, layer=layer, code="code", name="name", level=level)
+            print(*loaded.lines(), sep="\n")
         print(*database.load("ged", sample.ged, replace=True).lines(), sep="\n")
-        report = database.load("scad", sample.scad, replace=True, covers_to=str(SCAD_LAST_YEAR))
-        print(*report.lines(), sep="\n")
+        loaded = database.load("scad", sample.scad, replace=True, covers_to=str(SCAD_LAST_YEAR))
+        print(*loaded.lines(), sep="\n")
         print(*database.refresh() or ["Everything is up to date."], sep="\n")
         for title, query in RESULTS.items():
             print(f"\n{title} (synthetic)")
             print_results(database.connection.execute(query.encode()), as_table=True)
+        database.save_selection("civilians", "ged", deaths="civilians", min_deaths=1, replace=True)
+        report, page = folder / "report.html", folder / "civilians.html"
+        database.report([report, report.with_suffix(".xlsx")], "ged")
+        database.map(page, "civilians")
+    print(
+        f"\nA report on the last month, with a workbook beside it:\n  {report}\n"
+        f"A map of the saved selection `civilians`, the events in which civilians died:\n  {page}"
+    )
     program = shlex.quote(sys.argv[0] if shutil.which("conflictgis") != sys.argv[0] else "conflictgis")
     print(
         "\nTo use this database in the commands that follow:\n"

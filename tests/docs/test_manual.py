@@ -54,9 +54,11 @@ def test_a_page_runs_from_top_to_bottom(page, new_database, filled_url, folder, 
         monkeypatch.setenv("CONFLICTGIS_DB", url)
         monkeypatch.setenv("PGSERVICEFILE", str(folder / "services.conf"))
         monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-        for language, text in blocks(page, "sh", "sql"):
+        for language, text in blocks(page, "sh", "sql", *["python"] * (page == "tutorial.md")):
             if language == "sql":
                 assert db.execute(text.encode()).description
+            elif language == "python":
+                exec(text, {})
             else:
                 subprocess.run(["sh", "-ec", LEFT_OUT.sub("", text)], cwd=folder, check=True)
 
