@@ -191,8 +191,8 @@ def refuse_unmatched_overlap(connection: Connection, release_id: int) -> None:
         )
 
 
-def refuse_reused_ids(connection: Connection, release_id: int) -> None:
-    """Files that each number their rows from 1 would overwrite one another's events."""
+def refuse_reused_ids(connection: Connection, release_id: int, replaced_ids: list[int]) -> None:
+    """Files that each number their rows from 1 would overwrite one another's events, or pass for new versions."""
     reuse = connection.execute(
         """SELECT release_id, file_name, n_moved FROM conflict.release JOIN (
                SELECT old.release_id, count(*) AS n_shared, count(*) FILTER (
@@ -201,14 +201,14 @@ def refuse_reused_ids(connection: Connection, release_id: int) -> None:
                FROM conflict_store.location AS new JOIN conflict_store.location AS old USING (source, event_id)
                WHERE new.release_id = %s AND old.release_id <> new.release_id GROUP BY 1
            ) AS shared USING (release_id)
-           WHERE is_active AND n_moved > greatest(1, n_shared / 2) ORDER BY 1""",
-        [release_id],
+           WHERE (is_active OR release_id = ANY (%s::integer[])) AND n_moved > greatest(1, n_shared / 2) ORDER BY 1""",
+        [release_id, replaced_ids],
     ).fetchone()
     if reuse:
         raise UsageError(
             f"{reuse[2]:,} ids of {_file_name(connection, release_id)} stand for another day and place in release "
             f'{reuse[0]} ({reuse[1]}). If each file numbers its own rows, give --id "". If they are the same '
-            "events, give --add."
+            "events, give --add, or --supersede for a new version of that file."
         )
 
 

@@ -52,4 +52,4 @@ def _refuse_likely_mistakes(
     if not has_ids:
         guards.refuse_unmatched_overlap(connection, release.release_id)
     elif source.is_own:
-        guards.refuse_reused_ids(connection, release.release_id)
+        guards.refuse_reused_ids(connection, release.release_id, [] if options.supersede else old_ids)

@@ -44,11 +44,15 @@ def choose_cells(connection: Connection, source: str, choice: CellChoice, known_
     return gids
 
 
-def lacks_borders(connection: Connection, source: str) -> bool:
-    """Whether cells without an event may lie, unnoticed, in a country that the source does not cover."""
+def require_countries(connection: Connection, source: str) -> None:
+    """Else cells without an event might lie, unnoticed, in a country that the source does not cover."""
     query = """SELECT conflict_store.borders_of(conflict_store.selection(%(source)s)) IS NULL
                       AND NOT EXISTS (SELECT FROM conflict.selected_coverage(%(source)s) WHERE gw_code = 0)"""
-    return bool(scalar(connection, query, {"source": source}))
+    if scalar(connection, query, {"source": source}):
+        raise UsageError(
+            "The source covers only some countries, and no borders are loaded, so a quiet cell cannot be told from "
+            "one abroad. Run `conflictgis load areas FILE --level 0`, or forecast with --unit country."
+        )
 
 
 def _gids(connection: Connection, query: str, parameters: Parameters) -> Array:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from conflictgis.analytics.forecast import experiment, inputs
 from conflictgis.analytics.forecast.blocks import choose_blocks
-from conflictgis.analytics.forecast.cells import lacks_borders
+from conflictgis.analytics.forecast.cells import require_countries
 from conflictgis.analytics.forecast.experiment import Forecasts, Say
 from conflictgis.analytics.forecast.months import label
 from conflictgis.analytics.forecast.options import ForecastOptions
@@ -25,10 +25,6 @@ from conflictgis.db.embedded.cluster import default_home
 from conflictgis.errors import UsageError
 
 TRACK_RECORD_MONTHS = 12
-NO_BORDERS = (
-    "The source covers only some countries, and no borders are loaded, so every chosen cell is taken to lie in those "
-    "countries. To leave out the others, run `conflictgis load areas FILE --level 0`."
-)
 
 
 @dataclass(frozen=True)
@@ -46,7 +42,6 @@ class _Work:
     options: ForecastOptions
     test: Task | None
     future: Task | None
-    lacks_borders: bool
 
 
 def run_forecast(
@@ -74,8 +69,9 @@ def _read(snapshot: Snapshot, options: ForecastOptions) -> _Work:
         snapshot.parameters["violence"] = options.violence
     test, future = _read_tasks(snapshot.connection, options)
     snapshot.parameters["origin"] = label(future.origins[0]) if future else None
-    is_unsure = options.unit == "priogrid" and lacks_borders(snapshot.connection, options.source)
-    return _Work(snapshot.run_id, options, test, future, is_unsure)
+    if options.unit == "priogrid":
+        require_countries(snapshot.connection, options.source)
+    return _Work(snapshot.run_id, options, test, future)
 
 
 def _fit(model: Model, work: _Work, say: Say) -> ForecastResult:
@@ -94,7 +90,6 @@ def _fit(model: Model, work: _Work, say: Say) -> ForecastResult:
         forecasts = _forecast(model, future, options, say, reusable.trained_to if reusable else None)
     explanations = experiment.explain(model, forecasts, blocks)
     notes = _notes(options, tested or forecasts)
-    notes += [NO_BORDERS] * work.lacks_borders
     if main.left_out:
         names = ", ".join(main.left_out[:10]) + (" and others" if len(main.left_out) > 10 else "")
         notes.append(

@@ -22,6 +22,8 @@ SCORES = """SELECT metric, subset, model, value, n FROM conflict.score
 
 def figures(bench: Bench) -> dict[str, Any]:
     url, cells = bench.world_database(), ("--cells", bench.data / CELLS)
+    # The file is cut from the whole of GED, so an African country without an event in it was quiet.
+    command(url, "release", "amend", 1, "--covers-countries", "all")
     seconds, latest = timed(lambda: backtest(bench, url, SPANS[-1], *cells))
     found = {
         metric if model == "trees" else f"{metric}_{model}": value
@@ -32,11 +34,12 @@ def figures(bench: Bench) -> dict[str, Any]:
     found["mse_share_under_mean12"] = 1 - found["mse"] / found["mse_mean12"]
     found["crps_share_under_conflictology"] = 1 - found["crps"] / found["crps_conflictology"]
     found |= over_spans([*(backtest(bench, url, span, *cells, "--no-forest") for span in SPANS[:-1]), latest])
+    by_country = bench.world_database()
     for layer, level in LAYERS.items():
         path = bench.data / f"boundaries/SOM_adm{level}.geojson"
-        command(url, "load", "areas", path, "--layer", layer, "--level", level, "--in-country", "SOM")
+        command(by_country, "load", "areas", path, "--layer", layer, "--level", level, "--in-country", "SOM")
     for unit in ("country", *LAYERS):
-        totals = over_spans([backtest(bench, url, span, "--unit", unit) for span in SPANS])
+        totals = over_spans([backtest(bench, by_country, span, "--unit", unit) for span in SPANS])
         found |= {f"{unit}_{name}": value for name, value in totals.items()}
     if os.environ.get("FORECAST_CONVLSTM"):
         seconds, scores = timed(

@@ -48,6 +48,10 @@ CALLS = {
     "exposure": "'ged', 'survey', id => 'id', geom => 'geom', on_date => 'day', nearest => true",
     "area_exposure": "'districts', '2020-01-01', '2020-12-31', 'hull'",
     "mean_priogrid_exposure": "2020, 2020, 'hull'",
+    "panel_lags": "'ged', 'districts', 'quarter', km => '{30}'",
+    "gi_star": "'ged', 'districts'",
+    "near_pairs": "'ged'",
+    "people_near": "'ged', 30, '2020-06-01', '2020-06-30', 'provinces'",
     "area_changes": f"'ged', 'districts', {MONTH}",
     "monthly_totals": f"'ged', {MONTH}",
     "year_to_date": f"'ged', {MONTH}",
@@ -60,8 +64,8 @@ ONCE_PER_ROW = {
     "is_covered": "SELECT conflict.is_covered('ged', geom, day, day) FROM survey",
 }
 QUERIES = {name: f"SELECT * FROM conflict.{name}({given})" for name, given in CALLS.items()} | ONCE_PER_ROW
-# These only pass on what functions above give.
-TOO_SMALL_TO_MATTER = {"citation", "last_complete_month"}
+# These only pass on what the functions above give, or a stored forecast.
+TOO_SMALL_TO_MATTER = {"citation", "last_complete_month", "month_forecast"}
 
 
 def fill(db, folder, n_countries):
@@ -83,6 +87,9 @@ def fill(db, folder, n_countries):
     load_ged(db, [row | {"best": 2} for row in rows[::3]], version="22.1")
     fit_zones(db, ZoneSettings(method="hull"), "hull", workers=1)
     db.execute("""
+        INSERT INTO conflict.indicator_variable (layer, variable, file_name) VALUES ('districts', 'population', '');
+        INSERT INTO conflict.indicator (layer, variable, code, value)
+        SELECT layer, 'population', code, 1000 FROM conflict.area WHERE layer = 'districts';
         CREATE TABLE survey AS SELECT location_id AS id, geom, date_start AS day FROM conflict.event_location
         WHERE location_id % 25 = 1
     """)

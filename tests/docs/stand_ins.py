@@ -15,13 +15,14 @@ from conflictgis.etl.sources.icews import Icews
 from conflictgis.etl.sources.own import OwnEvents
 from conflictgis.etl.sources.scad import Scad
 from conflictgis.refresh import refresh
-from tests.db.panels.maps import gid_of
+from tests.db.panels.maps import gid_of, load_borders
 from tests.db.people.rasters import write_raster
 from tests.samples import ged_row
 
 WORLD, SCAD = "ged211_world_subset.csv.gz", "SCAD2018LatinAmerica_Final.csv"
 ZIP = {"method": "zip", "archive_name": "scad.csv"}
 WARS = {623: ("Kenya", 501, 41, 2), 750: ("Somalia", 520, 44, 3), 640: ("Nigeria", 475, 12, 11)}
+BORDERS = {501: (36, -3, 42.5, 7), 520: (42.5, -3, 49, 7), 475: (7, 6, 17, 16)}
 SQUARES = [shapely.box(x / 2, y / 2, x / 2 + 0.5, y / 2 + 0.5) for x in range(78, 92) for y in range(1, 10)]
 
 
@@ -41,6 +42,7 @@ def write_files(folder):
 
 
 def fill(db, folder):
+    load_borders(db, folder, [(code, shapely.box(*bounds), None) for code, bounds in BORDERS.items()])
     load_events(db, Ged(), folder / WORLD)
     load_events(db, Scad(), folder / SCAD)
     load_events(db, Icews(), folder / "icews.csv", LoadOptions(covers_countries=["all"]))
@@ -62,7 +64,7 @@ def _events(random):
         for x, y in random.normal(centre, 0.6, (500, 2)).round(3):
             place = {"longitude": x, "latitude": y, "best": random.geometric(0.3)}
             rows.append(ged_row(len(rows) + 1, date_start=random.choice(days), **place, **sides))
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows).assign(high=lambda events: events["best"] + 1)
 
 
 def _write_other_sources(folder, events):

@@ -6,6 +6,7 @@ import shapely
 
 import conflictgis
 from tests.analytics.forecast.synthetic import ged_rows, world
+from tests.db.panels.maps import load_borders
 from tests.samples import ged_row, load_ged, load_layer, rows_of
 
 QUICK = {"steps": "1", "track_record": False, "draws": 20}
@@ -22,6 +23,7 @@ def test_only_a_current_forecast_of_the_same_events_is_shown(database_url, tmp_p
             db, "halves", {"South": shapely.box(44, 4, 48, 6), "North": shapely.box(44, 6, 48, 8)}, level=1
         )
         load_ged(db, ged_rows(world()), covers_to="2017-12-31")
+        load_borders(db, tmp_path, [(520, shapely.box(40, 0, 51, 11), None)])
         assert shown() == []
 
         database.forecast(report=tmp_path / "forecast.html", **QUICK)

@@ -42,7 +42,8 @@ LANGUAGE sql STABLE AS $$
            a.name, lower(span)::timestamp, upper(span)::timestamp, a.geom
     FROM conflict_store.periods_touching(period, lower(days), upper(days)) AS known,
          unnest('{(,)}' - datemultirange(CASE WHEN isempty(days) IS NOT FALSE THEN 'empty' ELSE daterange(
-             conflict_store.period_start(period, lower(known)), conflict_store.period_start(period, upper(known))) END)) AS side,
+             conflict_store.period_start(period, lower(known)),
+                 conflict_store.period_start(period, upper(known))) END)) AS side,
          conflict.area AS a, LATERAL (SELECT side * daterange(a.valid_from, a.valid_to) AS span) AS in_force
     WHERE a.layer = areas_outside.layer AND NOT isempty(span)
 $$;
@@ -58,7 +59,8 @@ RETURNS SETOF conflict.panel_map_row LANGUAGE sql STABLE AS $$
            daterange(since, until) @> (SELECT max(upper(days)) - 1 FROM conflict.selected_coverage(source)),
            run.events, run.deaths, run.is_covered, a.geom
     FROM conflict_store.panel_runs(
-             conflict_store.selection(source), layer, 'month', NULL, NULL, true, 'split', 'precise', NULL, NULL, NULL) AS run
+             conflict_store.selection(source), layer, 'month', NULL, NULL, true, 'split', 'precise', NULL, NULL,
+                 NULL) AS run
     JOIN conflict.area AS a ON a.area_id = run.unit_id AND a.layer = panel_map.layer,
     LATERAL (SELECT conflict_store.period_start('month', run.first) AS since,
                     conflict_store.period_start('month', run.last + 1) AS until) AS months
@@ -68,7 +70,8 @@ COMMENT ON FUNCTION conflict.panel_map IS
     'row: 0 where they are covered, else NULL.';
 
 -- The days that a fit's selection covers, from the first to the last.
-CREATE OR REPLACE FUNCTION conflict_store.fit_days(fit conflict.zone_fit) RETURNS daterange LANGUAGE sql STABLE PARALLEL SAFE AS $$
+CREATE OR REPLACE FUNCTION conflict_store.fit_days(fit conflict.zone_fit) RETURNS daterange
+    LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT range_merge(conflict_store.covered_anywhere(conflict_store.selection(fit.source)))
 $$;
 
@@ -86,7 +89,8 @@ RETURNS SETOF conflict.exposure_map_row LANGUAGE sql STABLE AS $$
         SELECT first, first + length AS next, first + length >= upper(days) AS is_latest
         FROM conflict_store.require_fit(fit) AS f, conflict_store.fit_days(f) AS days,
              CAST('1 ' || nullif(f.step, 'none') AS interval) AS length,
-             generate_series(date_trunc(nullif(f.step, 'none'), lower(days)::timestamp), upper(days) - 1, length) AS first
+             generate_series(date_trunc(nullif(f.step, 'none'), lower(days)::timestamp), upper(days) - 1,
+                 length) AS first
     ) AS period
     CROSS JOIN conflict.area_exposure(layer, period.first::date, period.first::date, fit) AS e
     JOIN conflict.area AS a USING (area_id)

@@ -17,9 +17,11 @@ RETURN regexp_split_to_array(name, CASE source
 -- An actor without a publisher's id gets a key from its name, in the range of the other hashed keys.
 CREATE OR REPLACE FUNCTION conflict_store.actor_key(source text, name text)
 RETURNS bigint LANGUAGE sql STABLE PARALLEL SAFE
-RETURN 1000000000000 + ('x' || left(encode(sha256(convert_to(source || ' ' || lower(name), 'UTF8')), 'hex'), 12))::bit(48)::bigint;
+RETURN 1000000000000 + ('x'
+    || left(encode(sha256(convert_to(source || ' ' || lower(name), 'UTF8')), 'hex'), 12))::bit(48)::bigint;
 
-CREATE OR REPLACE PROCEDURE conflict_store.index_actors(release_id integer, source text) LANGUAGE sql SET jit = off AS $$
+CREATE OR REPLACE PROCEDURE conflict_store.index_actors(release_id integer, source text)
+    LANGUAGE sql SET jit = off AS $$
     WITH side AS MATERIALIZED (
         SELECT array_agg(l.lineup_id) AS lineup_ids, array_agg(l.gw_code) AS gw_codes, s.*,
                conflict_store.named_members(source, s.name) AS members, conflict_store.actor_kind(s.name) AS kind
@@ -78,7 +80,8 @@ $$;
 CREATE OR REPLACE FUNCTION conflict_store.lineup_actors(release_ids integer[])
 RETURNS TABLE (lineup_id integer, source text, actor_id bigint, name text, kind text, side smallint, role text)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT m.lineup_id, m.source, m.actor_id, first_value(m.name) OVER actor, first_value(m.kind) OVER actor, m.side, m.role
+    SELECT m.lineup_id, m.source, m.actor_id, first_value(m.name) OVER actor, first_value(m.kind) OVER actor, m.side,
+           m.role
     FROM conflict_store.mentions(release_ids) AS m
     WINDOW actor AS (PARTITION BY m.source, m.actor_id
                      ORDER BY m.role = 'main' DESC, array_position(release_ids, m.release_id) DESC, m.name COLLATE "C")

@@ -17,7 +17,8 @@ DECLARE
         kind: organisation, coalition, civilians, crowd or unidentified.
     $columns$;
 BEGIN
-    CALL conflict_store.describe('conflict.actor', 'One row per actor of the current events, for every source.', shared);
+    CALL conflict_store.describe('conflict.actor', 'One row per actor of the current events, for every source.',
+        shared);
     CALL conflict_store.describe('conflict.event_actor',
         'One row per current event, side and actor on that side, with the members of coalitions.', shared || $more$
         side: 1 or 2, as in actor_1 and actor_2.
@@ -31,7 +32,8 @@ SET plan_cache_mode = force_custom_plan SET enable_nestloop = off SET work_mem =
 BEGIN
     RETURN QUERY
     SELECT l.event_id, l.source, a.actor_id, a.name, a.kind, a.side, a.role
-    FROM conflict_store.locations(selection) AS l JOIN conflict_store.lineup_actors(selection.release_ids) AS a USING (lineup_id)
+    FROM conflict_store.locations(selection) AS l
+    JOIN conflict_store.lineup_actors(selection.release_ids) AS a USING (lineup_id)
     WHERE l.is_first;
 END $$;
 

@@ -1,7 +1,8 @@
 -- The one rule for whether a place and time is covered: the selection's coverage must hold the place's country on all
 -- of the days. A place of unknown country has the code 0, which only a source of the whole world covers.
 
-CREATE OR REPLACE FUNCTION conflict_store.is_covered(selection conflict_store.selection, gw_code integer, days daterange)
+CREATE OR REPLACE FUNCTION conflict_store.is_covered(selection conflict_store.selection, gw_code integer,
+    days daterange)
 RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
     RETURN EXISTS (SELECT FROM conflict_store.coverage_of(selection) AS c
@@ -12,7 +13,8 @@ END $$;
 CREATE OR REPLACE FUNCTION conflict_store.covered_anywhere(selection conflict_store.selection)
 RETURNS datemultirange LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
-    RETURN (SELECT coalesce(range_agg(days), '{}') FROM (SELECT DISTINCT days FROM conflict_store.coverage_of(selection)) AS c);
+    RETURN (SELECT coalesce(range_agg(days), '{}')
+        FROM (SELECT DISTINCT days FROM conflict_store.coverage_of(selection)) AS c);
 END $$;
 
 -- The periods that a selection covers from their first day to their last, by country.
@@ -26,13 +28,15 @@ RETURNS TABLE (gw_code smallint, periods int4multirange) LANGUAGE sql STABLE PAR
 $$;
 
 -- The country of the nearest location within a distance, whether or not a selection's limits let it through.
-CREATE OR REPLACE FUNCTION conflict_store.nearest_coded_country(selection conflict_store.selection, point geometry, km float8)
+CREATE OR REPLACE FUNCTION conflict_store.nearest_coded_country(selection conflict_store.selection, point geometry,
+    km float8)
 RETURNS smallint LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan AS $$
 BEGIN
     RETURN (SELECT l.gw_code
             FROM conflict_store.locations(conflict_store.unlimited(selection)) AS l
-            WHERE ST_DWithin(l.geom, point, conflict_store.longitude_reach(ST_Y(point), conflict_store.radius_degrees(km)))
+            WHERE ST_DWithin(l.geom, point,
+                conflict_store.longitude_reach(ST_Y(point), conflict_store.radius_degrees(km)))
               AND conflict.haversine_km(ST_X(point), ST_Y(point), l.longitude, l.latitude) <= km AND l.geo_precision < 7
             ORDER BY l.geom <-> point, l.gw_code LIMIT 1);
 END $$;
@@ -67,8 +71,10 @@ BEGIN
             WHERE piece.layer = borders AND ST_Intersects(piece.geom, place) AND NOT ST_Touches(piece.geom, place)
               AND daterange(a.valid_from, a.valid_to) @> coalesce(day, current_date));
     END IF;
-    RETURN (SELECT range_intersect_agg(coalesce(c.days, '{}'))
-            FROM unnest(countries) AS code LEFT JOIN conflict_store.coverage_of(selection) AS c ON c.gw_code = coalesce(code, 0));
+    RETURN (SELECT range_intersect_agg(coalesce(
+                (SELECT c.days FROM conflict_store.coverage_of(selection) AS c WHERE c.gw_code = coalesce(code, 0)),
+                    '{}'))
+            FROM unnest(countries) AS code);
 END $$;
 
 CREATE OR REPLACE FUNCTION conflict.is_covered(source text, geom geometry, from_date date, to_date date)

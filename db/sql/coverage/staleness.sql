@@ -14,7 +14,8 @@ CREATE OR REPLACE FUNCTION conflict_store.stamp(source text) RETURNS jsonb LANGU
         'revisions', (SELECT coalesce(jsonb_object_agg(stored.source, stored.revision), '{}')
                       FROM conflict_store.source AS stored
                       WHERE stored.source = ANY (selection.sources) AND selection.pinned IS NULL),
-        'saved', (SELECT coalesce(jsonb_object_agg(name, extract(epoch FROM saved_at)::text), '{}') FROM used WHERE name IS NOT NULL))
+        'saved', (SELECT coalesce(jsonb_object_agg(name, extract(epoch FROM saved_at)::text), '{}') FROM used
+            WHERE name IS NOT NULL))
     FROM conflict_store.selection(stamp.source) AS selection
 $$;
 
@@ -25,7 +26,8 @@ BEGIN
     RETURN (
         SELECT reason FROM conflict.run, jsonb_array_elements(run.selections) AS stamp, LATERAL (
             SELECT format('the events of %s changed', seen.key) AS reason FROM jsonb_each(stamp -> 'revisions') AS seen
-            WHERE NOT EXISTS (SELECT FROM conflict_store.source AS s WHERE (s.source, s.revision) = (seen.key, seen.value::integer))
+            WHERE NOT EXISTS (SELECT FROM conflict_store.source AS s
+                WHERE (s.source, s.revision) = (seen.key, seen.value::integer))
             UNION ALL
             SELECT format('the selection %s changed', seen.key) FROM jsonb_each_text(stamp -> 'saved') AS seen
             WHERE NOT EXISTS (SELECT FROM conflict.selection AS s
@@ -59,7 +61,8 @@ DECLARE
     reason CONSTANT text := conflict_store.staleness(run_id, source);
 BEGIN
     IF reason IS NOT NULL THEN
-        PERFORM conflict_store.require(false, format('The zones %L are stale, since %s. Run `conflictgis refresh`', name, reason));
+        PERFORM conflict_store.require(false,
+            format('The zones %L are stale, since %s. Run `conflictgis refresh`', name, reason));
     END IF;
     RETURN true;
 END $$;

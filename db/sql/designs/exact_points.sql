@@ -3,12 +3,14 @@
 -- Locations of events that began and ended on one day. With only_first, one for each event.
 CREATE OR REPLACE FUNCTION conflict_store.exact_points(
     selection conflict_store.selection, max_precision integer, only_first boolean)
-RETURNS conflict_store.points LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+RETURNS conflict_store.points
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 DECLARE
     points conflict_store.points;
 BEGIN
     PERFORM conflict_store.require_window(0, 0, max_precision);
-    SELECT array_agg(longitude), array_agg(latitude), array_agg(day), array_agg(day), array_agg(location_id), array_agg(event_id)
+    SELECT array_agg(longitude), array_agg(latitude), array_agg(day), array_agg(day), array_agg(location_id),
+           array_agg(event_id)
     INTO points FROM (
         SELECT DISTINCT ON (l.event_id, CASE WHEN NOT only_first THEN l.location_id END)
                l.*, conflict_store.day_number(l.event_date_start) AS day

@@ -20,11 +20,14 @@ BEGIN
             conflict_store.require(unit NOT IN ('h3', 'country'), 'Hot spots need priogrid or a layer of polygons'),
             conflict_store.require(unit <> 'priogrid' OR conflict_store.border_layer() IS NOT NULL,
                                    'Hot spots on the grid need borders. Load them with `conflictgis load areas --level 0`');
-    PERFORM conflict_store.require(count(*) <= 5000000, 'That is over 5 million unit-periods. Choose fewer countries or years')
-    FROM (SELECT FROM conflict.panel(source, unit, period, zero_fill => true, max_precision => max_precision) LIMIT 5000001) AS p;
+    PERFORM conflict_store.require(count(*) <= 5000000,
+        'That is over 5 million unit-periods. Choose fewer countries or years')
+    FROM (SELECT FROM conflict.panel(source, unit, period, zero_fill => true,
+        max_precision => max_precision) LIMIT 5000001) AS p;
     RETURN QUERY
     WITH counted AS MATERIALIZED (
-        SELECT p.unit_id, p.code, p.period_start, CASE measure WHEN 'events' THEN p.events ELSE p.deaths END::float8 AS value
+        SELECT p.unit_id, p.code, p.period_start, CASE measure WHEN 'events' THEN p.events
+            ELSE p.deaths END::float8 AS value
         FROM conflict.panel(source, unit, period, zero_fill => true, max_precision => max_precision) AS p
         WHERE p.is_covered AND (measure = 'events' OR p.deaths IS NOT NULL)
     ), touching AS MATERIALIZED (
@@ -37,7 +40,8 @@ BEGIN
         FROM touching AS t JOIN counted AS c ON c.unit_id = t.neighbour_id
         WHERE t.days @> period_start GROUP BY 1, 2
     ), whole AS (
-        SELECT period_start, count(*)::float8 AS n, avg(value) AS mean, stddev_pop(value) AS spread FROM counted GROUP BY 1
+        SELECT period_start, count(*)::float8 AS n, avg(value) AS mean, stddev_pop(value) AS spread FROM counted
+        GROUP BY 1
     )
     SELECT unit_id, period_start, value, w::integer, total,
            CASE WHEN spread > 0 AND w < n THEN (total - mean * w) / (spread * sqrt(w * (n - w) / (n - 1))) END
@@ -59,7 +63,8 @@ JOIN (SELECT true, gid, gid::text, NULL, ST_Multi(geom)::geometry(MultiPolygon, 
       SELECT false, area_id, code, name, geom FROM conflict.area) AS unit (is_cell, unit_id, code, name, geom)
 USING (is_cell, unit_id);
 
-CALL conflict_store.describe('conflict.hotspot', 'The latest hotspots run as a map: one row per covered unit and period.', $$
+CALL conflict_store.describe('conflict.hotspot',
+    'The latest hotspots run as a map: one row per covered unit and period.', $$
     hotspot_id: Key of the row.
     unit_id: Key of the unit: gid or area_id.
     code: The gid, or the area's code.

@@ -11,17 +11,20 @@ CREATE OR REPLACE FUNCTION conflict_store.pairs_among(
     among conflict_store.near_index, points conflict_store.points, km float8, days integer)
 RETURNS TABLE (a integer, b integer) LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT p.item, n.item
-    FROM conflict_store.each_point(points) AS p, conflict_store.near(among, p.lon, p.lat, km, p.first_day, p.first_day + days) AS n
+    FROM conflict_store.each_point(points) AS p,
+        conflict_store.near(among, p.lon, p.lat, km, p.first_day, p.first_day + days) AS n
     WHERE points.first_days[n.item] > p.first_day OR n.item > p.item
 $$;
 
 CREATE OR REPLACE FUNCTION conflict.near_pairs(
     source text, km float8 DEFAULT 50, days integer DEFAULT 14, max_precision integer DEFAULT 2)
-RETURNS SETOF conflict.near_pair LANGUAGE plpgsql STABLE ROWS 100000 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+RETURNS SETOF conflict.near_pair
+LANGUAGE plpgsql STABLE ROWS 100000 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 #variable_conflict use_variable
 DECLARE
     most_pairs CONSTANT integer := 20000000;
-    points CONSTANT conflict_store.points := conflict_store.exact_points(conflict_store.selection(source), max_precision, true);
+    points CONSTANT conflict_store.points := conflict_store.exact_points(conflict_store.selection(source),
+        max_precision, true);
     among conflict_store.near_index;
 BEGIN
     PERFORM conflict_store.require_window(km, days, max_precision);

@@ -16,7 +16,8 @@ $$);
 
 -- Each seeker's targets within the widest window, with the days from seeker to target and the first ring that holds it.
 CREATE OR REPLACE FUNCTION conflict_store.wake_of(
-    among conflict_store.near_index, targets conflict_store.points, event_id bigint, lon float8, lat float8, day integer,
+    among conflict_store.near_index, targets conflict_store.points, event_id bigint, lon float8, lat float8,
+        day integer,
     km float8[], ring_limits float8[], days integer)
 RETURNS TABLE (kinds bigint[], lags integer[], rings integer[]) LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT array_agg(kind), array_agg(lag), array_agg(ring) FROM (
@@ -44,7 +45,8 @@ DECLARE
     points conflict_store.points;
     among conflict_store.near_index;
 BEGIN
-    PERFORM conflict_store.require_ascending('km', km, 0, 20100), conflict_store.require_ascending('days', days, 2, 100000);
+    PERFORM conflict_store.require_ascending('km', km, 0, 20100),
+        conflict_store.require_ascending('days', days, 2, 100000);
     SELECT array_agg(p.lon), array_agg(p.lat), array_agg(p.first_day), array_agg(p.last_day), array_agg(p.location_id),
            array_agg(p.event_id), array_agg(kind::bigint)
     INTO points
@@ -58,7 +60,8 @@ BEGIN
     SELECT p.event_id, p.side = 1, radius.km, span, counted.*
     FROM conflict_store.each_point(points) AS p, LATERAL (SELECT DATE '0001-01-01' + p.first_day) AS dated (day),
          conflict_store.site_gaps(outcomes, ST_Point(p.lon, p.lat, 4326), km[cardinality(km)],
-                                  daterange(day - widest, day + widest + 1), lacking_somewhere, covered_somewhere) AS gaps,
+                                  daterange(day - widest, day + widest + 1), lacking_somewhere,
+                                      covered_somewhere) AS gaps,
          conflict_store.wake_of(among, points, p.event_id, p.lon, p.lat, p.first_day, km, ring_limits, widest) AS wake,
          unnest(km) WITH ORDINALITY AS radius (km, ring), unnest(days) AS span,
          LATERAL (

@@ -32,10 +32,12 @@ BEGIN
         WHERE a.layer = presence.layer AND daterange(a.valid_from, a.valid_to) @> to_date
     ), tally AS MATERIALIZED (
         SELECT a.code, count(DISTINCT l.event_id)::integer AS events
-        FROM conflict_store.locations_by_unit(selection, presence.layer) AS l JOIN conflict.area AS a ON a.area_id = l.unit_id
+        FROM conflict_store.locations_by_unit(selection, presence.layer) AS l
+        JOIN conflict.area AS a ON a.area_id = l.unit_id
         WHERE l.date_end BETWEEN from_date AND to_date AND l.geo_precision = ANY (precisions) GROUP BY a.code
     ), looked AS MATERIALIZED (
-        SELECT c.unit_id AS area_id, c.covered @> daterange(from_date, to_date, '[]') AS is_covered, isempty(c.stateless) AS has_country
+        SELECT c.unit_id AS area_id, c.covered @> daterange(from_date, to_date, '[]') AS is_covered,
+               isempty(c.stateless) AS has_country
         FROM conflict_store.unit_coverage(selection, presence.layer, ARRAY(SELECT area_id FROM unit),
                                           daterange(from_date, to_date, '[]')) AS c
     )

@@ -35,15 +35,19 @@ SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 DECLARE
     selection CONSTANT conflict_store.selection := conflict_store.selection(source);
 BEGIN
-    PERFORM conflict_store.require(selection.sources = '{scad}', 'This needs SCAD''s columns. Give a selection of scad alone');
+    PERFORM conflict_store.require(selection.sources = '{scad}',
+        'This needs SCAD''s columns. Give a selection of scad alone');
     RETURN QUERY
     SELECT l.location_id, l.event_id, l.region, l.gw_code, l.date_start, l.event_date_start, l.event_date_end,
            l.longitude, l.latitude, l.priogrid_gid, l.event_deaths, coalesce(l.event_type, 'unknown') AS event_type,
-           l.actor_1, l.actor_2, r.etype, r.sublocal, r.locnum, r.issue1, r.cgovtarget, r.rgovtarget, r.repress, r.npart,
+           l.actor_1, l.actor_2, r.etype, r.sublocal, r.locnum, r.issue1, r.cgovtarget, r.rgovtarget, r.repress,
+               r.npart,
            r.ndeath, CASE WHEN r.duration > 0 THEN r.duration ELSE l.date_end - l.date_start + 1 END AS duration,
            CASE WHEN coalesce(r.npart, 0) < 1 THEN 'participants unknown'
-                WHEN coalesce(r.ndeath, -99) < 0 AND r.ndeath IS DISTINCT FROM -77 THEN 'deaths unknown' END AS incomplete
-    FROM conflict_store.locations(selection) AS l JOIN conflict_store.scad_record AS r USING (release_id, record_number);
+                WHEN coalesce(r.ndeath, -99) < 0
+                  AND r.ndeath IS DISTINCT FROM -77 THEN 'deaths unknown' END AS incomplete
+    FROM conflict_store.locations(selection) AS l
+    JOIN conflict_store.scad_record AS r USING (release_id, record_number);
 END $$;
 
 -- The early warning's design: each event at its first location, with what had happened before its first day.
@@ -81,7 +85,8 @@ news AS (
     FROM news
     WINDOW country AS (PARTITION BY gw_code ORDER BY day RANGE BETWEEN '365 days' PRECEDING AND '1 day' PRECEDING),
            kind AS (PARTITION BY gw_code, etype ORDER BY day RANGE BETWEEN '1095 days' PRECEDING AND '1 day' PRECEDING),
-           actor AS (PARTITION BY gw_code, actor ORDER BY day RANGE BETWEEN '1095 days' PRECEDING AND '1 day' PRECEDING),
+           actor AS (PARTITION BY gw_code, actor
+               ORDER BY day RANGE BETWEEN '1095 days' PRECEDING AND '1 day' PRECEDING),
            cell AS (PARTITION BY priogrid_gid ORDER BY day RANGE BETWEEN '1095 days' PRECEDING AND '1 day' PRECEDING)
 )
 SELECT event_id, location_id, region, date_start, event_date_end, event_type, etype, actor_1, actor_2, issue1, locnum,

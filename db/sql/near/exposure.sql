@@ -15,7 +15,8 @@ RETURNS TABLE (
     nearest_event_ids bigint[], is_in_zone boolean)
 LANGUAGE sql STABLE AS $$
     SELECT * FROM conflict_store.site_totals(selection, sites, km, windows, max_precision)
-    LEFT JOIN conflict_store.site_nearest(selection, CASE WHEN nearest THEN sites END, windows, max_precision) USING (row_number)
+    LEFT JOIN conflict_store.site_nearest(selection, CASE WHEN nearest THEN sites END, windows, max_precision)
+        USING (row_number)
     LEFT JOIN conflict_store.site_zones(sites, fit) USING (row_number)
 $$;
 
@@ -41,9 +42,11 @@ DECLARE
     selection CONSTANT conflict_store.selection := conflict_store.checked_exposure(source, km, max_precision);
     spans CONSTANT conflict_store.windows := conflict_store.windows(windows);
     columns CONSTANT text[] := ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = places AND attnum > 0);
-    cell_windows CONSTANT text[] := ARRAY(SELECT w FROM unnest(windows) WITH ORDINALITY AS listed (w, n), unnest(km) ORDER BY n);
+    cell_windows CONSTANT text[] := ARRAY(SELECT w FROM unnest(windows) WITH ORDINALITY AS listed (w, n), unnest(km)
+        ORDER BY n);
     cell_km CONSTANT float8[] := ARRAY(SELECT unnest(km) FROM unnest(windows));
-    window_numbers CONSTANT integer[] := ARRAY(SELECT (n - 1) / cardinality(km) + 1 FROM generate_subscripts(cell_km, 1) AS n);
+    window_numbers CONSTANT integer[] := ARRAY(SELECT (n - 1) / cardinality(km) + 1
+        FROM generate_subscripts(cell_km, 1) AS n);
     ids text[];
     sites conflict_store.site[];
 BEGIN
@@ -53,13 +56,15 @@ BEGIN
                    id, geom, on_date, places)
     INTO ids, sites;
     RETURN QUERY
-    SELECT cell.id, time_window, cell.km, events, deaths, has_unknown_deaths, nearest_km[n], nearest_event_ids[n], is_in_zone
+    SELECT cell.id, time_window, cell.km, events, deaths, has_unknown_deaths, nearest_km[n], nearest_event_ids[n],
+           is_in_zone
     FROM (
         SELECT given.id, unnest(cell_windows) AS time_window, unnest(cell_km) AS km, unnest(window_numbers) AS n,
                unnest(e.events) AS events, unnest(e.deaths) AS deaths, e.has_unknown_deaths, e.nearest_km,
                e.nearest_event_ids, e.is_in_zone
         FROM (SELECT unnest(ids), generate_subscripts(ids, 1)) AS given (id, row_number)
-        LEFT JOIN conflict_store.site_exposure(selection, sites, km, spans, max_precision, nearest, fit) AS e USING (row_number)
+        LEFT JOIN conflict_store.site_exposure(selection, sites, km, spans, max_precision, nearest, fit) AS e
+            USING (row_number)
     ) AS cell;
 END $$;
 COMMENT ON FUNCTION conflict.exposure IS

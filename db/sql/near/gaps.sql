@@ -17,7 +17,8 @@ BEGIN
                 ELSE ARRAY[box, ST_Translate(box, 360, 0), ST_Translate(box, -360, 0)] END;
 END $$;
 
-CREATE OR REPLACE FUNCTION conflict_store.days_lacking(selection conflict_store.selection, gw_code integer, span daterange)
+CREATE OR REPLACE FUNCTION conflict_store.days_lacking(selection conflict_store.selection, gw_code integer,
+    span daterange)
 RETURNS datemultirange LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
     RETURN multirange(span) - coalesce((SELECT c.days FROM conflict_store.coverage_of(selection) AS c
@@ -25,7 +26,8 @@ BEGIN
 END $$;
 
 -- As country_at. A place on the coast may lie just off a border that is drawn coarsely, and gets that country.
-CREATE OR REPLACE FUNCTION conflict_store.own_country(selection conflict_store.selection, place geometry, day date, km float8)
+CREATE OR REPLACE FUNCTION conflict_store.own_country(selection conflict_store.selection, place geometry, day date,
+    km float8)
 RETURNS smallint LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     country smallint := conflict_store.country_at(selection, ST_PointOnSurface(place), day, km);
@@ -53,7 +55,8 @@ DECLARE
     gaps conflict_store.gaps;
 BEGIN
     FOR other IN
-        SELECT a.layer, a.gw_code, span * daterange(a.valid_from, a.valid_to) AS days, array_agg(piece.piece_id) AS piece_ids
+        SELECT a.layer, a.gw_code, span * daterange(a.valid_from, a.valid_to) AS days,
+               array_agg(piece.piece_id) AS piece_ids
         FROM conflict_store.area_piece AS piece JOIN conflict.area AS a USING (area_id)
         WHERE piece.geom && ANY (boxes) AND piece.layer = ANY (ARRAY(SELECT layer FROM conflict.layer WHERE level = 0))
           AND a.gw_code IS DISTINCT FROM own_country
@@ -110,5 +113,6 @@ END $$;
 -- Circles of less than this distance are covered on all of the days.
 CREATE OR REPLACE FUNCTION conflict_store.covered_km(km float8[], days daterange[], first_date date, last_date date)
 RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN coalesce(CASE WHEN km IS NOT NULL THEN conflict_store.nearest_gap_km(km, days, daterange(first_date, last_date + 1)) END,
+RETURN coalesce(CASE WHEN km IS NOT NULL
+    THEN conflict_store.nearest_gap_km(km, days, daterange(first_date, last_date + 1)) END,
                 'infinity');

@@ -8,7 +8,8 @@ RETURNS TABLE (group_id integer, days daterange, reach box) LANGUAGE sql STABLE 
     FROM conflict_store.zone_year AS y JOIN conflict.zone_group AS g USING (group_id),
          LATERAL (SELECT node % 7200 * 0.05::float8 - 180, node / 7200 * 0.05::float8 - 90
                   FROM (SELECT DISTINCT unnest(y.nodes)) AS nodes (node)) AS place (lon, lat),
-         LATERAL (SELECT CASE WHEN abs(lon) > 170 OR abs(lat) > 80 THEN 360 ELSE conflict_store.longitude_reach(lat, 1) END)
+         LATERAL (SELECT CASE WHEN abs(lon) > 170 OR abs(lat) > 80 THEN 360
+             ELSE conflict_store.longitude_reach(lat, 1) END)
              AS around (margin)
     WHERE g.fit_id = zone_reaches.fit_id AND y.year > 0
     GROUP BY y.group_id
@@ -19,10 +20,12 @@ CREATE OR REPLACE FUNCTION conflict_store.lies_in_zone(
     fit conflict.zone_fit, zoned conflict.zone_group, place geometry, on_date date)
 RETURNS boolean LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE WHEN fit.step = 'none' THEN conflict_store.touches_zone(zoned.group_id, NULL, place)
-            WHEN ST_GeometryType(place) = 'ST_Point' OR fit.method <> 'ocsvm' OR fit.step = 'day' OR fit.trailing_days IS NOT NULL
+            WHEN ST_GeometryType(place) = 'ST_Point' OR fit.method <> 'ocsvm' OR fit.step = 'day'
+              OR fit.trailing_days IS NOT NULL
             THEN conflict_store.in_dated_zone(fit, zoned, place, on_date)
             ELSE conflict_store.touches_zone(
-                zoned.group_id, (date_trunc(fit.step, (on_date + 1)::timestamp) - ('1 ' || fit.step)::interval)::date, place) END;
+                zoned.group_id, (date_trunc(fit.step, (on_date + 1)::timestamp) - ('1 ' || fit.step)::interval)::date,
+                    place) END;
 
 CREATE OR REPLACE FUNCTION conflict_store.site_zones(sites conflict_store.site[], fit text)
 RETURNS TABLE (row_number integer, is_in_zone boolean) LANGUAGE plpgsql STABLE STRICT ROWS 100000
@@ -38,7 +41,8 @@ BEGIN
     SELECT r.row_number, CASE WHEN conflict_store.covered_km(gaps.km, gaps.days, r.day, r.day) > 0 THEN EXISTS (
                SELECT FROM unnest(candidates.groups, candidates.days) AS candidate (group_id, days)
                WHERE CASE WHEN candidate.days @> r.day THEN conflict_store.lies_in_zone(
-                   settings, (SELECT g FROM conflict.zone_group AS g WHERE g.group_id = candidate.group_id), place, r.day)
+                   settings, (SELECT g FROM conflict.zone_group AS g WHERE g.group_id = candidate.group_id), place,
+                       r.day)
                END) END
     FROM unnest(sites) AS s, conflict_store.place_of(s.lon, s.lat, s.shape) AS place,
          conflict_store.site_gaps(selection, place, 0, daterange(s.first_date, s.last_date + 1), lacking_somewhere,

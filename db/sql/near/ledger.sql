@@ -40,14 +40,16 @@ BEGIN
     ), piece AS (
         SELECT longitude, latitude, deaths_share / (ended - started + 1) AS rate,
                greatest(started, block) AS opens, least(ended, conflict_store.block_end(block)) AS closes
-        FROM event, generate_series(conflict_store.block_start(greatest(started, first_day)), least(ended, last_day), 32) AS block
+        FROM event, generate_series(conflict_store.block_start(greatest(started, first_day)), least(ended, last_day),
+            32) AS block
         WHERE started < ended AND deaths_share > 0
     ), entry (longitude, latitude, day, events, shared_event_id, unknowns, deaths, rate) AS (
         SELECT longitude, latitude, ended, (shared_event_id IS NULL)::integer, shared_event_id, 0,
                CASE WHEN started = ended THEN coalesce(deaths_share, 0) ELSE 0 END, 0
         FROM event
         UNION ALL
-        SELECT longitude, latitude, generate_series(greatest(started, first_day), least(ended, last_day)), 0, NULL, 1, 0, 0
+        SELECT longitude, latitude, generate_series(greatest(started, first_day), least(ended, last_day)), 0, NULL, 1,
+               0, 0
         FROM event WHERE deaths_share IS NULL
         UNION ALL
         SELECT longitude, latitude, edge.day, 0, NULL, 0, edge.deaths, edge.rate
@@ -87,17 +89,20 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
         SELECT key, sum(events) OVER so_far AS events, sum(unknowns) OVER so_far AS unknowns,
                sum(deaths) OVER so_far AS deaths, sum(rate) OVER so_far AS rate
         FROM (
-            SELECT conflict_store.ledger_key(generate_series(ring, cardinality(km)), day) AS key, events, unknowns, deaths, rate
+            SELECT conflict_store.ledger_key(generate_series(ring, cardinality(km)), day) AS key, events, unknowns,
+                   deaths, rate
             FROM (
                 SELECT ring, entries.days[item] AS day, sum(entries.events[item])::integer AS events,
                        sum(entries.unknowns[item])::integer AS unknowns, sum(entries.deaths[item]) AS deaths,
                        sum(entries.rates[item]) AS rate
-                FROM conflict_store.entries_near(among, entries, lon, lat, shape, reach_km, km, ring_limits, first_day, last_day)
+                FROM conflict_store.entries_near(among, entries, lon, lat, shape, reach_km, km, ring_limits, first_day,
+                    last_day)
                 GROUP BY 1, 2
                 UNION ALL
                 -- An event with several locations counts once, at the nearest.
                 SELECT min(ring), entries.days[item], 1, 0, 0, 0
-                FROM conflict_store.entries_near(among, entries, lon, lat, shape, reach_km, km, ring_limits, first_day, last_day)
+                FROM conflict_store.entries_near(among, entries, lon, lat, shape, reach_km, km, ring_limits, first_day,
+                    last_day)
                 WHERE entries.has_shared_events AND entries.shared_event_ids[item] IS NOT NULL
                 GROUP BY entries.shared_event_ids[item], 2
             ) AS by_day

@@ -10,7 +10,8 @@ DECLARE
 BEGIN
     SELECT sum(n ^ 2) / sum(n) INTO n_around FROM (
         SELECT count(*)::float8 AS n
-        FROM (SELECT DISTINCT * FROM (SELECT unnest(points.longitudes), unnest(points.latitudes)) AS p (lon, lat)) AS place
+        FROM (SELECT DISTINCT * FROM (SELECT unnest(points.longitudes), unnest(points.latitudes)) AS p (lon,
+            lat)) AS place
         GROUP BY floor(lon * 111 / km), floor(lat * 111 / km)) AS cell;
     RETURN greatest(0.1, km * least(1, sqrt(10 / n_around)));
 END $$;
@@ -31,7 +32,8 @@ DECLARE
 BEGIN
     SELECT array_agg(s.item) INTO seeking
     FROM conflict_store.each_point(seekers) AS s,
-         (SELECT array_agg(day::float8 ORDER BY day) FROM (SELECT DISTINCT unnest(targets.first_days)) AS t (day)) AS t (days)
+         (SELECT array_agg(day::float8 ORDER BY day)
+             FROM (SELECT DISTINCT unnest(targets.first_days)) AS t (day)) AS t (days)
     WHERE width_bucket(s.last_day, t.days) > width_bucket(s.first_day - 1, t.days);
     WHILE cardinality(seeking) > 0 LOOP
         -- Finer cells than a search needs cost less than a new index, until there are more of them than targets.
@@ -43,7 +45,8 @@ BEGIN
             SELECT n.item
             FROM conflict_store.near(among, seekers.longitudes[s], seekers.latitudes[s], radius_km,
                                      seekers.first_days[s], seekers.last_days[s]) AS n
-            WHERE (targets.sides[n.item] = seekers.sides[s] AND targets.event_ids[n.item] <> seekers.event_ids[s]) IS NOT FALSE
+            WHERE (targets.sides[n.item] = seekers.sides[s]
+              AND targets.event_ids[n.item] <> seekers.event_ids[s]) IS NOT FALSE
             ORDER BY n.closeness DESC, targets.first_days[n.item] DESC, targets.location_ids[n.item] LIMIT 1))
         INTO found_targets FROM (SELECT unnest(seeking)) AS open (s);
         RETURN QUERY SELECT * FROM (SELECT unnest(seeking), unnest(found_targets)) AS pair (s, t) WHERE t IS NOT NULL;

@@ -3,7 +3,8 @@
 -- The selection's locations, dated by their events' last day.
 CREATE OR REPLACE FUNCTION conflict_store.ended_points(
     selection conflict_store.selection, max_precision integer, first_date date, last_date date)
-RETURNS conflict_store.points LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+RETURNS conflict_store.points
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 DECLARE
     points conflict_store.points;
 BEGIN
@@ -17,9 +18,11 @@ END $$;
 
 -- The arrays have one value for each window: NULL if no event lies within the distance that is covered.
 CREATE OR REPLACE FUNCTION conflict_store.site_nearest(
-    selection conflict_store.selection, sites conflict_store.site[], windows conflict_store.windows, max_precision integer)
+    selection conflict_store.selection, sites conflict_store.site[], windows conflict_store.windows,
+        max_precision integer)
 RETURNS TABLE (row_number integer, nearest_km float8[], nearest_event_ids bigint[])
-LANGUAGE plpgsql STABLE STRICT ROWS 100000 SET plan_cache_mode = force_generic_plan SET jit = off SET work_mem = '256MB' AS $$
+LANGUAGE plpgsql STABLE STRICT ROWS 100000 SET plan_cache_mode = force_generic_plan SET jit = off
+SET work_mem = '256MB' AS $$
 #variable_conflict use_column
 DECLARE
     targets CONSTANT conflict_store.points := (
@@ -46,18 +49,22 @@ BEGIN
     WITH site AS (
         SELECT *
         FROM unnest(sites) WITH ORDINALITY AS s JOIN (
-            SELECT site_numbers[seeker] AS ordinality, array_agg(seeker) AS seeker_numbers, array_agg(target) AS target_numbers
-            FROM generate_subscripts(site_numbers, 1) AS seeker LEFT JOIN conflict_store.nearest(seekers, targets) USING (seeker)
+            SELECT site_numbers[seeker] AS ordinality, array_agg(seeker) AS seeker_numbers,
+                   array_agg(target) AS target_numbers
+            FROM generate_subscripts(site_numbers, 1) AS seeker
+            LEFT JOIN conflict_store.nearest(seekers, targets) USING (seeker)
             GROUP BY 1) AS found USING (ordinality)
     ), measured AS (
         SELECT site.lon, site.lat, site.shape, site.first_date, site.last_date, best.*
         FROM site, LATERAL (
             SELECT array_agg(seeker) AS seeker_numbers, array_agg(coalesce(closer.km, found.km)) AS km,
-                   array_agg(targets.event_ids[coalesce(closer.item, target)]) AS event_ids, max(found.km) AS farthest_km
+                   array_agg(targets.event_ids[coalesce(closer.item, target)]) AS event_ids,
+                       max(found.km) AS farthest_km
             FROM (SELECT seeker, target, CASE
                       WHEN shape IS NULL
                       THEN conflict.haversine_km(lon, lat, targets.longitudes[target], targets.latitudes[target])
-                      ELSE conflict_store.km_to_shape(shape, targets.longitudes[target], targets.latitudes[target]) END AS km
+                      ELSE conflict_store.km_to_shape(shape, targets.longitudes[target],
+                          targets.latitudes[target]) END AS km
                   FROM unnest(site.seeker_numbers, site.target_numbers) AS pair (seeker, target)) AS found
             -- What is nearest to a shape's centre tells how far to look for what is nearest to the shape.
             LEFT JOIN LATERAL (
@@ -76,7 +83,8 @@ BEGIN
                                   lacking_somewhere, covered_somewhere) AS gaps,
          unnest(m.seeker_numbers, m.km, m.event_ids) AS found (seeker, km, event_id),
          LATERAL (SELECT found.km < conflict_store.covered_km(
-             gaps.km, gaps.days, DATE '0001-01-01' + seekers.first_days[seeker], DATE '0001-01-01' + seekers.last_days[seeker])
+             gaps.km, gaps.days, DATE '0001-01-01' + seekers.first_days[seeker],
+                 DATE '0001-01-01' + seekers.last_days[seeker])
          ) AS coverage (is_known)
     GROUP BY 1;
 END $$;

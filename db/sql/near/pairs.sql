@@ -11,7 +11,8 @@ $$);
 -- Events within km of each other, whose locations' dates are at most so many days apart.
 CREATE OR REPLACE FUNCTION conflict_store.close_events(
     seekers conflict_store.points, targets conflict_store.points, km float8, days integer)
-RETURNS TABLE (seeker_id bigint, target_id bigint, distance float8, gap integer) LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
+RETURNS TABLE (seeker_id bigint, target_id bigint, distance float8, gap integer)
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
 SET plan_cache_mode = force_generic_plan SET work_mem = '256MB' SET jit = off AS $$
 DECLARE
     -- A long target is indexed once a week, so a search that starts a week early finds it.
@@ -20,9 +21,11 @@ DECLARE
     target_of integer[];
     among conflict_store.near_index;
 BEGIN
-    SELECT array_agg(item) AS items, conflict_store.near_index(array_agg(lon), array_agg(lat), array_agg(day), 4 * km) AS built
+    SELECT array_agg(item) AS items,
+           conflict_store.near_index(array_agg(lon), array_agg(lat), array_agg(day), 4 * km) AS built
     INTO indexed
-    FROM (SELECT item, lon, lat, generate_series(first_day, last_day, week) AS day FROM conflict_store.each_point(targets)) AS t;
+    FROM (SELECT item, lon, lat, generate_series(first_day, last_day, week) AS day
+        FROM conflict_store.each_point(targets)) AS t;
     target_of := indexed.items;
     among := indexed.built;
     RETURN QUERY
@@ -31,7 +34,8 @@ BEGIN
            min(greatest(s.first_day - targets.last_days[t], targets.first_days[t] - s.last_day, 0))
     FROM conflict_store.each_point(seekers) AS s,
          LATERAL (SELECT target_of[item]
-                  FROM conflict_store.near(among, s.lon, s.lat, km, s.first_day - days - week, s.last_day + days)) AS found (t)
+                  FROM conflict_store.near(among, s.lon, s.lat, km, s.first_day - days - week,
+                      s.last_day + days)) AS found (t)
     WHERE s.first_day - days <= targets.last_days[t] AND s.event_id <> targets.event_ids[t]
     GROUP BY 1, 2;
 END $$;

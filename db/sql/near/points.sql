@@ -22,7 +22,8 @@ CALL conflict_store.declare_type('conflict.near_total', 'The row of count_events
 $$);
 
 -- Checks the arguments, and tells whether there is a point to search around.
-CREATE OR REPLACE FUNCTION conflict_store.is_searchable(point geometry, km float8, n_days integer, max_precision integer)
+CREATE OR REPLACE FUNCTION conflict_store.is_searchable(point geometry, km float8, n_days integer,
+    max_precision integer)
 RETURNS boolean LANGUAGE sql STABLE PARALLEL SAFE
 RETURN CASE
     WHEN (km >= 0 AND max_precision BETWEEN 1 AND 7 AND n_days > 0) IS NOT TRUE THEN
@@ -51,7 +52,8 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION conflict_store.locations_near(
-    selection conflict_store.selection, lon float8, lat float8, km float8, on_date date, first_date date, last_date date,
+    selection conflict_store.selection, lon float8, lat float8, km float8, on_date date, first_date date,
+        last_date date,
     max_precision integer, gids integer[])
 RETURNS SETOF conflict.near_event LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT * FROM (
@@ -76,7 +78,8 @@ RETURNS SETOF conflict.near_total LANGUAGE sql STABLE PARALLEL SAFE AS $$
            EXISTS (SELECT FROM conflict_store.coverage_of(selection) AS c
                    WHERE c.gw_code = 0 AND c.days @> daterange(first_date, last_date + 1))
     FROM (
-        SELECT conflict.haversine_km(lon, lat, l.longitude, l.latitude) AS distance, l.event_date_end <= last_date AS has_ended,
+        SELECT conflict.haversine_km(lon, lat, l.longitude, l.latitude) AS distance,
+               l.event_date_end <= last_date AS has_ended,
                CASE WHEN l.n_locations > 1 THEN l.event_id END AS shared_event_id,
                l.deaths_share * (least(l.event_date_end, last_date) - greatest(l.event_date_start, first_date) + 1)
                / (l.event_date_end - l.event_date_start + 1) AS deaths

@@ -25,7 +25,8 @@ CREATE OR REPLACE VIEW conflict_store.cube_steps AS
 SELECT conflict_store.cube_key(n / 8 % 2, n / 4 % 2, n / 2 % 2) AS step, n % 2 AS next_span
 FROM generate_series(0, 15) AS n;
 
-CREATE OR REPLACE FUNCTION conflict_store.unit_vectors(selection conflict_store.selection, within text, max_precision integer)
+CREATE OR REPLACE FUNCTION conflict_store.unit_vectors(selection conflict_store.selection, within text,
+    max_precision integer)
 RETURNS TABLE (
     location_id bigint, event_id bigint, x float8, y float8, z float8, day integer, longitude float8,
     latitude float8, is_alone boolean, gw_code smallint, side text, n_days integer)

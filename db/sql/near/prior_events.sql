@@ -10,8 +10,10 @@ DECLARE
     nearest_ids bigint[];
 BEGIN
     WITH spot AS MATERIALIZED (
-        SELECT *, CASE WHEN event_id <> last_value(event_id) OVER earlier THEN last_value(location_id) OVER earlier END AS previous
-        FROM (SELECT * FROM conflict_store.each_point(points) ORDER BY lon, lat, side, first_day, location_id DESC) AS sorted
+        SELECT *, CASE WHEN event_id <> last_value(event_id) OVER earlier
+            THEN last_value(location_id) OVER earlier END AS previous
+        FROM (SELECT * FROM conflict_store.each_point(points)
+            ORDER BY lon, lat, side, first_day, location_id DESC) AS sorted
         WINDOW earlier AS (PARTITION BY lon, lat, side ORDER BY first_day RANGE BETWEEN days PRECEDING AND 1 PRECEDING)
     )
     SELECT * INTO ids, nearest_ids, seekers.longitudes, seekers.latitudes, seekers.first_days, seekers.last_days,
@@ -36,7 +38,8 @@ DECLARE
     ids bigint[];
     nearest_ids bigint[];
 BEGIN
-    SELECT array_agg(id), array_agg(nearest_id) INTO ids, nearest_ids FROM conflict_store.nearest_earlier(points, km, days);
+    SELECT array_agg(id), array_agg(nearest_id) INTO ids, nearest_ids
+    FROM conflict_store.nearest_earlier(points, km, days);
     RETURN QUERY
     SELECT l.location_id, w.location_id, conflict.haversine_km(l.longitude, l.latitude, w.longitude, w.latitude),
            l.date_start - w.date_start, coalesce(l.gw_code <> w.gw_code, l.country <> w.country)

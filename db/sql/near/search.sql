@@ -52,7 +52,8 @@ RETURNS TABLE (cell bigint) LANGUAGE sql IMMUTABLE PARALLEL SAFE ROWS 4 AS $$
 $$;
 
 -- An index serves any distance, and is quickest for those near cell_km.
-CREATE OR REPLACE FUNCTION conflict_store.near_index(longitudes float8[], latitudes float8[], days integer[], cell_km float8)
+CREATE OR REPLACE FUNCTION conflict_store.near_index(longitudes float8[], latitudes float8[], days integer[],
+    cell_km float8)
 RETURNS conflict_store.near_index LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
 SET plan_cache_mode = force_generic_plan SET work_mem = '256MB' SET jit = off AS $$
 DECLARE

@@ -40,12 +40,14 @@ BEGIN
     IF NOT conflict_store.is_on_globe(shape) THEN
         RETURN NULL;
     ELSIF ST_NPoints(shape) = 1 THEN
-        RETURN ROW(ST_XMin(shape), ST_YMin(shape), NULL, 0, row_numbers, dates, first_date, last_date)::conflict_store.site;
+        RETURN ROW(ST_XMin(shape), ST_YMin(shape), NULL, 0, row_numbers, dates, first_date,
+            last_date)::conflict_store.site;
     END IF;
     -- Edges run straight in longitude and latitude, as everywhere else.
     shape := ST_Segmentize(ST_Force2D(shape), 0.05);
     circle := conflict_store.circle_around(shape);
-    RETURN ROW(circle.lon, circle.lat, shape, circle.km, row_numbers, dates, first_date, last_date)::conflict_store.site;
+    RETURN ROW(circle.lon, circle.lat, shape, circle.km, row_numbers, dates, first_date,
+        last_date)::conflict_store.site;
 END $$;
 
 -- Numbers rows and gathers them by place. Those without a usable place or date are left out.
@@ -82,9 +84,11 @@ BEGIN
            min(CASE WHEN in_months THEN least(first * 31, first * 28) - 31 ELSE first END),
            max(CASE WHEN in_months THEN greatest(last * 31, last * 28) + 31 ELSE last END),
            min(coalesce(given, 'NULL')) FILTER (WHERE (first <= last AND in_months = (part[4] = 'm')
-                                                       AND (NOT in_months OR greatest(-first, last) <= 3000)) IS NOT TRUE)
+                                                       AND (NOT in_months OR greatest(-first,
+                                                           last) <= 3000)) IS NOT TRUE)
     INTO windows.firsts, windows.lasts, windows.in_months, windows.first_day, windows.last_day, wrong
-    FROM unnest(texts) AS given, regexp_match(given, '^\s*([+-]?[0-9]{1,5})([dm]?):([+-]?[0-9]{1,5})([dm]?)\s*$') AS part,
+    FROM unnest(texts) AS given,
+        regexp_match(given, '^\s*([+-]?[0-9]{1,5})([dm]?):([+-]?[0-9]{1,5})([dm]?)\s*$') AS part,
          LATERAL (SELECT part[1]::integer, part[3]::integer, part[2] = 'm') AS limits (first, last, in_months);
     PERFORM conflict_store.require(wrong IS NULL, format(
         '%L is not a window. Give its first and last day from the date, like -270:-1, or months, like 0m:11m', wrong));

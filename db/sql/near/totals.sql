@@ -31,7 +31,8 @@ CREATE OR REPLACE FUNCTION conflict_store.ledger_total(
     keys float8[], events bigint[], unknowns bigint[], deaths float8[], rates float8[], origin integer, ring integer,
     day_before integer, day_until integer)
 RETURNS TABLE (n_events integer, n_unknown bigint, n_deaths float8) LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT (coalesce(events[b], 0) - coalesce(events[a], 0))::integer, coalesce(unknowns[b], 0) - coalesce(unknowns[a], 0),
+    SELECT (coalesce(events[b], 0) - coalesce(events[a], 0))::integer,
+           coalesce(unknowns[b], 0) - coalesce(unknowns[a], 0),
            -- Running sums leave a trace of rounding.
            abs(round((coalesce(deaths[b] + rates[b] * (day_until - origin), 0)
                       - coalesce(deaths[a] + rates[a] * (day_before - origin), 0)) * 1e6)) / 1e6
@@ -48,7 +49,8 @@ LANGUAGE plpgsql STABLE ROWS 100000 SET plan_cache_mode = force_generic_plan SET
 DECLARE
     n_rings CONSTANT integer := cardinality(km);
     ring_limits CONSTANT float8[] := conflict_store.ring_limits(km);
-    entries CONSTANT conflict_store.entries := conflict_store.entries_for(selection, sites, km[n_rings], windows, max_precision);
+    entries CONSTANT conflict_store.entries := conflict_store.entries_for(selection, sites, km[n_rings], windows,
+        max_precision);
     among CONSTANT conflict_store.near_index := conflict_store.near_index(
         entries.longitudes, entries.latitudes, entries.days,
         km[n_rings] + (SELECT sqrt(avg(reach_km ^ 2)) FROM unnest(sites)));
@@ -71,7 +73,8 @@ BEGIN
     SELECT r.row_number, coalesce(total.events, no_events), coalesce(total.deaths, no_deaths), total.has_unknown IS TRUE
     FROM dated AS r, LATERAL (
         SELECT array_agg(CASE WHEN km[ring] < covered_km THEN n_events END) AS events,
-               array_agg(CASE WHEN km[ring] < covered_km AND (n_unknown = 0 OR n_deaths > 0) THEN n_deaths END) AS deaths,
+               array_agg(CASE WHEN km[ring] < covered_km
+                 AND (n_unknown = 0 OR n_deaths > 0) THEN n_deaths END) AS deaths,
                bool_or(n_unknown > 0) AS has_unknown
         FROM (SELECT generate_series(1, n_rings) AS ring, w.first_date, w.last_date,
                      conflict_store.covered_km(r.gap_km, r.gap_days, w.first_date, w.last_date) AS covered_km
@@ -81,6 +84,7 @@ BEGIN
                  conflict_store.day_number(first_date) - 1, conflict_store.day_number(last_date))
         WHERE conflict_store.has_lines(r.keys, n_rings, conflict_store.day_number(r.day) + windows.first_day,
                                        conflict_store.day_number(r.day) + windows.last_day)
-           OR (r.gap_days IS NOT NULL AND daterange(r.day + windows.first_day, r.day + windows.last_day + 1) && ANY (r.gap_days))
+           OR (r.gap_days IS NOT NULL
+             AND daterange(r.day + windows.first_day, r.day + windows.last_day + 1) && ANY (r.gap_days))
     ) AS total;
 END $$;

@@ -23,7 +23,8 @@ DECLARE
     asked int4range;
     n_periods integer := periods;
 BEGIN
-    PERFORM conflict_store.checked_precisions(selection, unit, period, from_date, to_date, 'end', 'precise', max_precision),
+    PERFORM conflict_store.checked_precisions(selection, unit, period, from_date, to_date, 'end', 'precise',
+        max_precision),
             conflict_store.require(unit <> 'country', 'Countries have no centre here. Name a layer of borders instead'),
             conflict_store.require(max_precision IS NOT NULL, 'max_precision must be from 1 to 7'),
             conflict_store.require(lag BETWEEN 1 AND 10000 AND n_periods BETWEEN 1 AND 10000,

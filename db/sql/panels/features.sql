@@ -18,7 +18,8 @@ CALL conflict_store.declare_type('conflict.feature_row', 'A row of panel_feature
     ring2_lagged float8: Its sum at the origin over the units two steps away.
 $$);
 
-CREATE OR REPLACE FUNCTION conflict_store.require_variable(variable text) RETURNS void LANGUAGE sql STABLE PARALLEL SAFE AS $$
+CREATE OR REPLACE FUNCTION conflict_store.require_variable(variable text) RETURNS void
+    LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT conflict_store.require(variable ~ '^(deaths|events)(_sb|_ns|_os)?$',
                                   'variable must be ''deaths'' or ''events'', alone or with _sb, _ns or _os')
 $$;
@@ -59,7 +60,8 @@ DECLARE
     -- Without borders, countries have no known neighbours.
     has_rings boolean := unit <> 'country' OR borders IS NOT NULL;
 BEGIN
-    PERFORM conflict_store.checked_precisions(selection, unit, period, from_date, to_date, 'end', places, max_precision),
+    PERFORM conflict_store.checked_precisions(selection, unit, period, from_date, to_date, 'end', places,
+        max_precision),
             conflict_store.require_variable(variable),
             conflict_store.require(lag BETWEEN 1 AND 10000, 'lag must be from 1 to 10000: 0 would look ahead'),
             conflict_store.require(sum_periods BETWEEN 1 AND 10000 AND quiet_periods BETWEEN 1 AND 10000,

@@ -1,7 +1,8 @@
 -- Where a unit lies: its centre, and how far that is from its country's border and capital.
 
 -- NULL unit_ids gives every unit whose centre may lie between two latitudes.
-CREATE OR REPLACE FUNCTION conflict_store.unit_centres(unit text, unit_ids bigint[], south float8 DEFAULT -90, north float8 DEFAULT 90)
+CREATE OR REPLACE FUNCTION conflict_store.unit_centres(unit text, unit_ids bigint[], south float8 DEFAULT -90,
+    north float8 DEFAULT 90)
 RETURNS TABLE (unit_id bigint, code text, longitude float8, latitude float8, in_force daterange)
 LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 10000
 SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET jit = off AS $$
@@ -14,10 +15,12 @@ BEGIN
     UNION ALL
     SELECT id, code, ST_X(centre), ST_Y(centre), in_force FROM (
         SELECT id, code, ST_Centroid(geom::geography, false)::geometry AS centre, in_force FROM (
-            SELECT h3_id AS id, h3_cell AS code, geom, daterange(NULL, NULL) AS in_force FROM conflict.h3 WHERE unit = 'h3'
+            SELECT h3_id AS id, h3_cell AS code, geom, daterange(NULL, NULL) AS in_force FROM conflict.h3
+            WHERE unit = 'h3'
             UNION ALL
             SELECT area_id, code, geom, daterange(valid_from, valid_to) FROM conflict.area WHERE layer = unit) AS shape
-        WHERE (unit_ids IS NULL OR id = ANY (unit_ids)) AND ST_YMax(geom) >= south AND ST_YMin(geom) <= north OFFSET 0) AS centred;
+        WHERE (unit_ids IS NULL OR id = ANY (unit_ids)) AND ST_YMax(geom) >= south
+          AND ST_YMin(geom) <= north OFFSET 0) AS centred;
 END $$;
 
 -- Kilometres to the nearest land that is not a country's own.
@@ -28,7 +31,8 @@ DECLARE
 BEGIN
     -- As a function, the test of the area cannot lead the planner away from the spatial index.
     SELECT conflict_store.box_around(point, conflict_store.km_between(point, ST_ClosestPoint(geom, point))) INTO reach
-    FROM (SELECT p.geom FROM conflict_store.area_piece AS p WHERE p.layer = borders AND array_position(abroad, p.area_id) IS NOT NULL
+    FROM (SELECT p.geom FROM conflict_store.area_piece AS p
+        WHERE p.layer = borders AND array_position(abroad, p.area_id) IS NOT NULL
           ORDER BY p.geom <-> point LIMIT 1) AS nearest;
     RETURN (SELECT min(conflict_store.km_between(point, p.geom)) FROM conflict_store.area_piece AS p
             WHERE p.layer = borders AND p.geom && reach AND array_position(abroad, p.area_id) IS NOT NULL);
@@ -61,7 +65,8 @@ CALL conflict_store.declare_type('conflict.unit_geography_row', 'A row of unit_g
 $$);
 
 CREATE OR REPLACE FUNCTION conflict.unit_geography(
-    unit text, on_date date DEFAULT NULL, capitals text DEFAULT NULL, codes text[] DEFAULT '{*}', gw_codes integer[] DEFAULT '{-1}')
+    unit text, on_date date DEFAULT NULL, capitals text DEFAULT NULL, codes text[] DEFAULT '{*}',
+        gw_codes integer[] DEFAULT '{-1}')
 RETURNS SETOF conflict.unit_geography_row LANGUAGE plpgsql STABLE ROWS 10000
 SET search_path FROM CURRENT SET jit = off SET plan_cache_mode = force_custom_plan AS $$
 #variable_conflict use_column

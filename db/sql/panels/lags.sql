@@ -18,14 +18,17 @@ BEGIN
     SELECT array_agg(c.unit_id) AS ids, array_agg(c.in_force) AS spans,
            conflict_store.near_index(array_agg(c.longitude), array_agg(c.latitude), array_agg(0), 2 * furthest) AS built
     INTO indexed
-    FROM (SELECT min(latitude) AS south, max(latitude) AS north FROM conflict_store.unit_centres(unit, unit_ids)) AS own,
-         conflict_store.radius_degrees(furthest) AS radius, conflict_store.unit_centres(unit, NULL, south - radius, north + radius) AS c;
+    FROM (SELECT min(latitude) AS south, max(latitude) AS north
+        FROM conflict_store.unit_centres(unit, unit_ids)) AS own,
+         conflict_store.radius_degrees(furthest) AS radius,
+             conflict_store.unit_centres(unit, NULL, south - radius, north + radius) AS c;
     ids := indexed.ids;
     spans := indexed.spans;
     among := indexed.built;
     RETURN QUERY
     SELECT own.unit_id, ids[item], least(1 + width_bucket(-closeness, limits), cardinality(km)), spans[item]
-    FROM conflict_store.unit_centres(unit, unit_ids) AS own, conflict_store.near(among, own.longitude, own.latitude, furthest, 0, 0)
+    FROM conflict_store.unit_centres(unit, unit_ids) AS own,
+        conflict_store.near(among, own.longitude, own.latitude, furthest, 0, 0)
     WHERE ids[item] <> own.unit_id AND (own.in_force = '(,)' OR spans[item] && own.in_force);
 END $$;
 
@@ -45,12 +48,16 @@ DECLARE
 BEGIN
     RETURN QUERY
     WITH member AS MATERIALIZED (
-        SELECT unit_id, neighbour_id, band, conflict_store.periods_ending_in(period, lower(in_force), upper(in_force)) AS counted
-        FROM (SELECT id AS unit_id, id AS neighbour_id, 1 AS band, daterange(NULL, NULL) AS in_force FROM unnest(unit_ids) AS id
+        SELECT unit_id, neighbour_id, band,
+               conflict_store.periods_ending_in(period, lower(in_force), upper(in_force)) AS counted
+        FROM (SELECT id AS unit_id, id AS neighbour_id, 1 AS band, daterange(NULL, NULL) AS in_force
+            FROM unnest(unit_ids) AS id
               UNION ALL
-              SELECT unit_id, neighbour_id, 2, in_force FROM conflict_store.rings(unit, unit_ids, days, borders) WHERE ring = 1
+              SELECT unit_id, neighbour_id, 2, in_force FROM conflict_store.rings(unit, unit_ids, days, borders)
+              WHERE ring = 1
               UNION ALL
-              SELECT unit_id, neighbour_id, 2 + band, in_force FROM conflict_store.distance_bands(unit, unit_ids, km)) AS pair
+              SELECT unit_id, neighbour_id, 2 + band, in_force
+              FROM conflict_store.distance_bands(unit, unit_ids, km)) AS pair
     ), run AS MATERIALIZED (
         SELECT unit_id AS neighbour_id, periods, value, is_in_a_country FROM conflict_store.variable_runs(
             selection, unit, period, lower(days), upper(days) - 1, variable, places, max_precision,
@@ -61,10 +68,13 @@ BEGIN
     ), known AS MATERIALIZED (
         -- As in panel_features, a neighbour with no country, such as the sea, adds only its recorded events.
         SELECT unit_id, band, coalesce(own.periods, '{}') - coalesce(blind.periods, '{}') AS periods
-        FROM (SELECT id AS unit_id, generate_series(1, 2 + cardinality(km)) AS band FROM unnest(unit_ids) AS id) AS every
-        LEFT JOIN (SELECT neighbour_id AS unit_id, range_agg(periods) AS periods FROM run WHERE value IS NOT NULL GROUP BY 1) AS own
+        FROM (SELECT id AS unit_id, generate_series(1, 2 + cardinality(km)) AS band
+            FROM unnest(unit_ids) AS id) AS every
+        LEFT JOIN (SELECT neighbour_id AS unit_id, range_agg(periods) AS periods FROM run WHERE value IS NOT NULL
+            GROUP BY 1) AS own
              USING (unit_id)
-        LEFT JOIN (SELECT unit_id, band, range_agg(periods * counted) AS periods FROM member JOIN run USING (neighbour_id)
+        LEFT JOIN (SELECT unit_id, band, range_agg(periods * counted) AS periods FROM member
+            JOIN run USING (neighbour_id)
                    WHERE value IS NULL AND is_in_a_country GROUP BY 1, 2) AS blind USING (unit_id, band)
     ), sparse AS MATERIALIZED (
         SELECT unit_id, band, array_agg(number) AS numbers, array_agg(value) AS sums FROM summed GROUP BY 1, 2
@@ -93,7 +103,8 @@ $$);
 
 CREATE OR REPLACE FUNCTION conflict.panel_lags(
     source text, unit text DEFAULT 'priogrid', period text DEFAULT 'month', from_date date DEFAULT NULL,
-    to_date date DEFAULT NULL, variable text DEFAULT 'deaths', lags integer[] DEFAULT '{1}', leads integer[] DEFAULT '{}',
+    to_date date DEFAULT NULL, variable text DEFAULT 'deaths', lags integer[] DEFAULT '{1}',
+        leads integer[] DEFAULT '{}',
     km float8[] DEFAULT '{}', spatial_lag integer DEFAULT 1, places text DEFAULT 'precise',
     max_precision integer DEFAULT NULL, codes text[] DEFAULT '{*}', gw_codes integer[] DEFAULT '{-1}')
 RETURNS SETOF conflict.lag_row LANGUAGE plpgsql STABLE ROWS 100000
@@ -105,16 +116,20 @@ DECLARE
     shown record;
     span int4range;
 BEGIN
-    PERFORM conflict_store.checked_precisions(selection, unit, period, from_date, to_date, 'end', places, max_precision),
+    PERFORM conflict_store.checked_precisions(selection, unit, period, from_date, to_date, 'end', places,
+        max_precision),
             conflict_store.require_variable(variable),
-            conflict_store.require(1 <= ALL (lags || leads || spatial_lag) AND 1000 >= ALL (lags || leads || spatial_lag)
+            conflict_store.require(1 <= ALL (lags || leads || spatial_lag)
+              AND 1000 >= ALL (lags || leads || spatial_lag)
                                    AND lags IS NOT NULL AND leads IS NOT NULL AND cardinality(lags || leads) <= 200,
                                    'lags, leads and spatial_lag must be from 1 to 1000, and at most 200 in all'),
-            conflict_store.require(km = '{}' OR unit <> 'country', 'Countries have no centre here. Name a layer of borders instead');
+            conflict_store.require(km = '{}'
+              OR unit <> 'country', 'Countries have no centre here. Name a layer of borders instead');
     PERFORM conflict_store.require_ascending('km', km, 1, 1000) WHERE km <> '{}';
     gw_codes := conflict_store.given('gw_codes', gw_codes);
     PERFORM conflict_store.unit_ids('country', gw_codes::text[]);
-    SELECT array_agg(unit_id) AS ids, array_agg(code) AS codes, array_agg(periods) AS periods, range_merge(range_agg(periods)) AS span
+    SELECT array_agg(unit_id) AS ids, array_agg(code) AS codes, array_agg(periods) AS periods,
+           range_merge(range_agg(periods)) AS span
     INTO shown FROM (
         SELECT unit_id, code, range_agg(periods) AS periods FROM conflict_store.variable_runs(
             selection, unit, period, from_date, to_date, variable, places, max_precision,
@@ -127,14 +142,18 @@ BEGIN
     RETURN QUERY
     SELECT unit_id, code, conflict_store.period_start(period, number), conflict_store.period_year(period, number),
            conflict_store.period_month_id(period, number), nullif(series[1][at], 'NaN'),
-           ARRAY(SELECT nullif(series[1][at - unnest(lags)], 'NaN')), ARRAY(SELECT nullif(series[1][at + unnest(leads)], 'NaN')),
+           ARRAY(SELECT nullif(series[1][at - unnest(lags)], 'NaN')),
+               ARRAY(SELECT nullif(series[1][at + unnest(leads)], 'NaN')),
            nullif(series[2][at], 'NaN'), ARRAY(SELECT nullif(series[unnest(bands)][at], 'NaN')),
-           nullif(series[2][at - spatial_lag], 'NaN'), ARRAY(SELECT nullif(series[unnest(bands)][at - spatial_lag], 'NaN'))
+           nullif(series[2][at - spatial_lag], 'NaN'),
+               ARRAY(SELECT nullif(series[unnest(bands)][at - spatial_lag], 'NaN'))
     FROM (
         SELECT * FROM unnest(shown.ids, shown.codes, shown.periods) AS place (unit_id, code, periods)
-        JOIN conflict_store.unit_series(selection, unit, period, span, variable, places, max_precision, shown.ids, km) USING (unit_id)
+        JOIN conflict_store.unit_series(selection, unit, period, span, variable, places, max_precision, shown.ids, km)
+            USING (unit_id)
         ORDER BY unit_id OFFSET 0
-    ) AS place, LATERAL (SELECT generate_series(lower(run), upper(run) - 1) AS number FROM unnest(periods) AS run) AS unfolded,
+    ) AS place, LATERAL (SELECT generate_series(lower(run), upper(run) - 1) AS number
+        FROM unnest(periods) AS run) AS unfolded,
     LATERAL (SELECT number - lower(span) + 1 AS at) AS slot;
 END $$;
 COMMENT ON FUNCTION conflict.panel_lags IS

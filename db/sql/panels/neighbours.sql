@@ -46,7 +46,8 @@ BEGIN
     FROM conflict.h3, geometry(ST_Centroid(geom::geography, false)) AS centre;
     among := conflict_store.near_index(lons, lats, ARRAY(SELECT 0 FROM unnest(ids)), 50);
     RETURN QUERY
-    SELECT ids[own], ids[item], CASE WHEN closeness >= conflict_store.least_closeness(1.35 * widths_km[own]) THEN 1 ELSE 2 END
+    SELECT ids[own], ids[item], CASE WHEN closeness >= conflict_store.least_closeness(1.35 * widths_km[own]) THEN 1
+        ELSE 2 END
     FROM (SELECT n::integer FROM unnest(ids) WITH ORDINALITY AS cell (id, n)
           WHERE (id IN (SELECT unnest(unit_ids))) IS TRUE) AS asked (own),
          conflict_store.near(among, lons[own], lats[own], 2.32 * widths_km[own], 0, 0)

@@ -24,14 +24,17 @@ RETURNS SETOF conflict.panel_row LANGUAGE sql STABLE AS $$
     FROM (
         SELECT *, generate_series(first, last) AS number
         FROM conflict_store.panel_runs(
-            conflict_store.with_shorthand(source, event_types, event_ids, gw_codes => gw_codes), unit, period, from_date,
+            conflict_store.with_shorthand(source, event_types, event_ids, gw_codes => gw_codes), unit, period,
+                from_date,
             to_date, zero_fill, dates, places, max_precision,
-            conflict_store.unit_ids(unit, conflict_store.given('codes', codes)), conflict_store.given('gw_codes', gw_codes))
+            conflict_store.unit_ids(unit, conflict_store.given('codes', codes)),
+                conflict_store.given('gw_codes', gw_codes))
     ) AS unfolded
     -- DISTINCT ON lets PostgreSQL skip this when a query does not read placed_share.
     LEFT JOIN (
         SELECT DISTINCT ON (gw_code, number) * FROM conflict_store.placed_shares(
-            conflict_store.with_shorthand(source, event_types, event_ids, gw_codes => gw_codes), unit, period, from_date,
+            conflict_store.with_shorthand(source, event_types, event_ids, gw_codes => gw_codes), unit, period,
+                from_date,
             to_date, dates, places, max_precision)
     ) AS placed USING (gw_code, number)
 $$;

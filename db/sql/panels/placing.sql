@@ -17,7 +17,8 @@ BEGIN
             conflict_store.require(dates IN ('split', 'end', 'start'), 'dates must be ''split'', ''end'' or ''start'''),
             conflict_store.require(places IN ('precise', 'spread', 'all', 'views', 'views2020'),
                                    'places must be ''precise'', ''spread'', ''all'', ''views'' or ''views2020'''),
-            conflict_store.require(max_precision IS NULL OR (max_precision BETWEEN 1 AND 7 AND places IN ('precise', 'spread')),
+            conflict_store.require(max_precision IS NULL
+              OR (max_precision BETWEEN 1 AND 7 AND places IN ('precise', 'spread')),
                                    'max_precision must be from 1 to 7, and goes only with places => ''precise'' or ''spread'''),
             conflict_store.require(places <> 'spread' OR bool_or(l.layer = unit AND l.level IS NULL) IS NOT TRUE,
                                    'Deaths can be spread over cells and admin areas, but not over a layer without a --level')
@@ -54,8 +55,10 @@ RETURNS TABLE (
     type_of_violence smallint, reason text, is_counted boolean, deaths float8, is_spread boolean, weight float8)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     WITH dated AS NOT MATERIALIZED (
-        SELECT CASE WHEN is_spread THEN part.unit_id ELSE l.unit_id END AS unit_id, l.event_id, l.n_locations, l.gw_code,
-               l.geo_precision, l.type_of_violence, CASE WHEN is_spread THEN l.deaths * part.weight ELSE l.deaths END AS deaths,
+        SELECT CASE WHEN is_spread THEN part.unit_id
+            ELSE l.unit_id END AS unit_id, l.event_id, l.n_locations, l.gw_code,
+               l.geo_precision, l.type_of_violence, CASE WHEN is_spread THEN l.deaths * part.weight
+                   ELSE l.deaths END AS deaths,
                is_spread, CASE WHEN is_spread THEN part.weight ELSE 1 END AS weight,
                CASE WHEN is_spread THEN NULL
                     WHEN l.geo_precision <> ALL (precisions) THEN 'imprecise place'
@@ -85,7 +88,8 @@ $$;
 CREATE OR REPLACE FUNCTION conflict_store.left_out(
     selection conflict_store.selection, unit text, period text, from_date date, to_date date, dates text, places text,
     max_precision integer, unit_ids bigint[])
-RETURNS TABLE (number integer, gw_code smallint, reason text, geo_precision smallint, events_share float8, deaths float8)
+RETURNS TABLE (number integer, gw_code smallint, reason text, geo_precision smallint, events_share float8,
+    deaths float8)
 LANGUAGE plpgsql STABLE ROWS 10000
 SET enable_mergejoin = off SET work_mem = '256MB' SET jit = off SET plan_cache_mode = force_custom_plan AS $$
 #variable_conflict use_column
@@ -97,7 +101,8 @@ DECLARE
     last_day CONSTANT date := conflict_store.period_start(period, upper(asked)) - 1;
 BEGIN
     RETURN QUERY
-    SELECT number, gw_code, coalesce(reason, CASE WHEN unit_id <> ALL (unit_ids) THEN 'unit not chosen' END), geo_precision,
+    SELECT number, gw_code, coalesce(reason, CASE WHEN unit_id <> ALL (unit_ids) THEN 'unit not chosen' END),
+           geo_precision,
            coalesce(sum(weight / n_locations) FILTER (WHERE is_counted), 0), sum(deaths)
     FROM conflict_store.location_periods(selection, unit, period, first_day, last_day, dates, places, precisions)
     WHERE (is_counted OR deaths IS DISTINCT FROM 0) AND (reason IS NOT NULL OR unit_id <> ALL (unit_ids))
@@ -121,7 +126,8 @@ BEGIN
     SELECT gw_code, number, greatest(1 - lost.deaths / total.deaths, 0)
     FROM lost JOIN (
         SELECT gw_code, number, sum(deaths) AS deaths
-        FROM conflict_store.location_periods(selection, 'country', period, NULL, NULL, dates, 'all', '{1, 2, 3, 4, 5, 6, 7}')
+        FROM conflict_store.location_periods(selection, 'country', period, NULL, NULL, dates, 'all',
+            '{1, 2, 3, 4, 5, 6, 7}')
         GROUP BY 1, 2
     ) AS total USING (gw_code, number);
 END $$;

@@ -90,7 +90,8 @@ BEGIN
         UNION ALL
         SELECT unit_id, number, min(type_of_violence), is_counted AND NOT bool_and(is_spread),
                CASE WHEN is_counted THEN sum(weight) / n_locations END, sum(deaths)
-        FROM placed WHERE n_locations > 1 AND has_shared_events GROUP BY unit_id, number, event_id, is_counted, n_locations
+        FROM placed WHERE n_locations > 1 AND has_shared_events
+        GROUP BY unit_id, number, event_id, is_counted, n_locations
     ), tally AS MATERIALIZED (
         SELECT unit_id, number, count(*) FILTER (WHERE is_counted)::integer AS events, sum(deaths) AS deaths,
                count(*) FILTER (WHERE is_counted AND type_of_violence = 1)::integer AS events_sb,
@@ -133,12 +134,17 @@ BEGIN
     -- Where the source did not look, what it reports all the same is a lower bound, and the rest is unknown.
     SELECT unit_id, s.code, s.name, t.number, t.number, coalesce(nullif(t.events, 0), zero),
            CASE WHEN t.deaths > 0 OR is_covered THEN t.deaths END,
-           coalesce(nullif(t.events_sb, 0), zero), conflict_store.known_deaths(t.deaths_sb, 1 = ANY (t.unknown_types), zero),
-           coalesce(nullif(t.events_ns, 0), zero), conflict_store.known_deaths(t.deaths_ns, 2 = ANY (t.unknown_types), zero),
-           coalesce(nullif(t.events_os, 0), zero), conflict_store.known_deaths(t.deaths_os, 3 = ANY (t.unknown_types), zero),
-           coalesce(nullif(t.events_share, 0), zero), t.unknown_types IS NOT NULL, is_covered, s.gw_code, s.cow_code, s.iso3
+           coalesce(nullif(t.events_sb, 0), zero),
+               conflict_store.known_deaths(t.deaths_sb, 1 = ANY (t.unknown_types), zero),
+           coalesce(nullif(t.events_ns, 0), zero),
+               conflict_store.known_deaths(t.deaths_ns, 2 = ANY (t.unknown_types), zero),
+           coalesce(nullif(t.events_os, 0), zero),
+               conflict_store.known_deaths(t.deaths_os, 3 = ANY (t.unknown_types), zero),
+           coalesce(nullif(t.events_share, 0), zero), t.unknown_types IS NOT NULL, is_covered, s.gw_code, s.cow_code,
+               s.iso3
     FROM tally AS t JOIN span AS s USING (unit_id),
-         LATERAL (SELECT s.covered @> t.number AS is_covered, CASE WHEN s.covered @> t.number THEN 0 END AS zero) AS looked
+         LATERAL (SELECT s.covered @> t.number AS is_covered,
+             CASE WHEN s.covered @> t.number THEN 0 END AS zero) AS looked
     WHERE s.periods @> t.number
     UNION ALL
     SELECT unit_id, code, name, lower(gap), upper(gap) - 1, zero, zero, zero, zero, zero, zero, zero, zero, zero,

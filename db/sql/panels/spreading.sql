@@ -35,7 +35,8 @@ BEGIN
                o.area_km2, o.share
         FROM shape, conflict.overlay_priogrid(shape.geom) AS o WHERE unit = 'priogrid'
         UNION ALL
-        SELECT shape.region, shape.area_km2, shape.area_id, o.area_id, shape.in_force * daterange(a.valid_from, a.valid_to),
+        SELECT shape.region, shape.area_km2, shape.area_id, o.area_id,
+               shape.in_force * daterange(a.valid_from, a.valid_to),
                o.area_km2, o.share
         FROM shape, conflict.overlay_area(shape.geom, unit) AS o JOIN conflict.area AS a USING (area_id)
         WHERE unit NOT IN ('priogrid', 'h3')
@@ -72,7 +73,8 @@ BEGIN
     ), vague AS MATERIALIZED (
         SELECT coalesce(CASE WHEN geo_precision < 6 THEN province END, country) AS region, date_end AS day,
                array_agg(location_id) AS location_ids
-        FROM located WHERE NOT is_precise AND daterange(date_start, date_end, '[]') && daterange(first_day, last_day, '[]')
+        FROM located WHERE NOT is_precise
+          AND daterange(date_start, date_end, '[]') && daterange(first_day, last_day, '[]')
         GROUP BY 1, 2
     ), history AS MATERIALIZED (
         SELECT region, unit_id, array_agg(date_end ORDER BY date_end) AS days, min(date_end) AS since
@@ -80,7 +82,8 @@ BEGIN
               WHERE is_precise AND unit_id IS NOT NULL) AS precise
         GROUP BY region, unit_id
     ), unprecedented AS MATERIALIZED (
-        SELECT vague.* FROM vague LEFT JOIN (SELECT region, min(since) AS since FROM history GROUP BY region) AS first USING (region)
+        SELECT vague.* FROM vague LEFT JOIN (SELECT region, min(since) AS since FROM history GROUP BY region) AS first
+            USING (region)
         WHERE (day >= since) IS NOT TRUE
     ), land AS MATERIALIZED (
         -- Cells fill every region, so they are needed only for the events without a precedent.
@@ -95,14 +98,16 @@ BEGIN
         SELECT unit_id, year, (conflict_store.count_unit(census, unit, unit_id, nullif(year, 0))).people
         FROM (SELECT DISTINCT unit_id, year FROM candidate) AS wanted
     ), peopled AS MATERIALIZED (
-        SELECT region, day, location_ids, unit_id, km2, share * people AS people FROM candidate JOIN counted USING (unit_id, year)
+        SELECT region, day, location_ids, unit_id, km2, share * people AS people FROM candidate
+        JOIN counted USING (unit_id, year)
     ), weighed AS (
         SELECT region, day, location_ids, unit_id, width_bucket(day, days)::float8 AS mass
         FROM vague JOIN history USING (region) WHERE since <= day
         UNION ALL
         -- People serve if they are counted on nine tenths of the land: a grid of them lacks slivers of coast.
         SELECT region, day, location_ids, unit_id,
-               CASE WHEN sum(people) OVER same > 0 AND sum(km2) FILTER (WHERE people IS NOT NULL) OVER same >= 0.9 * sum(km2) OVER same
+               CASE WHEN sum(people) OVER same > 0
+                 AND sum(km2) FILTER (WHERE people IS NOT NULL) OVER same >= 0.9 * sum(km2) OVER same
                     THEN people ELSE km2 END
         FROM peopled WINDOW same AS (PARTITION BY region, day)
     )

@@ -24,14 +24,16 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
            l.deaths_share, l.type_of_violence, l.event_type
     FROM conflict_store.locations(selection) AS l
     LEFT JOIN conflict_store.area_link AS link
-      ON unit NOT IN ('priogrid', 'country', 'h3') AND link.layer = unit AND link.release_id = ANY (selection.release_ids)
+      ON unit NOT IN ('priogrid', 'country', 'h3') AND link.layer = unit
+        AND link.release_id = ANY (selection.release_ids)
      AND (link.release_id, link.location_id) = (l.release_id, l.location_id)
 $$;
 
 -- Whether any event may have several locations, as in SCAD.
 CREATE OR REPLACE FUNCTION conflict_store.has_shared_events(selection conflict_store.selection)
 RETURNS boolean LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT EXISTS (SELECT FROM conflict.release AS r WHERE r.release_id = ANY (selection.release_ids) AND r.n_locations > r.n_events)
+    SELECT EXISTS (SELECT FROM conflict.release AS r
+        WHERE r.release_id = ANY (selection.release_ids) AND r.n_locations > r.n_events)
 $$;
 
 -- The keys of the units that a user names. A code that names none is an error.

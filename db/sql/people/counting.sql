@@ -54,10 +54,12 @@ BEGIN
     FROM unnest(latitudes) AS latitude;
     SELECT ST_Union(circle) INTO ground FROM unnest(longitudes, latitudes) AS point (longitude, latitude), LATERAL (
         SELECT ST_MakePolygon(ST_MakeLine(ST_Point(
-                   longitude + atan2d(sind(bearing) * sin(radius) * cosd(latitude), cos(radius) - sind(latitude) * sine),
+                   longitude + atan2d(sind(bearing) * sin(radius) * cosd(latitude),
+                       cos(radius) - sind(latitude) * sine),
                    asind(sine), 4326) ORDER BY corner)) AS circle
         FROM generate_series(0, 48) AS corner, LATERAL (SELECT corner % 48 * 7.5::float8 AS bearing) AS turned,
-             LATERAL (SELECT sind(latitude) * cos(radius) + cosd(latitude) * sin(radius) * cosd(bearing) AS sine) AS moved) AS drawn;
+             LATERAL (SELECT sind(latitude) * cos(radius) + cosd(latitude) * sin(radius) * cosd(
+                 bearing) AS sine) AS moved) AS drawn;
     RETURN CASE WHEN ST_XMin(ground) < -180 OR ST_XMax(ground) > 180
                 THEN ST_UnaryUnion(ST_WrapX(ST_WrapX(ground, -180, 360), 180, -360)) ELSE ground END;
 END $$;
@@ -124,9 +126,11 @@ BEGIN
                    WHEN coalesce(km2, 0) = 0 THEN CASE WHEN is_covered AND census.variables <> '{}' THEN 0 END
                    WHEN whole.grain_km2 <= coarsest_km2 OR km2 > 0.99999 * area_km2
                    THEN conflict_store.people_in_part(census, whole, geom, km2 / area_km2) END AS people
-        FROM unit, conflict_store.count_unit(census, people_near.layer, area_id, people_near.year, km2 IS NOT NULL) AS whole
+        FROM unit, conflict_store.count_unit(census, people_near.layer, area_id, people_near.year,
+            km2 IS NOT NULL) AS whole
     )
-    SELECT area_id, code, name, people, all_people, people / nullif(all_people, 0), is_covered FROM counted ORDER BY code;
+    SELECT area_id, code, name, people, all_people, people / nullif(all_people, 0), is_covered FROM counted
+    ORDER BY code;
 END $$;
 COMMENT ON FUNCTION conflict.people_near IS
     'The people within km of any selected event that ended between the dates, each counted once: in one row, or for '

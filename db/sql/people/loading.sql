@@ -5,7 +5,8 @@ CREATE OR REPLACE FUNCTION conflict_store.units_under(layer text, year integer, 
 RETURNS TABLE (code text, geom geometry) LANGUAGE plpgsql STABLE SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN QUERY
-    SELECT g.gid::text, g.geom::geometry FROM conflict.priogrid AS g WHERE units_under.layer = 'priogrid' AND ST_Intersects(g.geom, extent)
+    SELECT g.gid::text, g.geom::geometry FROM conflict.priogrid AS g
+    WHERE units_under.layer = 'priogrid' AND ST_Intersects(g.geom, extent)
     UNION ALL
     SELECT a.code, a.geom::geometry FROM conflict.area AS a
     WHERE a.layer = units_under.layer AND ST_Intersects(a.geom, extent)
@@ -25,7 +26,8 @@ BEGIN
         RETURN;
     END IF;
     SELECT ST_Union(conflict_store.raster_extent(r)) AS extent, string_agg(file_name, ', ' ORDER BY file_name) AS names
-    INTO files FROM conflict_store.raster AS r WHERE r.variable = sum_raster.variable AND r.year IS NOT DISTINCT FROM sum_raster.year;
+    INTO files FROM conflict_store.raster AS r
+        WHERE r.variable = sum_raster.variable AND r.year IS NOT DISTINCT FROM sum_raster.year;
     WITH summed AS MATERIALIZED (
         -- A raster as coarse as the grid still serves the grid.
         SELECT code, total FROM conflict_store.units_under(sum_raster.layer, sum_raster.year, files.extent),
@@ -34,7 +36,8 @@ BEGIN
         WHERE total IS NOT NULL
     ), gone AS (
         DELETE FROM conflict.indicator AS i
-        WHERE (i.layer, i.variable) = (sum_raster.layer, sum_raster.variable) AND i.year IS NOT DISTINCT FROM sum_raster.year
+        WHERE (i.layer, i.variable) = (sum_raster.layer, sum_raster.variable)
+          AND i.year IS NOT DISTINCT FROM sum_raster.year
           AND i.code NOT IN (SELECT code FROM summed)
     )
     INSERT INTO conflict.indicator AS i (layer, variable, code, year, value)
@@ -62,8 +65,10 @@ END $$;
 CREATE OR REPLACE FUNCTION conflict_store.has_data_at(r conflict_store.raster, longitude float8, latitude float8)
 RETURNS boolean LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT EXISTS (
-        SELECT FROM conflict_store.raster_strip AS s, LATERAL (SELECT floor((longitude - r.west) / r.cell_width)::integer AS x) AS cell
-        WHERE (s.raster_id, s.line, s.first_column) = (r.raster_id, floor((r.north - latitude) / r.cell_height)::integer, x / 128 * 128)
+        SELECT FROM conflict_store.raster_strip AS s,
+               LATERAL (SELECT floor((longitude - r.west) / r.cell_width)::integer AS x) AS cell
+        WHERE (s.raster_id, s.line, s.first_column) = (r.raster_id,
+            floor((r.north - latitude) / r.cell_height)::integer, x / 128 * 128)
           AND get_byte(s.known, x % 128 + 1) > get_byte(s.known, x % 128))
 $$;
 
@@ -73,9 +78,12 @@ RETURNS float8 LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET jit = of
 DECLARE
     common CONSTANT geometry := ST_Intersection(conflict_store.raster_extent(a), conflict_store.raster_extent(b));
 BEGIN
-    RETURN (SELECT avg((conflict_store.has_data_at(a, x, y) AND conflict_store.has_data_at(b, x, y))::integer) * ST_Area(common)
-                   / least((conflict_store.walk_outline(a, conflict_store.as_polygons(conflict_store.raster_extent(a)))).known,
-                           (conflict_store.walk_outline(b, conflict_store.as_polygons(conflict_store.raster_extent(b)))).known)
+    RETURN (SELECT avg((conflict_store.has_data_at(a, x, y)
+      AND conflict_store.has_data_at(b, x, y))::integer) * ST_Area(common)
+                   / least((conflict_store.walk_outline(a,
+                       conflict_store.as_polygons(conflict_store.raster_extent(a)))).known,
+                           (conflict_store.walk_outline(b,
+                               conflict_store.as_polygons(conflict_store.raster_extent(b)))).known)
             FROM generate_series(0.005, 1, 0.01) AS east, generate_series(0.005, 1, 0.01) AS north,
                  LATERAL (SELECT ST_XMin(common) + east * (ST_XMax(common) - ST_XMin(common)) AS x,
                                  ST_YMin(common) + north * (ST_YMax(common) - ST_YMin(common)) AS y) AS point

@@ -15,8 +15,10 @@ RETURNS geometry LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ST_MakeEnvelope(r.west, r.north - r.n_lines * r.cell_height, r.west + r.n_columns * r.cell_width, r.north, 4326);
 
 -- The sum over some polygons, and the square degrees of them that have data.
-CREATE OR REPLACE FUNCTION conflict_store.walk_outline(r conflict_store.raster, shape geometry, OUT total float8, OUT known float8)
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+CREATE OR REPLACE FUNCTION conflict_store.walk_outline(r conflict_store.raster, shape geometry, OUT total float8,
+    OUT known float8)
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path
+FROM CURRENT SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     in_cells CONSTANT geometry := ST_TransScale(shape, -r.west, -r.north, 1 / r.cell_width, -1 / r.cell_height);
 BEGIN
@@ -26,7 +28,8 @@ BEGIN
         FROM ST_DumpSegments(in_cells) OFFSET 0
     ), lined AS (
         SELECT *, (x2 - x1) / (y2 - y1) AS slope, generate_series(
-                   greatest(floor(least(y1, y2)), 0)::integer, least(ceil(greatest(y1, y2)), r.n_lines)::integer - 1) AS line
+                   greatest(floor(least(y1, y2)), 0)::integer,
+                       least(ceil(greatest(y1, y2)), r.n_lines)::integer - 1) AS line
         FROM edge WHERE y1 <> y2
     ), cut AS (
         SELECT line, x1 + (entry - y1) * slope AS x, (exit - entry) * slope AS east, entry - exit AS north,
@@ -34,10 +37,12 @@ BEGIN
         FROM lined, LATERAL (SELECT least(greatest(y1, line), line + 1) AS entry,
                                     least(greatest(y2, line), line + 1) AS exit) AS crossing OFFSET 0
     ), step AS (
-        SELECT line, x + east * (generate_series(1, n_steps) - 0.5::float8) / n_steps AS x, north / n_steps AS north FROM cut
+        SELECT line, x + east * (generate_series(1, n_steps) - 0.5::float8) / n_steps AS x, north / n_steps AS north
+        FROM cut
     )
     SELECT coalesce(sum(north * (sum_before + sums[cell + 1] + part * (sums[cell + 2]::float8 - sums[cell + 1]))), 0),
-           coalesce(sum(north * (known_before + get_byte(s.known, cell) * (1 - part) + get_byte(s.known, cell + 1) * part)), 0)
+           coalesce(sum(north * (known_before + get_byte(s.known, cell) * (1 - part) + get_byte(s.known,
+               cell + 1) * part)), 0)
            * r.cell_width * r.cell_height
     INTO total, known
     FROM step, LATERAL (
@@ -78,13 +83,15 @@ BEGIN
     FROM ST_Dump(shape) AS part, LATERAL (
         SELECT p.geom::geometry FROM conflict_store.area_piece AS p
         WHERE p.layer = borders AND p.geom && part.geom
-          AND (SELECT daterange(valid_from, valid_to) @> latest FROM conflict.area AS a WHERE a.area_id = p.area_id) OFFSET 0) AS piece
+          AND (SELECT daterange(valid_from, valid_to) @> latest FROM conflict.area AS a
+              WHERE a.area_id = p.area_id) OFFSET 0) AS piece
     WHERE ST_Intersects(part.geom, piece.geom);
 END $$;
 
 -- A cell without data may be sea, or a country that the file leaves out. So a figure needs data on nine tenths of the
 -- land, and borders tell what is land. known is in square degrees.
-CREATE OR REPLACE FUNCTION conflict_store.is_land_known(shape geometry, known float8, borders text, least_share float8 DEFAULT 0.9)
+CREATE OR REPLACE FUNCTION conflict_store.is_land_known(shape geometry, known float8, borders text,
+    least_share float8 DEFAULT 0.9)
 RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN CASE WHEN coalesce(known, 0) <= 1e-12 THEN false WHEN known >= least_share * ST_Area(shape) THEN true
@@ -94,10 +101,12 @@ END $$;
 
 -- A raster's sum over a shape, or NULL if it lacks data there or the shape is smaller than min_cells of its cells.
 CREATE OR REPLACE FUNCTION conflict_store.trusted_sum(
-    variable text, year integer, shape geometry, borders text, min_cells float8 DEFAULT 10, as_of timestamptz DEFAULT NULL,
+    variable text, year integer, shape geometry, borders text, min_cells float8 DEFAULT 10,
+        as_of timestamptz DEFAULT NULL,
     OUT total float8, OUT cell_size float8)
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     SELECT s.total, s.cell_size INTO total, cell_size FROM conflict_store.raster_sum(variable, year, shape, as_of) AS s
-    WHERE CASE WHEN ST_Area(shape) >= min_cells * s.cell_size THEN conflict_store.is_land_known(shape, s.known, borders) END;
+    WHERE CASE WHEN ST_Area(shape) >= min_cells * s.cell_size
+        THEN conflict_store.is_land_known(shape, s.known, borders) END;
 END $$;

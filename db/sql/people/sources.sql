@@ -29,15 +29,18 @@ RETURNS integer LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE WHEN year > wan
 CREATE OR REPLACE FUNCTION conflict_store.has_own(layer text, variable text, as_of timestamptz)
 RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
-    RETURN NOT EXISTS (SELECT FROM conflict.indicator_variable AS v WHERE (v.layer, v.variable) = (has_own.layer, has_own.variable)
+    RETURN NOT EXISTS (SELECT FROM conflict.indicator_variable AS v
+        WHERE (v.layer, v.variable) = (has_own.layer, has_own.variable)
                        AND (v.stat IS NOT NULL OR v.loaded_at > as_of))
-       AND (SELECT min(i.code) FROM conflict.indicator AS i WHERE (i.layer, i.variable) = (has_own.layer, has_own.variable)) IS NOT NULL;
+       AND (SELECT min(i.code) FROM conflict.indicator AS i
+           WHERE (i.layer, i.variable) = (has_own.layer, has_own.variable)) IS NOT NULL;
 END $$;
 
 CREATE OR REPLACE FUNCTION conflict_store.census(population text, selection conflict_store.selection DEFAULT NULL)
 RETURNS conflict_store.census LANGUAGE plpgsql STABLE PARALLEL SAFE SET jit = off AS $$
 DECLARE
-    names CONSTANT text[] := CASE WHEN population IS NULL THEN conflict_store.population_names() ELSE ARRAY[lower(population)] END;
+    names CONSTANT text[] := CASE WHEN population IS NULL THEN conflict_store.population_names()
+        ELSE ARRAY[lower(population)] END;
     c conflict_store.census;
 BEGIN
     c.as_of := selection.pinned ->> 'saved_at';
@@ -46,10 +49,12 @@ BEGIN
         FROM (SELECT layer, level FROM conflict.layer UNION ALL SELECT 'priogrid', 0) AS l, unnest(names) AS variable
         WHERE conflict_store.has_own(layer, variable, c.as_of)
     ), loaded AS (
-        SELECT variable, year FROM conflict_store.raster WHERE variable = ANY (names) AND (loaded_at > c.as_of) IS NOT TRUE
+        SELECT variable, year FROM conflict_store.raster
+        WHERE variable = ANY (names) AND (loaded_at > c.as_of) IS NOT TRUE
         UNION
         SELECT variable, year FROM own, LATERAL (
-            SELECT DISTINCT year FROM conflict.indicator AS i WHERE (i.layer, i.variable) = (own.layer, own.variable)) AS dated
+            SELECT DISTINCT year FROM conflict.indicator AS i
+            WHERE (i.layer, i.variable) = (own.layer, own.variable)) AS dated
     )
     SELECT ARRAY(SELECT variable FROM loaded GROUP BY 1 ORDER BY array_position(names, variable)),
            ARRAY(SELECT layer FROM own WHERE level IS NOT NULL GROUP BY 1
@@ -77,7 +82,8 @@ CREATE OR REPLACE FUNCTION conflict_store.own_figure(layer text, variable text, 
 RETURNS float8 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
     RETURN (SELECT i.value FROM conflict.indicator AS i
-            WHERE (i.layer, i.variable, i.code) = (own_figure.layer, own_figure.variable, own_figure.code) AND i.value >= 0
+            WHERE (i.layer, i.variable, i.code) = (own_figure.layer, own_figure.variable, own_figure.code)
+              AND i.value >= 0
             ORDER BY conflict_store.year_rank(i.year, own_figure.year) LIMIT 1);
 END $$;
 
@@ -97,12 +103,14 @@ BEGIN
     END IF;
     WITH part AS (
         SELECT o.gid::text AS code, sum(o.area_km2) AS area_km2, sum(o.share) / greatest(sum(o.share), coalesce((
-                   SELECT max(land_share) FROM conflict_store.cell_country AS c WHERE (c.layer, c.gid) = (borders, o.gid)), 1)) AS share
+                   SELECT max(land_share) FROM conflict_store.cell_country AS c
+                   WHERE (c.layer, c.gid) = (borders, o.gid)), 1)) AS share
         FROM conflict_store.land_parts(shape, borders) AS land, conflict.overlay_priogrid(land) AS o
         WHERE layer_sum.layer = 'priogrid' GROUP BY o.gid
         UNION ALL
         SELECT a.code, km2, least(km2 / a.area_km2, 1)
-        FROM (SELECT area_id, sum(conflict.area_km2(geom)) AS km2 FROM conflict_store.covered_parts(shape, layer_sum.layer)
+        FROM (SELECT area_id, sum(conflict.area_km2(geom)) AS km2
+            FROM conflict_store.covered_parts(shape, layer_sum.layer)
               WHERE layer_sum.layer <> 'priogrid' GROUP BY 1) AS o JOIN conflict.area AS a USING (area_id)
         WHERE km2 > 0 AND daterange(a.valid_from, a.valid_to) @> coalesce(make_date(year, 12, 31), current_date)
     )
@@ -112,7 +120,8 @@ BEGIN
 END $$;
 
 -- NULL where nothing that is loaded is fine enough. shape comes from as_polygons.
-CREATE OR REPLACE FUNCTION conflict_store.count_people(c conflict_store.census, shape geometry, year integer, other_than text DEFAULT NULL)
+CREATE OR REPLACE FUNCTION conflict_store.count_people(c conflict_store.census, shape geometry, year integer,
+    other_than text DEFAULT NULL)
 RETURNS conflict_store.headcount LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     km2_per_degree2 CONSTANT float8 := 12364 * cosd(ST_Y(ST_Centroid(shape)));
@@ -121,32 +130,39 @@ DECLARE
 BEGIN
     FOR candidate IN
         SELECT r.variable, r.year FROM conflict_store.raster AS r WHERE r.variable = ANY (c.variables) GROUP BY 1, 2
-        ORDER BY conflict_store.year_rank(r.year, count_people.year), min(r.cell_width), array_position(c.variables, r.variable)
+        ORDER BY conflict_store.year_rank(r.year, count_people.year), min(r.cell_width),
+            array_position(c.variables, r.variable)
     LOOP
         counted := conflict_store.trusted_sum(candidate.variable, candidate.year, shape, c.borders, as_of => c.as_of);
         IF counted.total IS NOT NULL THEN
-            RETURN (counted.total, 'raster'::text, 'raster'::text, candidate.variable, candidate.year::integer, 1::float8,
+            RETURN (counted.total, 'raster'::text, 'raster'::text, candidate.variable, candidate.year::integer,
+                1::float8,
                     counted.cell_size * km2_per_degree2);
         END IF;
     END LOOP;
     FOR candidate IN
-        SELECT layer, variable FROM unnest(c.layers) WITH ORDINALITY AS l (layer, n), unnest(c.variables) WITH ORDINALITY AS v (variable, m)
+        SELECT layer, variable FROM unnest(c.layers) WITH ORDINALITY AS l (layer, n),
+               unnest(c.variables) WITH ORDINALITY AS v (variable, m)
         WHERE layer IS DISTINCT FROM other_than AND conflict_store.has_own(layer, variable, c.as_of) ORDER BY n, m
     LOOP
         counted := conflict_store.layer_sum(candidate.layer, candidate.variable, year, shape, c.borders);
         CONTINUE WHEN (counted.in_doubt <= 0.1 * counted.total) IS NOT TRUE;
-        IF conflict_store.is_land_known(shape, counted.known_km2 / conflict.area_km2(shape) * ST_Area(shape), c.borders) THEN
-            RETURN (counted.total, candidate.layer, candidate.layer, candidate.variable, year, 1::float8, counted.grain_km2);
+        IF conflict_store.is_land_known(shape, counted.known_km2 / conflict.area_km2(shape) * ST_Area(shape),
+            c.borders) THEN
+            RETURN (counted.total, candidate.layer, candidate.layer, candidate.variable, year, 1::float8,
+                counted.grain_km2);
         END IF;
     END LOOP;
     RETURN NULL;
 END $$;
 
-CREATE OR REPLACE FUNCTION conflict_store.unit_shape(unit text, unit_id bigint, OUT code text, OUT area_km2 float8, OUT geom geometry)
+CREATE OR REPLACE FUNCTION conflict_store.unit_shape(unit text, unit_id bigint, OUT code text, OUT area_km2 float8,
+    OUT geom geometry)
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
     IF unit = 'priogrid' THEN
-        SELECT g.gid::text, g.area_km2, g.geom INTO code, area_km2, geom FROM conflict.priogrid AS g WHERE g.gid = unit_id;
+        SELECT g.gid::text, g.area_km2, g.geom INTO code, area_km2, geom FROM conflict.priogrid AS g
+        WHERE g.gid = unit_id;
     ELSIF unit = 'h3' THEN
         SELECT h.h3_cell, h.area_km2, h.geom INTO code, area_km2, geom FROM conflict.h3 AS h WHERE h.h3_id = unit_id;
     ELSE
@@ -174,7 +190,8 @@ BEGIN
     END IF;
     place := conflict_store.unit_shape(unit, unit_id);
     SELECT figure INTO own
-    FROM unnest(c.variables) WITH ORDINALITY AS v (variable, n), conflict_store.own_figure(unit, variable, place.code, year) AS figure
+    FROM unnest(c.variables) WITH ORDINALITY AS v (variable, n),
+        conflict_store.own_figure(unit, variable, place.code, year) AS figure
     WHERE figure IS NOT NULL AND conflict_store.has_own(unit, variable, c.as_of) ORDER BY n LIMIT 1;
     IF own IS NULL OR is_placed THEN
         counted := conflict_store.count_people(c, conflict_store.as_polygons(place.geom), year, unit);
@@ -193,14 +210,17 @@ BEGIN
 END $$;
 
 -- The people in a part of a counted shape. share is that part's of its area.
-CREATE OR REPLACE FUNCTION conflict_store.people_in_part(c conflict_store.census, whole conflict_store.headcount, part geometry, share float8)
+CREATE OR REPLACE FUNCTION conflict_store.people_in_part(c conflict_store.census, whole conflict_store.headcount,
+    part geometry, share float8)
 RETURNS float8 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN CASE WHEN whole.people IS NULL THEN NULL
                 WHEN share > 0.99999 THEN whole.people
                 WHEN whole.within IS NULL OR share = 0 THEN whole.people * share
                 ELSE least(whole.people, whole.scale * CASE whole.within
-                    WHEN 'raster' THEN (conflict_store.raster_sum(whole.variable, whole.year, conflict_store.as_polygons(part), c.as_of)).total
-                    ELSE coalesce((conflict_store.layer_sum(whole.within, whole.variable, whole.year, ST_UnaryUnion(part), c.borders)).total, 0)
+                    WHEN 'raster' THEN (conflict_store.raster_sum(whole.variable, whole.year,
+                        conflict_store.as_polygons(part), c.as_of)).total
+                    ELSE coalesce((conflict_store.layer_sum(whole.within, whole.variable, whole.year,
+                        ST_UnaryUnion(part), c.borders)).total, 0)
                 END) END;
 END $$;

@@ -13,7 +13,8 @@ BEGIN
         SET (method, distance_km, is_precise_enough) = (w.method, w.distance_km, w.is_precise_enough)
         FROM wanted AS w
         WHERE (shown.location_id, shown.area_id) = (w.location_id, w.area_id)
-          AND (shown.method, shown.distance_km, shown.is_precise_enough) <> (w.method, w.distance_km, w.is_precise_enough)
+          AND (shown.method, shown.distance_km, shown.is_precise_enough) <> (w.method, w.distance_km,
+              w.is_precise_enough)
     )
     DELETE FROM conflict.location_area AS shown
     WHERE shown.layer = correct_shown_links.layer

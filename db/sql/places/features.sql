@@ -16,19 +16,25 @@ DECLARE
         properties: Its attributes in the file.
         geom: Where it is.';
 BEGIN
-    CALL conflict_store.describe('conflict.point_feature', 'Points of every layer of features: towns, clinics and so on.', columns);
-    CALL conflict_store.describe('conflict.line_feature', 'Lines of every layer of features: roads, rivers and so on.', columns);
+    CALL conflict_store.describe('conflict.point_feature',
+        'Points of every layer of features: towns, clinics and so on.', columns);
+    CALL conflict_store.describe('conflict.line_feature', 'Lines of every layer of features: roads, rivers and so on.',
+        columns);
 END $$;
 
-CREATE OR REPLACE FUNCTION conflict_store.require_features(layer text) RETURNS void LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+CREATE OR REPLACE FUNCTION conflict_store.require_features(layer text) RETURNS void
+    LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
-    IF NOT EXISTS (SELECT FROM conflict.feature_layer AS l WHERE l.layer = conflict_store.traced('features', require_features.layer)) THEN
-        PERFORM conflict_store.refuse_unknown('layer of features', layer, ARRAY(SELECT l.layer FROM conflict.feature_layer AS l));
+    IF NOT EXISTS (SELECT FROM conflict.feature_layer AS l
+        WHERE l.layer = conflict_store.traced('features', require_features.layer)) THEN
+        PERFORM conflict_store.refuse_unknown('layer of features', layer,
+            ARRAY(SELECT l.layer FROM conflict.feature_layer AS l));
     END IF;
 END $$;
 
 -- On the sphere of haversine_km, with edges running straight in longitude and latitude.
-CREATE OR REPLACE FUNCTION conflict_store.km_between(a geometry, b geometry) RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
+CREATE OR REPLACE FUNCTION conflict_store.km_between(a geometry, b geometry) RETURNS float8
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN ST_Distance(ST_Segmentize(a, 0.1)::geography, ST_Segmentize(b, 0.1)::geography, false) / 1000;
 
 -- A box that holds everything within km of a shape. An index finds what is nearest in degrees; what is nearest in
@@ -39,7 +45,8 @@ DECLARE
     radius CONSTANT float8 := conflict_store.radius_degrees(km) + 1e-4;
     reach CONSTANT float8 := conflict_store.longitude_reach(greatest(abs(ST_YMin(shape)), abs(ST_YMax(shape))), radius);
 BEGIN
-    RETURN ST_Expand(shape, CASE WHEN greatest(ST_XMax(shape), -ST_XMin(shape)) + reach > 180 THEN 360 ELSE reach END, radius);
+    RETURN ST_Expand(shape, CASE WHEN greatest(ST_XMax(shape), -ST_XMin(shape)) + reach > 180 THEN 360
+        ELSE reach END, radius);
 END $$;
 
 CALL conflict_store.declare_type('conflict.nearest_feature_row', 'The result of nearest_feature.', $$
@@ -50,7 +57,8 @@ CALL conflict_store.declare_type('conflict.nearest_feature_row', 'The result of 
 $$);
 
 CREATE OR REPLACE FUNCTION conflict.nearest_feature(layer text, geom geometry)
-RETURNS conflict.nearest_feature_row LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET jit = off AS $$
+RETURNS conflict.nearest_feature_row LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path
+FROM CURRENT SET jit = off AS $$
 DECLARE
     shape CONSTANT geometry := conflict_store.in_degrees(geom);
     reach geometry;
@@ -63,9 +71,11 @@ BEGIN
     PERFORM conflict_store.require(shape @ ST_MakeEnvelope(-180.001, -90.001, 180.001, 90.001, 4326),
                                    'The geometry lies beyond longitude 180 or latitude 90. Set its SRID');
     SELECT conflict_store.box_around(shape, min(conflict_store.km_between(shape, f.geom))) INTO reach FROM (
-        (SELECT p.geom::geometry FROM conflict.point_feature AS p WHERE p.layer = nearest_feature.layer ORDER BY p.geom <-> shape LIMIT 1)
+        (SELECT p.geom::geometry FROM conflict.point_feature AS p WHERE p.layer = nearest_feature.layer
+            ORDER BY p.geom <-> shape LIMIT 1)
         UNION ALL
-        (SELECT l.geom FROM conflict.line_feature AS l WHERE l.layer = nearest_feature.layer ORDER BY l.geom <-> shape LIMIT 1)) AS f;
+        (SELECT l.geom FROM conflict.line_feature AS l WHERE l.layer = nearest_feature.layer
+            ORDER BY l.geom <-> shape LIMIT 1)) AS f;
     SELECT f.feature_id, f.code, f.name, conflict_store.km_between(shape, f.geom) INTO nearest FROM (
         SELECT * FROM conflict.point_feature UNION ALL SELECT * FROM conflict.line_feature) AS f
     WHERE f.layer = nearest_feature.layer AND f.geom && reach ORDER BY 4, 2 LIMIT 1;

@@ -19,7 +19,8 @@ BEGIN
         FROM (SELECT DISTINCT longitude, latitude FROM pg_temp.unlinked) AS distinct_spot
     ), boxed AS MATERIALIZED (
         SELECT piece.piece_id, array_agg(spot.geom) AS points
-        FROM spot JOIN conflict_store.area_piece AS piece ON piece.layer = link_covered.layer AND piece.geom && spot.geom
+        FROM spot JOIN conflict_store.area_piece AS piece ON piece.layer = link_covered.layer
+          AND piece.geom && spot.geom
         GROUP BY piece.piece_id
     ), hit AS (
         -- One piece at a time, so that PostGIS keeps its index of that piece's edges.
@@ -137,7 +138,8 @@ LANGUAGE plpgsql SET enable_nestloop = off SET jit = off SET plan_cache_mode = f
 DECLARE
     target record;
 BEGIN
-    FOR target IN SELECT l.layer, l.level FROM conflict.layer AS l WHERE l.layer = coalesce(link_releases.layer, l.layer)
+    FOR target IN SELECT l.layer, l.level FROM conflict.layer AS l
+        WHERE l.layer = coalesce(link_releases.layer, l.layer)
     LOOP
         CREATE TEMP TABLE unlinked AS
         SELECT l.release_id, l.location_id, l.longitude, l.latitude, l.date_start, l.gw_code,

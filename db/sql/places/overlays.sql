@@ -117,7 +117,8 @@ BEGIN
     RETURN QUERY
     SELECT a.area_id, least(covered.km2, a.area_km2), least(covered.km2 / a.area_km2, 1)
     FROM (SELECT part.area_id, sum(conflict.area_km2(part.geom)) AS km2
-          FROM conflict_store.covered_parts(conflict_store.valid_polygons(overlay_area.geom), overlay_area.layer) AS part
+          FROM conflict_store.covered_parts(conflict_store.valid_polygons(overlay_area.geom),
+              overlay_area.layer) AS part
           GROUP BY part.area_id) AS covered,
     LATERAL (SELECT * FROM conflict.area WHERE area.area_id = covered.area_id LIMIT 1) AS a
     WHERE covered.km2 > 0;

@@ -52,7 +52,8 @@ COMMENT ON FUNCTION conflict.overlay_layers IS
     'The overlaps between two layers, either of which may be ''priogrid'': the weights of an area-weighted transfer.';
 
 -- The overlaps with the weight that lies in each, such as its people, and in the whole of its first unit.
-CREATE OR REPLACE FUNCTION conflict_store.weighed_overlaps(from_layer text, to_layer text, c conflict_store.census, years integer[])
+CREATE OR REPLACE FUNCTION conflict_store.weighed_overlaps(from_layer text, to_layer text, c conflict_store.census,
+    years integer[])
 RETURNS TABLE (overlap conflict.layer_overlap, year integer, weight float8, from_weight float8)
 LANGUAGE plpgsql STABLE ROWS 100000 SET search_path FROM CURRENT SET jit = off SET enable_nestloop = off AS $$
 #variable_conflict use_column
@@ -71,7 +72,8 @@ BEGIN
         FROM (SELECT from_id, unnest(years) AS year FROM pair GROUP BY from_id) AS wanted
     )
     SELECT overlap, year, conflict_store.people_in_part(c, whole, ST_Intersection(
-               (conflict_store.unit_shape(from_layer, from_id)).geom, (conflict_store.unit_shape(to_layer, to_id)).geom),
+               (conflict_store.unit_shape(from_layer, from_id)).geom,
+                   (conflict_store.unit_shape(to_layer, to_id)).geom),
                (overlap).from_share), (whole).people
     FROM pair JOIN counted USING (from_id) WHERE (whole).people IS NOT NULL;
 END $$;
@@ -83,7 +85,8 @@ CALL conflict_store.declare_type('conflict.transferred_value', 'A row of transfe
     known_share float8: Share of the unit's area for which a value was known. Under 1, a sum is a lower bound.
 $$);
 
-CREATE OR REPLACE FUNCTION conflict.transfer(variable text, from_layer text, to_layer text, kind text, weights text DEFAULT NULL)
+CREATE OR REPLACE FUNCTION conflict.transfer(variable text, from_layer text, to_layer text, kind text,
+    weights text DEFAULT NULL)
 RETURNS SETOF conflict.transferred_value LANGUAGE plpgsql STABLE SET jit = off AS $$
 DECLARE
     census conflict_store.census;
@@ -101,20 +104,24 @@ BEGIN
     RETURN QUERY
     WITH given AS MATERIALIZED (
         SELECT i.code, i.year, i.value, conflict_store.census_year(census, make_date(i.year, 1, 1)) AS weight_year
-        FROM conflict.indicator AS i WHERE (i.layer, i.variable) = (from_layer, transfer.variable) AND i.value IS NOT NULL
+        FROM conflict.indicator AS i
+        WHERE (i.layer, i.variable) = (from_layer, transfer.variable) AND i.value IS NOT NULL
     ), overlap AS MATERIALIZED (
         SELECT o.*, NULL::integer AS weight_year, o.area_km2 AS weight, o.from_share AS weight_share
         FROM conflict.overlay_layers(from_layer, to_layer) AS o WHERE weights IS NULL
         UNION ALL
         -- A count in a unit without any weight goes by area, so that none of it is lost.
         SELECT (w.overlap).*, w.year, w.weight, coalesce(w.weight / nullif(w.from_weight, 0), (w.overlap).from_share)
-        FROM conflict_store.weighed_overlaps(from_layer, to_layer, census, ARRAY(SELECT DISTINCT weight_year FROM given)) AS w
+        FROM conflict_store.weighed_overlaps(from_layer, to_layer, census,
+            ARRAY(SELECT DISTINCT weight_year FROM given)) AS w
         WHERE weights IS NOT NULL
     )
     SELECT o.to_code, i.year,
-           CASE kind WHEN 'sum' THEN sum(i.value * o.weight_share) ELSE sum(i.value * o.weight) / nullif(sum(o.weight), 0) END,
+           CASE kind WHEN 'sum' THEN sum(i.value * o.weight_share)
+               ELSE sum(i.value * o.weight) / nullif(sum(o.weight), 0) END,
            least(sum(o.to_share), 1)
-    FROM overlap AS o JOIN given AS i ON (i.code, coalesce(i.weight_year, 0)) = (o.from_code, coalesce(o.weight_year, 0))
+    FROM overlap AS o JOIN given AS i
+      ON (i.code, coalesce(i.weight_year, 0)) = (o.from_code, coalesce(o.weight_year, 0))
     WHERE o.area_km2 > 0 AND daterange(o.valid_from, o.valid_to) @> coalesce(make_date(i.year, 12, 31), current_date)
     GROUP BY 1, 2 ORDER BY 1, 2;
 END $$;

@@ -9,7 +9,8 @@ CALL conflict_store.declare_type('conflict.indicator_year', 'A row of indicator_
 $$);
 
 CREATE OR REPLACE FUNCTION conflict.indicator_years(
-    variable text, layer text, from_year integer, to_year integer, fill text DEFAULT 'carry', max_years integer DEFAULT NULL)
+    variable text, layer text, from_year integer, to_year integer, fill text DEFAULT 'carry',
+        max_years integer DEFAULT NULL)
 RETURNS SETOF conflict.indicator_year LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 10000 SET jit = off AS $$
 #variable_conflict use_column
 BEGIN
@@ -17,19 +18,24 @@ BEGIN
             conflict_store.require(from_year <= to_year AND from_year >= 1000 AND to_year < 3000,
                                    'Give from_year and to_year, the earlier first'),
             conflict_store.require(coalesce(max_years >= 0, true), 'max_years must be 0 or more');
-    IF NOT EXISTS (SELECT FROM conflict.indicator WHERE (layer, variable) = (indicator_years.layer, indicator_years.variable)) THEN
-        PERFORM conflict_store.refuse_unknown(format('variable of the layer %L', indicator_years.layer), indicator_years.variable,
+    IF NOT EXISTS (SELECT FROM conflict.indicator
+        WHERE (layer, variable) = (indicator_years.layer, indicator_years.variable)) THEN
+        PERFORM conflict_store.refuse_unknown(format('variable of the layer %L', indicator_years.layer),
+            indicator_years.variable,
             ARRAY(SELECT variable FROM conflict.indicator_variable WHERE layer = indicator_years.layer));
     END IF;
     RETURN QUERY
     WITH given AS (
-        SELECT code, year AS given_year, value, label, lead(year) OVER years AS next_year, lead(value) OVER years AS next_value,
+        SELECT code, year AS given_year, value, label, lead(year) OVER years AS next_year,
+               lead(value) OVER years AS next_value,
                row_number() OVER years = 1 AS is_first
         FROM conflict.indicator
-        WHERE (layer, variable) = (indicator_years.layer, indicator_years.variable) AND (value IS NOT NULL OR label IS NOT NULL)
+        WHERE (layer, variable) = (indicator_years.layer, indicator_years.variable)
+          AND (value IS NOT NULL OR label IS NOT NULL)
         WINDOW years AS (PARTITION BY code ORDER BY year NULLS FIRST)
     ), filled AS (
-        SELECT code, year, label, value, next_value - value AS rise, next_year - given_year AS run, year - given_year AS age,
+        SELECT code, year, label, value, next_value - value AS rise, next_year - given_year AS run,
+               year - given_year AS age,
                given_year IS NULL OR year = given_year AS is_given
         FROM given, generate_series(CASE WHEN is_first THEN from_year ELSE greatest(given_year, from_year) END,
                                     least(next_year - 1, to_year)) AS year
@@ -38,7 +44,8 @@ BEGIN
                                AND (fill = 'carry' OR rise IS NOT NULL)) AS is_known
         FROM filled
     )
-    SELECT code, year, CASE WHEN is_known THEN value + CASE WHEN is_given OR fill = 'carry' THEN 0 ELSE rise * age / run END END,
+    SELECT code, year, CASE WHEN is_known THEN value + CASE WHEN is_given OR fill = 'carry' THEN 0
+        ELSE rise * age / run END END,
            CASE WHEN is_known THEN label END, is_known AND age IS DISTINCT FROM 0
     FROM judged ORDER BY code, year;
 END $$;

@@ -53,7 +53,8 @@ BEGIN
         SELECT event_id, array_agg(name ORDER BY name) FROM change GROUP BY event_id
     $query$, coalesce(records, 'conflict_store.location'::regclass), tests)
     USING source, old_id, new_id, event_ids,
-          ARRAY(SELECT unnest(conflict_store.kept_columns(old_id)) INTERSECT SELECT unnest(conflict_store.kept_columns(new_id)));
+          ARRAY(SELECT unnest(conflict_store.kept_columns(old_id)) INTERSECT SELECT unnest(
+              conflict_store.kept_columns(new_id)));
 END $$;
 
 -- The current events within a release's coverage that it does not have.
@@ -105,10 +106,12 @@ RETURNS SETOF conflict.event_change LANGUAGE sql STABLE SET work_mem = '256MB' S
     SELECT c.event_id, c.source_event_id,
            CASE WHEN c.is_added THEN 'added' WHEN NOT c.is_gone THEN 'changed'
                 WHEN c.date_start >= new.valid_from AND conflict_store.covers(new, c.gw_code, c.date_end)
-                     OR c.event_id IN (SELECT w.event_id FROM conflict_store.withdrawal AS w WHERE w.release_id = new_release_id)
+                     OR c.event_id IN (SELECT w.event_id FROM conflict_store.withdrawal AS w
+                         WHERE w.release_id = new_release_id)
                 THEN 'withdrawn' ELSE 'not covered' END,
            d.changed_columns,
-           (conflict_store.covers(old, c.gw_code, c.date_end) AND conflict_store.covers(new, c.gw_code, c.date_end)) IS TRUE,
+           (conflict_store.covers(old, c.gw_code, c.date_end)
+             AND conflict_store.covers(new, c.gw_code, c.date_end)) IS TRUE,
            c.country, c.date_start, c.old_deaths, c.new_deaths
     FROM compared AS c
     LEFT JOIN conflict_store.differences(old_release_id, new_release_id, NULL) AS d USING (event_id)

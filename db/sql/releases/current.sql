@@ -111,7 +111,8 @@ BEGIN
         event_ids := ARRAY(SELECT l.event_id FROM conflict_store.location AS l
                            WHERE l.release_id = ANY (release_ids) AND l.is_first
                            UNION ALL
-                           SELECT w.event_id FROM conflict_store.withdrawal AS w WHERE w.release_id = ANY (release_ids));
+                           SELECT w.event_id FROM conflict_store.withdrawal AS w
+                           WHERE w.release_id = ANY (release_ids));
     END IF;
     CALL conflict_store.resolve(source, event_ids);
 END $$;

@@ -27,7 +27,8 @@ BEGIN
     INTO below
     FROM conflict_store.ranked_release AS own
     JOIN conflict_store.ranked_release AS ranked
-      ON ranked.release_id = own.release_id OR (ranked.source = own.source AND ranked.is_active AND ranked.tier <= own.tier)
+      ON ranked.release_id = own.release_id
+        OR (ranked.source = own.source AND ranked.is_active AND ranked.tier <= own.tier)
     JOIN conflict.release AS r ON r.release_id = ranked.release_id
     WHERE own.release_id = keep_snapshot.release_id GROUP BY own.source;
 

@@ -25,7 +25,8 @@ CREATE OR REPLACE FUNCTION conflict_store.purge_runs(release_id integer) RETURNS
         DELETE FROM conflict.run USING conflict_store.source_of(release_id) AS source
         WHERE release_id = ANY (run.release_ids)
           AND run_id IN (SELECT run_id FROM conflict.score UNION SELECT run_id FROM conflict.estimate
-                         UNION SELECT run_id FROM conflict_store.forecast_fit UNION SELECT run_id FROM conflict.validation_unit)
+                         UNION SELECT run_id FROM conflict_store.forecast_fit UNION SELECT run_id
+                             FROM conflict.validation_unit)
           AND (product_version <> '0.1.0' OR (job, source) = ('severity', 'scad')
                OR jsonb_path_exists(parameters, '$.** ? (@ == $source)', jsonb_build_object('source', source)))
         RETURNING run_id

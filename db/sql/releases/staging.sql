@@ -40,7 +40,8 @@ BEGIN
     -- An event's deaths repeat on each of its rows, so they are counted once and shared out.
     EXECUTE format($insert$
         INSERT INTO %s (
-            release_id, source, is_current, record_number, location_id, event_id, source_event_id, longitude, latitude, geom,
+            release_id, source, is_current, record_number, location_id, event_id, source_event_id, longitude, latitude,
+                geom,
             priogrid_gid, h3_cell, geo_precision, is_centroid, date_start, date_end, date_precision, is_first,
             n_locations, event_date_start, event_date_end, event_deaths, deaths_share, dyad_id, conflict_id,
             gw_code, type_of_violence, region, country, event_type, actor_1, actor_2, event_deaths_low,

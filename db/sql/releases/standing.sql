@@ -65,7 +65,8 @@ RETURNS TABLE (release_id integer, event_id bigint) LANGUAGE sql STABLE PARALLEL
         WHERE c.tier > h.tier
           AND CASE WHEN h.release_id = ANY (c.candidate_ids)
                    THEN conflict_store.covers(
-                       c.extent, h.gw_code, least(greatest(h.event_date_end, (c.extent).valid_from), (c.extent).valid_to - 1))
+                       c.extent, h.gw_code, least(greatest(h.event_date_end, (c.extent).valid_from),
+                           (c.extent).valid_to - 1))
                    ELSE h.event_date_start >= (c.extent).valid_from
                         AND conflict_store.covers(c.extent, h.gw_code, h.event_date_end) END
           AND NOT EXISTS (SELECT FROM conflict.rejected_row AS rejected

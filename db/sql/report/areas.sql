@@ -12,7 +12,8 @@ RETURNS TABLE (code text, name text) LANGUAGE sql STABLE PARALLEL SAFE SET searc
         SELECT 2, 2, above.code, coalesce(above.name, above.code)
         FROM conflict.area AS above JOIN conflict.layer AS l USING (layer)
         WHERE l.level = 1 AND daterange(above.valid_from, above.valid_to) @> day
-          AND coalesce(above.gw_code = parent_of.gw_code, true) AND ST_Intersects(above.geom, ST_PointOnSurface(area.geom))
+          AND coalesce(above.gw_code = parent_of.gw_code, true)
+            AND ST_Intersects(above.geom, ST_PointOnSurface(area.geom))
         UNION ALL
         SELECT 3, 1, c.iso3, c.name FROM conflict.country AS c
         WHERE c.gw_code = parent_of.gw_code AND daterange(c.valid_from, c.valid_to) @> day
@@ -93,7 +94,8 @@ BEGIN
         FROM conflict.panel(coalesce(civilians, source), unit, 'month', this_month, this_month, true, codes => codes)
         WHERE civilians IS NOT NULL
     )
-    SELECT unit_id, p.code, p.name, parent.code, parent.name, p.gw_code, this_month, p.events, p.deaths, civilian.deaths,
+    SELECT unit_id, p.code, p.name, parent.code, parent.name, p.gw_code, this_month, p.events, p.deaths,
+           civilian.deaths,
            p.has_unknown_deaths, p.is_covered, p.is_provisional, b.events, conflict_store.usual(b.events),
            conflict_store.usual(b.deaths), conflict.worse_from(b.events), conflict.change_of(p.events, b.events),
            conflict_store.is_peak(p.deaths, b.deaths),

@@ -5,7 +5,8 @@
 CREATE OR REPLACE FUNCTION conflict.worse_from(earlier_events integer[])
 RETURNS integer LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
-    RETURN ceil(avg(events) + 3 * sqrt((greatest(var_samp(events), avg(events)) + 1) * 11 / least(count(events) - 1, 11)))
+    RETURN ceil(avg(events) + 3 * sqrt(
+        (greatest(var_samp(events), avg(events)) + 1) * 11 / least(count(events) - 1, 11)))
     FROM unnest(earlier_events) AS events HAVING count(events) >= 3;
 END $$;
 COMMENT ON FUNCTION conflict.worse_from IS

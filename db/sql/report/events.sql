@@ -55,7 +55,8 @@ CALL conflict_store.declare_type('conflict.month_actor', 'A row of month_actors.
 $$);
 
 CREATE OR REPLACE FUNCTION conflict.month_actors(source text, month date DEFAULT NULL)
-RETURNS SETOF conflict.month_actor LANGUAGE plpgsql STABLE SET jit = off SET enable_nestloop = off SET work_mem = '256MB' AS $$
+RETURNS SETOF conflict.month_actor
+LANGUAGE plpgsql STABLE SET jit = off SET enable_nestloop = off SET work_mem = '256MB' AS $$
 #variable_conflict use_column
 DECLARE
     days CONSTANT daterange := conflict_store.month_days(conflict_store.report_month(source, month));
@@ -67,9 +68,11 @@ DECLARE
 BEGIN
     RETURN QUERY
     SELECT a.actor_id, a.name, count(DISTINCT event_id) FILTER (WHERE e.date_end <@ days)::integer,
-           string_agg(DISTINCT CASE a.side WHEN 1 THEN e.actor_2 ELSE e.actor_1 END, '; ') FILTER (WHERE e.date_end <@ days),
+           string_agg(DISTINCT CASE a.side WHEN 1 THEN e.actor_2
+               ELSE e.actor_1 END, '; ') FILTER (WHERE e.date_end <@ days),
            max(e.date_end) FILTER (WHERE e.date_end < lower(days)),
-           CASE WHEN bool_or(e.date_end <@ daterange(conflict_store.month_after(lower(days), -12), lower(days))) THEN false
+           CASE WHEN bool_or(e.date_end <@ daterange(conflict_store.month_after(lower(days), -12), lower(days)))
+               THEN false
                 WHEN is_past_known THEN true END
     FROM conflict.selected_actors(chosen) AS a JOIN conflict.selected_events(chosen) AS e USING (event_id)
     WHERE a.kind = 'organisation' AND a.role <> 'affiliation' AND e.date_end < upper(days)

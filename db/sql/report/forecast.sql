@@ -1,12 +1,14 @@
 -- The forecast that goes with a month's report.
 
--- Whether a forecast is of a selection's events, or of one kind of violence among them, in whatever countries and years.
+-- Whether a forecast is of a selection's events, or of one kind of violence among them, in whatever countries and
+-- years.
 CREATE OR REPLACE FUNCTION conflict_store.is_forecast_of(run conflict.forecast_run, selection conflict_store.selection)
 RETURNS boolean LANGUAGE sql STABLE AS $$
     SELECT to_jsonb(own) - free_limits = to_jsonb(selection) - free_limits
            AND CASE WHEN run.violence = 'all' THEN own.violence IS NOT DISTINCT FROM selection.violence
                     ELSE selection.violence IS NULL
-                         OR array_position('{state-based, non-state, one-sided}', run.violence) = ANY (selection.violence) END
+                         OR array_position('{state-based, non-state, one-sided}',
+                             run.violence) = ANY (selection.violence) END
     FROM conflict_store.selection(run.source) AS own,
          CAST('{gw_codes, uncoded_countries, first_day, last_day, violence, trimmed}' AS text[]) AS free_limits
 $$;
@@ -31,7 +33,8 @@ RETURNS SETOF conflict.month_forecast_row LANGUAGE plpgsql STABLE SET search_pat
 DECLARE
     selection CONSTANT conflict_store.selection := conflict_store.selection(source);
     this_month CONSTANT date := conflict_store.report_month(source, month);
-    units CONSTANT text[] := CASE WHEN layer IS NULL THEN '{country, priogrid}' ELSE ARRAY[layer, 'priogrid', 'country'] END;
+    units CONSTANT text[] := CASE WHEN layer IS NULL THEN '{country, priogrid}'
+        ELSE ARRAY[layer, 'priogrid', 'country'] END;
     run conflict.forecast_run;
 BEGIN
     PERFORM conflict_store.require_layer(layer) WHERE layer IS NOT NULL;
@@ -45,7 +48,8 @@ BEGIN
             WHERE f.run_id = run.run_id AND f.origin = this_month AND f.step = 1 AND f.deaths_mean IS NOT NULL
         )
         SELECT f.code, CASE WHEN run.unit <> 'priogrid' THEN f.name ELSE (
-                   SELECT string_agg(coalesce(a.name, a.code), ', ' ORDER BY ST_Area(ST_Intersection(a.geom, cell.geom)) DESC)
+                   SELECT string_agg(coalesce(a.name, a.code), ', '
+                       ORDER BY ST_Area(ST_Intersection(a.geom, cell.geom)) DESC)
                    FROM conflict.priogrid AS cell JOIN conflict.area AS a ON ST_Intersects(a.geom, cell.geom)
                    WHERE cell.gid = f.unit_id AND a.layer = month_forecast.layer AND NOT ST_Touches(a.geom, cell.geom)
                      AND daterange(a.valid_from, a.valid_to) @> this_month) END,

@@ -4,7 +4,8 @@
 CREATE OR REPLACE FUNCTION conflict_store.wholly_covered(selection conflict_store.selection)
 RETURNS datemultirange LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT coalesce(range_intersect_agg(coalesce(c.days, '{}')), '{}')
-    FROM conflict_store.coverage_of(selection) AS c FULL JOIN unnest(selection.gw_codes) AS named (gw_code) USING (gw_code)
+    FROM conflict_store.coverage_of(selection) AS c FULL
+    JOIN unnest(selection.gw_codes) AS named (gw_code) USING (gw_code)
 $$;
 
 -- The days for which a source has only provisional data, by country.
@@ -14,10 +15,12 @@ RETURNS TABLE (gw_code smallint, days datemultirange) LANGUAGE sql STABLE PARALL
         SELECT c.gw_code, range_agg(c.days) FILTER (WHERE kind.is_candidate)
                           - coalesce(range_agg(c.days) FILTER (WHERE NOT kind.is_candidate), '{}') AS days
         FROM (
-            SELECT source, release_id = ANY (selection.candidate_ids) AS is_candidate, array_agg(release_id) AS release_ids
+            SELECT source, release_id = ANY (selection.candidate_ids) AS is_candidate,
+                   array_agg(release_id) AS release_ids
             FROM conflict.release WHERE release_id = ANY (selection.release_ids) GROUP BY 1, 2
         ) AS kind, conflict_store.declared_coverage(kind.release_ids) AS c
-        WHERE cardinality(selection.candidate_ids) > 0 AND (selection.gw_codes IS NULL OR c.gw_code = ANY (selection.gw_codes))
+        WHERE cardinality(selection.candidate_ids) > 0
+          AND (selection.gw_codes IS NULL OR c.gw_code = ANY (selection.gw_codes))
         GROUP BY kind.source, c.gw_code
     ) AS of_source
     GROUP BY gw_code
@@ -49,13 +52,15 @@ DECLARE
     selection CONSTANT conflict_store.selection := conflict_store.selection(source);
     latest CONSTANT date := conflict.last_complete_month(source);
 BEGIN
-    PERFORM conflict_store.require(latest IS NOT NULL, 'No whole month is covered in all of the selection''s countries. '
+    PERFORM conflict_store.require(latest IS NOT NULL,
+        'No whole month is covered in all of the selection''s countries. '
                                    'Choose a country; `conflictgis release list` shows what is covered'),
             conflict_store.require(coalesce(isfinite(month), true), 'month must be a date');
     month := conflict_store.month_after(coalesce(month, latest), 0);
     PERFORM conflict_store.require(
         month <= latest AND conflict_store.wholly_covered(selection) @> conflict_store.month_days(month),
-        format(CASE WHEN month <= latest AND conflict_store.covered_anywhere(selection) @> conflict_store.month_days(month)
+        format(CASE WHEN month <= latest
+          AND conflict_store.covered_anywhere(selection) @> conflict_store.month_days(month)
                     THEN '%s is covered in only some of the selection''s countries. Choose a country. The last complete month is %s'
                     ELSE 'The data does not cover all of %s. The last complete month is %s' END,
                to_char(month, 'YYYY-MM'), to_char(latest, 'YYYY-MM')));
@@ -77,7 +82,8 @@ BEGIN
     IF lacking_ids @> selection.release_ids THEN
         RETURN NULL;
     END IF;
-    SELECT conflict_store.month_after(max(l.event_date_end), 1) INTO first_day FROM conflict_store.locations(selection) AS l
+    SELECT conflict_store.month_after(max(l.event_date_end), 1) INTO first_day
+    FROM conflict_store.locations(selection) AS l
     WHERE cardinality(lacking_ids) > 0 AND l.release_id = ANY (lacking_ids) AND l.event_date_start <= last_day;
     RETURN CASE WHEN coalesce(first_day <= month, true) THEN jsonb_strip_nulls(
         jsonb_build_object('source', source, 'deaths', 'civilians', 'from', first_day, 'to', last_day)) END;
@@ -148,7 +154,8 @@ BEGIN
         WHERE is_covered
     ), compared AS (
         SELECT *, count(*) OVER baseline AS baseline_months, array_agg(events) OVER baseline AS earlier_events,
-               array_agg(deaths) OVER baseline AS earlier_deaths, array_agg(civilian_deaths) OVER baseline AS earlier_civilians
+               array_agg(deaths) OVER baseline AS earlier_deaths,
+                   array_agg(civilian_deaths) OVER baseline AS earlier_civilians
         FROM tally
         WINDOW baseline AS (PARTITION BY is_provisional ORDER BY number RANGE BETWEEN 12 PRECEDING AND 1 PRECEDING)
     )

@@ -48,7 +48,8 @@ DECLARE
 BEGIN
     RETURN QUERY
     SELECT cited.* FROM conflict.release AS r, jsonb_populate_record(
-        NULL::conflict.cited_release, coalesce(selection.pinned -> 'releases' -> r.release_id::text, to_jsonb(r))) AS cited
+        NULL::conflict.cited_release,
+            coalesce(selection.pinned -> 'releases' -> r.release_id::text, to_jsonb(r))) AS cited
     WHERE r.release_id = ANY (coalesce(used_ids, selection.release_ids)) ORDER BY r.source, r.release_id;
 END $$;
 

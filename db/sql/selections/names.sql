@@ -1,9 +1,11 @@
 -- From the names in a selection to keys. These read only small tables, so that checking a selection is quick.
 
 -- The one key that a name stands for in each source.
-CREATE OR REPLACE FUNCTION conflict_store.require_unshared(kind text, name text, sources text[], ids bigint[], hints text[])
+CREATE OR REPLACE FUNCTION conflict_store.require_unshared(kind text, name text, sources text[], ids bigint[],
+    hints text[])
 RETURNS void LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT conflict_store.require(false, format('%s %ss of %s are named %L. Give the id of one: %s', count(*), kind, source,
+    SELECT conflict_store.require(false,
+           format('%s %ss of %s are named %L. Give the id of one: %s', count(*), kind, source,
                                                 name, string_agg(format('%s (%s)', id, hints), '; ' ORDER BY id)))
     FROM (SELECT source, id, string_agg(DISTINCT hint, ', ') AS hints
           FROM unnest(sources, ids, hints) AS match (source, id, hint) GROUP BY source, id) AS named
@@ -28,7 +30,8 @@ BEGIN
             PERFORM conflict_store.refuse_unknown('actor', actor, ARRAY(
                 SELECT m.name FROM conflict_store.mention AS m WHERE m.release_id = ANY (release_ids)));
         ELSIF cardinality(matches) > 1 THEN
-            PERFORM conflict_store.require_unshared('actor', actor, array_agg(m.source), array_agg(m.actor_id), array_agg(c.name))
+            PERFORM conflict_store.require_unshared('actor', actor, array_agg(m.source), array_agg(m.actor_id),
+                array_agg(c.name))
             FROM conflict_store.mentions(release_ids) AS m JOIN conflict_store.lineup AS l USING (lineup_id)
             LEFT JOIN conflict.country AS c USING (gw_code) WHERE lower(m.name) = lower(btrim(actor));
         END IF;
@@ -44,7 +47,8 @@ END $$;
 CREATE OR REPLACE FUNCTION conflict_store.dyads_or_conflicts(release_ids integer[], kind text)
 RETURNS TABLE (source text, id bigint, name text, hint text) LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT r.source, CASE kind WHEN 'dyad' THEN d.dyad_id ELSE d.conflict_id END,
-           CASE kind WHEN 'dyad' THEN d.name ELSE d.conflict_name END, CASE kind WHEN 'dyad' THEN d.conflict_name ELSE d.name END
+           CASE kind WHEN 'dyad' THEN d.name ELSE d.conflict_name END, CASE kind WHEN 'dyad' THEN d.conflict_name
+               ELSE d.name END
     FROM conflict_store.dyad AS d JOIN conflict.release AS r USING (release_id) WHERE d.release_id = ANY (release_ids)
 $$;
 
@@ -97,7 +101,8 @@ BEGIN
     PERFORM conflict_store.require(cardinality(coded) > 0 OR cardinality(release_ids) = 0,
                                    'These events have no type of violence, as GED''s do. Choose by event_type instead');
     RETURN ARRAY(SELECT coalesce(array_position(words, name), conflict_store.as_id(name))
-                 FROM unnest(conflict_store.spellings('type of violence', names, words || '{1, 2, 3}' || coded)) AS name);
+                 FROM unnest(conflict_store.spellings('type of violence', names, words || '{1, 2, 3}'
+                     || coded)) AS name);
 END $$;
 
 -- Countries by a usual name, ISO letters, a Gleditsch-Ward code or the source's own name.
@@ -108,11 +113,13 @@ BEGIN
     WITH known AS MATERIALIZED (
         SELECT unnest(ARRAY[c.name, c.iso3, c.gw_code::text]) AS name, c.gw_code FROM conflict.country AS c
         UNION
-        SELECT unnest(ARRAY[l.label, nullif(l.code, 0)::text]), nullif(l.code, 0)::smallint FROM conflict_store.label AS l
+        SELECT unnest(ARRAY[l.label, nullif(l.code, 0)::text]), nullif(l.code, 0)::smallint
+        FROM conflict_store.label AS l
         WHERE l.release_id = ANY (release_ids) AND l.key = 'country'
     )
     SELECT coalesce(array_agg(DISTINCT gw_code) FILTER (WHERE gw_code IS NOT NULL), '{}'),
            array_agg(name) FILTER (WHERE gw_code IS NULL)
     INTO gw_codes, uncoded
-    FROM known JOIN unnest(conflict_store.spellings('country', names, ARRAY(SELECT name FROM known))) AS name USING (name);
+    FROM known JOIN unnest(conflict_store.spellings('country', names, ARRAY(SELECT name FROM known))) AS name
+        USING (name);
 END $$;

@@ -27,7 +27,8 @@ END $$;
 -- The columns that a selection can choose by: a publisher's own, and those that a user kept.
 CREATE OR REPLACE FUNCTION conflict_store.stored_columns(release_ids integer[])
 RETURNS TABLE (release_id integer, name text, records regclass) LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT r.release_id, unnest(CASE WHEN records IS NULL THEN conflict_store.kept_columns(r.release_id) ELSE r.columns END),
+    SELECT r.release_id, unnest(CASE WHEN records IS NULL THEN conflict_store.kept_columns(r.release_id)
+        ELSE r.columns END),
            records
     FROM conflict.release AS r, to_regclass(format('conflict_store.%I', r.source || '_record')) AS records
     WHERE r.release_id = ANY (release_ids)
@@ -38,7 +39,8 @@ CREATE OR REPLACE FUNCTION conflict_store.cells_query(release_ids integer[], nam
 RETURNS text LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT string_agg(DISTINCT CASE
                WHEN c.records IS NULL
-               THEN format('SELECT release_id, record_number, value FROM conflict_store.kept_value WHERE name = %L', c.name)
+               THEN format('SELECT release_id, record_number, value FROM conflict_store.kept_value WHERE name = %L',
+                   c.name)
                ELSE format('SELECT release_id, record_number, %I::text AS value FROM %s', c.name, c.records)
            END, ' UNION ALL ')
     FROM conflict_store.stored_columns(release_ids) AS c WHERE c.name = ANY (names)
@@ -89,7 +91,8 @@ BEGIN
     s.first_day := greatest(s.first_day, lower(conflict_store.named_days(limits, 'from')));
     s.last_day := least(s.last_day, upper(conflict_store.named_days(limits, 'to')) - 1);
     IF s.first_day > s.last_day THEN
-        PERFORM conflict_store.require(false, format('The selection would begin on %s, after its end on %s', s.first_day, s.last_day));
+        PERFORM conflict_store.require(false,
+            format('The selection would begin on %s, after its end on %s', s.first_day, s.last_day));
     END IF;
     s.lineup_ids := conflict_store.in_both(
         s.lineup_ids, conflict_store.lineups_with(s.release_ids, conflict_store.listed(limits, 'actor')));
@@ -101,10 +104,12 @@ BEGIN
         s.violence, conflict_store.violence_codes(s.release_ids, conflict_store.listed(limits, 'violence')));
     IF limits ? 'event_type' THEN
         s.event_types := conflict_store.in_both(s.event_types, conflict_store.spellings(
-            'event type', conflict_store.listed(limits, 'event_type'), conflict_store.labels(s.release_ids, 'event_type')));
+            'event type', conflict_store.listed(limits, 'event_type'),
+                conflict_store.labels(s.release_ids, 'event_type')));
     END IF;
     s.max_precision := least(s.max_precision, conflict_store.whole_number(limits, 'max_precision', 1, 7));
-    s.max_date_precision := least(s.max_date_precision, conflict_store.whole_number(limits, 'max_date_precision', 1, 5));
+    s.max_date_precision := least(s.max_date_precision,
+        conflict_store.whole_number(limits, 'max_date_precision', 1, 5));
     s.event_ids := conflict_store.in_both(s.event_ids, conflict_store.listed_ids(limits, 'event_ids'));
     s.location_ids := conflict_store.in_both(s.location_ids, conflict_store.listed_ids(limits, 'location_ids'));
 
@@ -112,12 +117,14 @@ BEGIN
         PERFORM conflict_store.require(jsonb_typeof(limits -> 'columns') = 'object' AND limits -> 'columns' <> '{}',
                                        '"columns" must look like {"a column": ["a value"]}');
         FOR column_name IN SELECT jsonb_object_keys(limits -> 'columns') LOOP
-            row_keys := conflict_store.rows_with_values(s, column_name, conflict_store.listed(limits -> 'columns', column_name));
+            row_keys := conflict_store.rows_with_values(s, column_name,
+                conflict_store.listed(limits -> 'columns', column_name));
             s.row_keys := coalesce(s.row_keys * row_keys, row_keys);
         END LOOP;
     END IF;
     IF limits ? 'deaths' THEN
-        s.toll := (conflict_store.spellings('toll', ARRAY[(limits -> 'deaths') #>> '{}'], '{best, low, high, civilians}'))[1];
+        s.toll := (conflict_store.spellings('toll', ARRAY[(limits -> 'deaths') #>> '{}'],
+            '{best, low, high, civilians}'))[1];
         IF s.toll <> 'best' THEN
             PERFORM conflict_store.require_of_releases(s, ARRAY(
                 SELECT l.release_id FROM conflict_store.label AS l
@@ -125,7 +132,8 @@ BEGIN
             ), format('%L toll. Leave out "deaths", or choose releases that have it', s.toll));
         END IF;
     END IF;
-    PERFORM conflict_store.require(s.toll IS NOT NULL, 'The listed selections sum different tolls. Say which with "deaths"');
+    PERFORM conflict_store.require(s.toll IS NOT NULL,
+        'The listed selections sum different tolls. Say which with "deaths"');
     s.min_deaths := greatest(s.min_deaths, conflict_store.whole_number(limits, 'min_deaths', 0, 100000000));
     RETURN s;
 END $$;
@@ -139,7 +147,8 @@ BEGIN
         selection.trimmed := NULL;
         EXECUTE $query$
             SELECT jsonb_object_agg(event_id, kept) FROM (
-                SELECT event_id, jsonb_build_array(min(record_number), count(*)) AS kept FROM conflict_store.locations($1)
+                SELECT event_id, jsonb_build_array(min(record_number), count(*)) AS kept
+                FROM conflict_store.locations($1)
                 WHERE n_locations > 1 GROUP BY event_id HAVING count(*) < min(n_locations)
             ) AS event
         $query$ INTO selection.trimmed USING selection;

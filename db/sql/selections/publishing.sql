@@ -11,7 +11,8 @@ BEGIN
         COMMENT ON FUNCTION conflict.%1$I IS %5$L
     $function$, name, arguments, view_name, format(
         E'#variable_conflict use_column\nDECLARE selection conflict_store.selection := %s;\nBEGIN RETURN QUERY %s; END',
-        selection, replace(query, 'conflict_store.location AS l', 'conflict_store.locations(selection) AS l')), summary);
+        selection, replace(query, 'conflict_store.location AS l', 'conflict_store.locations(selection) AS l')),
+            summary);
 END $$;
 
 -- Makes conflict.NAME and conflict.NAME_as_of from a query over "conflict_store.location AS l". `selected` names a

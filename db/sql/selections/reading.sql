@@ -46,7 +46,8 @@ RETURN (release_id::bigint << 32) + record_number;
 
 CREATE OR REPLACE FUNCTION conflict_store.row_span(release_id integer, record_number integer)
 RETURNS int8range LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN int8range(conflict_store.row_key(release_id, record_number), conflict_store.row_key(release_id, record_number) + 1);
+RETURN int8range(conflict_store.row_key(release_id, record_number),
+    conflict_store.row_key(release_id, record_number) + 1);
 
 -- The current rows of all sources, for views, which take no selection.
 CREATE OR REPLACE VIEW conflict_store.current_location AS
@@ -64,7 +65,8 @@ CREATE OR REPLACE FUNCTION conflict_store.locations(s conflict_store.selection)
 RETURNS SETOF conflict_store.current_location LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT release_id, record_number, source, release_id = ANY (s.candidate_ids), location_id, event_id,
            source_event_id, coalesce((kept -> 0)::integer = record_number, is_first),
-           coalesce((kept -> 1)::integer, n_locations), toll, toll::float8 / coalesce((kept -> 1)::integer, n_locations),
+           coalesce((kept -> 1)::integer, n_locations), toll,
+               toll::float8 / coalesce((kept -> 1)::integer, n_locations),
            date_start, date_end, event_date_start, event_date_end, date_precision, longitude, latitude, geom,
            geo_precision, is_centroid, priogrid_gid, h3_cell, gw_code, country, region, event_type, type_of_violence,
            dyad_id, conflict_id, actor_1, actor_2, lineup_id
@@ -81,7 +83,8 @@ RETURNS SETOF conflict_store.current_location LANGUAGE sql STABLE PARALLEL SAFE 
       AND (s.row_keys IS NULL OR multirange_contains_elem(s.row_keys, row_key))
       AND (s.first_day IS NULL OR event_date_end >= s.first_day)
       AND (s.last_day IS NULL OR event_date_start <= s.last_day)
-      AND (s.gw_codes IS NULL OR gw_code = ANY (s.gw_codes) OR (gw_code IS NULL AND country = ANY (s.uncoded_countries)))
+      AND (s.gw_codes IS NULL OR gw_code = ANY (s.gw_codes)
+        OR (gw_code IS NULL AND country = ANY (s.uncoded_countries)))
       AND (s.lineup_ids IS NULL OR lineup_id = ANY (s.lineup_ids))
       AND (s.dyad_ids IS NULL OR dyad_id = ANY (s.dyad_ids))
       AND (s.conflict_ids IS NULL OR conflict_id = ANY (s.conflict_ids))
@@ -102,7 +105,8 @@ RETURNS TABLE (gw_code smallint, days datemultirange) LANGUAGE sql STABLE PARALL
     FROM (
         SELECT gw_code, days FROM conflict_store.covered_days WHERE s.coverage IS NULL AND source = s.sources[1]
         UNION ALL
-        SELECT unnest(gw_codes), days FROM jsonb_to_recordset(s.coverage) AS span (gw_codes smallint[], days datemultirange)
+        SELECT unnest(gw_codes), days
+        FROM jsonb_to_recordset(s.coverage) AS span (gw_codes smallint[], days datemultirange)
         WHERE s.coverage IS NOT NULL
     ) AS whole
     WHERE (s.gw_codes IS NULL OR gw_code = ANY (s.gw_codes)) AND days && daterange(s.first_day, s.last_day + 1)

@@ -11,7 +11,8 @@ BEGIN
                           WHERE stored.source = whole_source.source);
     ELSE
         s.release_ids := ARRAY(SELECT r.release_id FROM conflict_store.ranked_release AS r
-                               WHERE r.source = whole_source.source AND r.release_id = ANY (release_ids) ORDER BY r.rank);
+                               WHERE r.source = whole_source.source AND r.release_id = ANY (release_ids)
+                               ORDER BY r.rank);
         PERFORM conflict_store.require(cardinality(s.release_ids) > 0, format(
             'None of those releases is of %s. `conflictgis release list` shows them', source));
         s.standing_keys := conflict_store.standing_keys(source, s.release_ids);
@@ -58,9 +59,11 @@ BEGIN
         SELECT * INTO saved FROM conflict.selection AS listed WHERE listed.name = name;
         IF NOT FOUND THEN
             PERFORM conflict_store.refuse_unknown('source or selection', name, ARRAY(
-                SELECT stored.source FROM conflict_store.source AS stored UNION SELECT listed.name FROM conflict.selection AS listed));
+                SELECT stored.source FROM conflict_store.source AS stored UNION SELECT listed.name
+                FROM conflict.selection AS listed));
         ELSIF saved.is_pinned THEN
-            PERFORM conflict_store.require(release_ids IS NULL, format('%L is pinned, so it takes no other "releases"', name));
+            PERFORM conflict_store.require(release_ids IS NULL,
+                format('%L is pinned, so it takes no other "releases"', name));
             RETURN conflict_store.pinned(name);
         END IF;
         RETURN conflict_store.resolved(saved.definition, release_ids, depth + 1);
@@ -104,7 +107,8 @@ BEGIN
 END $$;
 
 -- Whether a text is meant as a selection, where it could also name something else.
-CREATE OR REPLACE FUNCTION conflict_store.is_selection(name text) RETURNS boolean LANGUAGE sql STABLE PARALLEL SAFE AS $$
+CREATE OR REPLACE FUNCTION conflict_store.is_selection(name text) RETURNS boolean
+    LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT name ~ '^\s*[{[]' OR name IN (
         SELECT s.source FROM conflict_store.source AS s UNION ALL SELECT s.name FROM conflict.selection AS s)
 $$;
@@ -121,7 +125,8 @@ BEGIN
         s.release_ids := ARRAY[release_id];
         s.standing_keys := conflict_store.standing_keys(s.sources[1], s.release_ids);
     END IF;
-    PERFORM conflict_store.require(false, format('The data as of release %s had rows of release %s, which has been purged',
+    PERFORM conflict_store.require(false,
+        format('The data as of release %s had rows of release %s, which has been purged',
                                                  as_of.release_id, id))
     FROM unnest(s.release_ids) AS id WHERE NOT EXISTS (SELECT FROM conflict.release AS r WHERE r.release_id = id);
     PERFORM conflict_store.traced('selection', jsonb_build_object('releases', s.release_ids)::text);

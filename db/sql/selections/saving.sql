@@ -67,7 +67,8 @@ BEGIN
     PERFORM FROM conflict_store.source WHERE pin FOR SHARE;
     selection := conflict_store.selection(source);
     INSERT INTO conflict.selection AS s (name, definition, is_pinned)
-    VALUES (name, CASE WHEN source ~ '^\s*\{' THEN source::jsonb WHEN source ~ '^\s*\[' THEN jsonb_build_object('source', source::jsonb)
+    VALUES (name, CASE WHEN source ~ '^\s*\{' THEN source::jsonb WHEN source ~ '^\s*\['
+        THEN jsonb_build_object('source', source::jsonb)
                        ELSE jsonb_build_object('source', source) END, pin)
     ON CONFLICT ON CONSTRAINT selection_pkey
     DO UPDATE SET definition = excluded.definition, is_pinned = excluded.is_pinned, saved_at = clock_timestamp();
@@ -85,7 +86,8 @@ CREATE OR REPLACE PROCEDURE conflict.drop_selection(name text) LANGUAGE plpgsql 
 BEGIN
     PERFORM conflict_store.require(false, format('The selection %L builds on %L. Drop it first', s.name, name))
     FROM conflict.selection AS s
-    WHERE NOT s.is_pinned AND jsonb_path_exists(s.definition, '$.**.source[*] ? (@ == $name)', jsonb_build_object('name', name));
+    WHERE NOT s.is_pinned AND jsonb_path_exists(s.definition, '$.**.source[*] ? (@ == $name)',
+        jsonb_build_object('name', name));
     DELETE FROM conflict.selection AS s WHERE s.name = name;
     IF NOT FOUND THEN
         PERFORM conflict_store.refuse_unknown('selection', name, ARRAY(SELECT s.name FROM conflict.selection AS s));

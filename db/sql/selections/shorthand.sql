@@ -1,11 +1,13 @@
 -- The arguments by which some functions choose events, folded into their selection.
 
 -- actors and targets match any part of a side's name. The sides of a GED clash are not an attacker and a target.
-CREATE OR REPLACE FUNCTION conflict_store.side_matches(parts text[], side text, other_side text, type_of_violence smallint)
+CREATE OR REPLACE FUNCTION conflict_store.side_matches(parts text[], side text, other_side text,
+    type_of_violence smallint)
 RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN parts IS NULL OR EXISTS (
     SELECT FROM unnest(parts) AS part
-    WHERE strpos(lower(side), lower(part)) > 0 OR (type_of_violence IN (1, 2) AND strpos(lower(other_side), lower(part)) > 0));
+    WHERE strpos(lower(side), lower(part)) > 0
+      OR (type_of_violence IN (1, 2) AND strpos(lower(other_side), lower(part)) > 0));
 
 CREATE OR REPLACE FUNCTION conflict_store.with_shorthand(
     source text, event_types text[] DEFAULT '{*}', event_ids bigint[] DEFAULT '{-1}',

@@ -80,7 +80,8 @@ BEGIN
         whole.candidate_ids := whole.candidate_ids || part.candidate_ids;
         whole.violence := CASE WHEN whole.violence IS NOT NULL AND part.violence IS NOT NULL
                                THEN whole.violence || part.violence END;
-        whole.pinned := jsonb_set(whole.pinned, '{releases}', (part.pinned -> 'releases') || (whole.pinned -> 'releases'));
+        whole.pinned := jsonb_set(whole.pinned, '{releases}', (part.pinned -> 'releases')
+            || (whole.pinned -> 'releases'));
     END LOOP;
     whole.coverage := conflict_store.union_coverage(parts);
     SELECT CASE WHEN count(DISTINCT p.toll) = 1 THEN min(p.toll) END,

@@ -58,7 +58,8 @@ BEGIN
         RETURN NULL;
     END IF;
     PERFORM conflict_store.require(extract(day FROM first) = coalesce(part[3], 1), format(
-        '"%s" is %s, which is not a date. Write it like 2024, 2024-03 or 2024-03-31', key, left((limits -> key)::text, 80)));
+        '"%s" is %s, which is not a date. Write it like 2024, 2024-03 or 2024-03-31', key,
+            left((limits -> key)::text, 80)));
     RETURN daterange(first, (first + CASE WHEN part[2] IS NULL THEN '1 year' WHEN part[3] IS NULL THEN '1 month'
                                           ELSE '1 day' END::interval)::date);
 END $$;

@@ -129,7 +129,8 @@ WHERE c.revision > coalesce(r.revision, 0) GROUP BY c.source;
 CREATE OR REPLACE VIEW conflict.spillover AS
 SELECT l.location_id, l.event_id, l.source, l.region, l.date_start, l.date_end + 1 AS valid_to, l.is_centroid,
        CASE WHEN is_fresh THEN conflict_store.flag_if_known(flag.is_spillover, is_complete) END AS is_spillover,
-       CASE WHEN is_fresh THEN conflict_store.flag_if_known(flag.is_spillover_located, is_complete) END AS is_spillover_located,
+       CASE WHEN is_fresh THEN conflict_store.flag_if_known(flag.is_spillover_located,
+           is_complete) END AS is_spillover_located,
        CASE WHEN is_fresh THEN is_complete END AS is_window_complete,
        l.geom
 FROM conflict_store.current_location AS l
@@ -160,7 +161,8 @@ BEGIN
         MERGE INTO conflict_store.spillover_flag AS old
         USING (
             SELECT * FROM conflict_store.flag_spillover(
-                conflict_store.selection(refresh_spillover.source), 250, 90, 'world', changed.first_date, changed.last_date)
+                conflict_store.selection(refresh_spillover.source), 250, 90, 'world', changed.first_date,
+                    changed.last_date)
             ORDER BY location_id
         ) AS new ON old.location_id = new.location_id
         WHEN MATCHED AND (old.is_spillover, old.is_spillover_located)

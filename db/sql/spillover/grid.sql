@@ -23,7 +23,8 @@ END $$;
 -- One sort settles most rows for the whole grid: the latest earlier row in the same small cell is a witness. shortest
 -- is the number of the first window that holds its gap.
 CREATE OR REPLACE FUNCTION conflict_store.witnessed_points(
-    selection conflict_store.selection, within text, shuffle_seed integer, small_per_degree float8, least_gaps integer[],
+    selection conflict_store.selection, within text, shuffle_seed integer, small_per_degree float8,
+        least_gaps integer[],
     OUT ids bigint[], OUT events bigint[], OUT lons float8[], OUT lats float8[], OUT starts integer[],
     OUT sides bigint[], OUT shortest integer[])
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_custom_plan AS $$
@@ -43,7 +44,8 @@ BEGIN
             LEFT JOIN conflict_store.shuffled_dates(selection, shuffle_seed) AS shuffled USING (event_id)
         ) AS point
         WINDOW earlier AS (
-            PARTITION BY (floor(longitude * small_per_degree)::bigint << 30) + floor(latitude * small_per_degree)::bigint,
+            PARTITION BY (floor(longitude * small_per_degree)::bigint << 30) + floor(
+                latitude * small_per_degree)::bigint,
                          side
             ORDER BY day RANGE BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
     ) AS witnessed;

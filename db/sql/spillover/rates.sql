@@ -25,7 +25,8 @@ BEGIN
                    ARRAY[count(*), count(*) FILTER (WHERE f.is_window_complete),
                          count(f.is_spillover_located), count(f.is_spillover_located)] AS n,
                    ARRAY[sum(f.is_spillover::int), sum((f.is_spillover AND f.is_window_complete)::int),
-                         sum((f.is_spillover AND NOT l.is_centroid)::int), sum(f.is_spillover_located::int)] AS n_flagged
+                         sum((f.is_spillover AND NOT l.is_centroid)::int),
+                             sum(f.is_spillover_located::int)] AS n_flagged
             FROM conflict_store.flag_spillover(selection, km, days, within, NULL, NULL) AS f
             JOIN conflict_store.locations(selection) AS l USING (location_id)
             GROUP BY l.event_id, 1
@@ -35,7 +36,8 @@ BEGIN
            sum(b.n_flagged * e.n_events)::bigint,
            sum(b.n_flagged * e.n_events)::float8 / nullif(sum(b.n * e.n_events), 0)
     FROM event AS e,
-         unnest('{all, complete_window, no_centroid_rows, located}'::text[], e.n, e.n_flagged) AS s (sample, n, n_flagged),
+         unnest('{all, complete_window, no_centroid_rows, located}'::text[], e.n, e.n_flagged) AS s (sample, n,
+             n_flagged),
          LATERAL (VALUES ('locations', s.n, coalesce(s.n_flagged, 0)),
                          ('events', least(s.n, 1), least(coalesce(s.n_flagged, 0), 1))) AS b (base, n, n_flagged)
     GROUP BY ROLLUP (e.region), b.base, s.sample

@@ -14,7 +14,8 @@ DECLARE
     today CONSTANT integer := on_date - DATE '1970-01-01';
     own_row CONSTANT integer := round((lat + 90) * 20);
     own_column CONSTANT integer := round((lon + 180) * 20)::integer % 7200;
-    columns_in_reach CONSTANT integer := 20 * conflict_store.longitude_reach(lat, conflict_store.radius_degrees(reach_km)) + 2;
+    columns_in_reach CONSTANT integer := 20 * conflict_store.longitude_reach(lat,
+        conflict_store.radius_degrees(reach_km)) + 2;
 BEGIN
     RETURN coalesce((
         SELECT y.scales[date_part('doy', on_date)] * (
@@ -60,12 +61,14 @@ CREATE OR REPLACE FUNCTION conflict_store.touches_zone(group_id integer, valid_f
 RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
     RETURN EXISTS (SELECT FROM conflict_store.zone_polygon AS p
-                   WHERE p.fitted_zone_id = conflict_store.zone_key(touches_zone.group_id, 'estimate', touches_zone.valid_from)
+                   WHERE p.fitted_zone_id = conflict_store.zone_key(touches_zone.group_id, 'estimate',
+                       touches_zone.valid_from)
                      AND ST_Intersects(p.geom, place) IS TRUE);
 END $$;
 
 -- Outside a zone that was fitted to the events of some days means nothing, unless the source looked on those days.
-CREATE OR REPLACE FUNCTION conflict_store.outside_or_unknown(fit conflict.zone_fit, place geometry, first_day date, last_day date)
+CREATE OR REPLACE FUNCTION conflict_store.outside_or_unknown(fit conflict.zone_fit, place geometry, first_day date,
+    last_day date)
 RETURNS boolean LANGUAGE sql STABLE PARALLEL SAFE
 RETURN conflict_store.fit_knows(fit, place, first_day, false) OR conflict_store.fit_knows(fit, place, last_day, false);
 
@@ -115,12 +118,14 @@ BEGIN
     IF NOT FOUND OR place IS NULL THEN
         RETURN NULL;
     ELSIF on_date IS NULL THEN
-        RETURN conflict_store.fit_knows(settings, place, NULL, conflict_store.touches_zone(zoned.group_id, NULL, place));
+        RETURN conflict_store.fit_knows(settings, place, NULL,
+            conflict_store.touches_zone(zoned.group_id, NULL, place));
     ELSIF settings.step = 'none' THEN
         RAISE invalid_parameter_value USING MESSAGE = format(
             'The fit %L has no dated zones. Leave out the date, or fit it with --step year', fit);
     END IF;
-    RETURN conflict_store.fit_knows(settings, place, on_date, conflict_store.in_dated_zone(settings, zoned, place, on_date));
+    RETURN conflict_store.fit_knows(settings, place, on_date,
+        conflict_store.in_dated_zone(settings, zoned, place, on_date));
 END $$;
 COMMENT ON FUNCTION conflict.in_group_zone IS
     'As in_zone, for a fit of any grouping. group_key is the conflict_id, actor or other value, as text.';

@@ -38,7 +38,8 @@ RETURN conflict_store.is_unit_covered(covered, period) OR (share > 0 AND (covere
 CREATE OR REPLACE FUNCTION conflict_store.years_around(covered datemultirange, from_date date, to_date date)
 RETURNS daterange LANGUAGE sql STABLE PARALLEL SAFE
 RETURN daterange(date_trunc('year', coalesce(from_date, least(lower(covered), to_date), current_date)::timestamp)::date,
-                 (date_trunc('year', coalesce(to_date, greatest(upper(covered) - 1, from_date), current_date)::timestamp)
+                 (date_trunc('year', coalesce(to_date, greatest(upper(covered) - 1, from_date),
+                     current_date)::timestamp)
                   + interval '1 year')::date);
 
 -- Each period that touches the dates, with the union of its zones or NULL. Dates that reach past the coverage
@@ -83,7 +84,8 @@ BEGIN
                (SELECT ST_Union(p.geom ORDER BY p.group_id) FROM conflict_store.zone_polygon AS p
                 WHERE p.fit_id = settings.fit_id AND p.valid_from = start::date AND p.bound = zone_unions.bound
                   AND (group_keys IS NULL OR p.group_id = ANY (group_ids)) AND (extent IS NULL OR p.geom && extent))
-        FROM generate_series(date_trunc(settings.step, lower(days)::timestamp), (upper(days) - 1)::timestamp, step) AS start;
+        FROM generate_series(date_trunc(settings.step, lower(days)::timestamp), (upper(days) - 1)::timestamp,
+            step) AS start;
     END IF;
 END $$;
 
@@ -103,28 +105,35 @@ BEGIN
     WITH zone AS MATERIALIZED (
         -- A missing row reads as a zero, so a period in which the source looked nowhere is refused.
         SELECT * FROM conflict_store.zone_unions(from_date, to_date, fit, bound, group_keys, NULL) AS z
-        WHERE CASE WHEN anywhere && daterange(z.valid_from, z.valid_to) THEN true ELSE conflict_store.require(false, format(
-            'The fit %L has no data for %s. Ask for periods within %s', fit, coalesce(z.valid_from::text, 'any day'), anywhere
+        WHERE CASE WHEN anywhere && daterange(z.valid_from, z.valid_to) THEN true
+            ELSE conflict_store.require(false, format(
+            'The fit %L has no data for %s. Ask for periods within %s', fit, coalesce(z.valid_from::text, 'any day'),
+                anywhere
         )) IS NULL END
     ), cell AS MATERIALIZED (
         SELECT z.valid_from, z.valid_to, daterange(z.valid_from, z.valid_to) AS period,
                conflict_store.census_year(census, z.valid_from) AS year, exposed.*
         FROM zone AS z, LATERAL (
             SELECT o.gid, sum(o.area_km2) AS area_km2, least(sum(o.share), 1) AS share, ST_Collect(CASE
-                       WHEN o.share < 1 AND census.variables <> '{}' THEN conflict_store.within_cell(part.geom, o.gid) END) AS geom
+                       WHEN o.share < 1 AND census.variables <> '{}'
+                           THEN conflict_store.within_cell(part.geom, o.gid) END) AS geom
             FROM ST_Dump(z.geom) AS part, conflict.overlay_priogrid(part.geom) AS o GROUP BY o.gid) AS exposed
     ), counted AS MATERIALIZED (
-        SELECT gid AS counted_gid, year AS counted_year, conflict_store.count_unit(census, 'priogrid', gid, year, true) AS whole
+        SELECT gid AS counted_gid, year AS counted_year,
+               conflict_store.count_unit(census, 'priogrid', gid, year, true) AS whole
         FROM (SELECT DISTINCT gid, year FROM cell WHERE census.variables <> '{}') AS wanted
     )
     SELECT gid, valid_from, valid_to, CASE WHEN is_known THEN area_km2 END, CASE WHEN is_known THEN share END,
-           CASE WHEN is_known AND (whole).people IS NOT NULL THEN conflict_store.people_in_part(census, whole, geom, share) END,
+           CASE WHEN is_known AND (whole).people IS NOT NULL
+               THEN conflict_store.people_in_part(census, whole, geom, share) END,
            conflict_store.is_unit_covered(covered, period)
     FROM cell JOIN conflict_store.unit_coverage(
-        selection, 'priogrid', ARRAY(SELECT gid::bigint FROM cell), conflict_store.years_around(anywhere, from_date, to_date)
+        selection, 'priogrid', ARRAY(SELECT gid::bigint FROM cell),
+            conflict_store.years_around(anywhere, from_date, to_date)
     ) ON unit_id = gid
     LEFT JOIN counted ON (counted_gid, coalesce(counted_year, 0)) = (gid, coalesce(year, 0)),
-    LATERAL (SELECT conflict_store.is_exposure_known(share, covered, stateless, anywhere, period) AS is_known) AS judged;
+    LATERAL (SELECT conflict_store.is_exposure_known(share, covered, stateless, anywhere,
+        period) AS is_known) AS judged;
 END $$;
 COMMENT ON FUNCTION conflict.priogrid_exposure IS
     'How much of each cell lies in any zone, in each period that touches the dates (both inclusive), or in the '
@@ -150,15 +159,19 @@ BEGIN
         FROM conflict_store.zone_unions(from_date, to_date, fit, bound, group_keys, extent) AS z
     ), exposed AS MATERIALIZED (
         SELECT z.period, part.area_id, conflict_store.census_year(census, z.valid_from) AS year,
-               sum(conflict.area_km2(part.geom)) AS km2, ST_Collect(part.geom) FILTER (WHERE census.variables <> '{}') AS geom
+               sum(conflict.area_km2(part.geom)) AS km2,
+                   ST_Collect(part.geom) FILTER (WHERE census.variables <> '{}') AS geom
         FROM zone AS z, conflict_store.covered_parts(z.geom, area_exposure.layer) AS part GROUP BY 1, 2, 3
     ), counted AS MATERIALIZED (
-        SELECT wanted.*, conflict_store.count_unit(census, area_exposure.layer, wanted.area_id, wanted.year, true) AS whole
+        SELECT wanted.*, conflict_store.count_unit(census, area_exposure.layer, wanted.area_id, wanted.year,
+               true) AS whole
         FROM (SELECT DISTINCT e.area_id, e.year FROM exposed AS e WHERE census.variables <> '{}') AS wanted
     ), unit AS MATERIALIZED (
-        SELECT a.area_id, a.code, a.name, a.area_km2, daterange(a.valid_from, a.valid_to) AS in_force, c.covered, c.stateless
+        SELECT a.area_id, a.code, a.name, a.area_km2, daterange(a.valid_from, a.valid_to) AS in_force, c.covered,
+               c.stateless
         FROM conflict_store.unit_coverage(
-            selection, area_exposure.layer, ARRAY(SELECT a.area_id FROM conflict.area AS a WHERE a.layer = area_exposure.layer),
+            selection, area_exposure.layer,
+                ARRAY(SELECT a.area_id FROM conflict.area AS a WHERE a.layer = area_exposure.layer),
             conflict_store.years_around(anywhere, from_date, to_date)
         ) AS c JOIN conflict.area AS a ON a.area_id = c.unit_id
     )
@@ -171,7 +184,8 @@ BEGIN
     FROM zone AS z JOIN unit ON unit.in_force && z.period
     LEFT JOIN exposed AS e ON (e.area_id, e.period) = (unit.area_id, z.period)
     LEFT JOIN counted AS c ON (c.area_id, coalesce(c.year, 0)) = (e.area_id, coalesce(e.year, 0)),
-    LATERAL (SELECT conflict_store.is_exposure_known(e.km2, unit.covered, unit.stateless, anywhere, z.period) AS is_known) AS judged;
+    LATERAL (SELECT conflict_store.is_exposure_known(e.km2, unit.covered, unit.stateless, anywhere,
+        z.period) AS is_known) AS judged;
 END $$;
 COMMENT ON FUNCTION conflict.area_exposure IS
     'How much of each area of a layer lies in any zone, in each period that touches the dates (both inclusive), '

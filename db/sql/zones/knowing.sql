@@ -1,6 +1,7 @@
 -- What a fit can say: no "outside" where its source did not look.
 
-CREATE OR REPLACE FUNCTION conflict_store.fit_knows(fit conflict.zone_fit, place geometry, on_date date, is_inside boolean)
+CREATE OR REPLACE FUNCTION conflict_store.fit_knows(fit conflict.zone_fit, place geometry, on_date date,
+    is_inside boolean)
 RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 DECLARE
     selection conflict_store.selection;

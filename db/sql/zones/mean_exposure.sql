@@ -18,7 +18,8 @@ BEGIN
 END $$;
 
 -- A mean needs every period: a unit must be covered throughout, or be of no known country.
-CREATE OR REPLACE FUNCTION conflict_store.is_mean_known(share float8, covered datemultirange, stateless datemultirange, years daterange)
+CREATE OR REPLACE FUNCTION conflict_store.is_mean_known(share float8, covered datemultirange, stateless datemultirange,
+    years daterange)
 RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN covered @> years OR (share > 0 AND (covered + stateless) @> years);
 
@@ -37,7 +38,8 @@ RETURNS SETOF conflict.priogrid_exposure_row LANGUAGE sql STABLE PARALLEL SAFE R
     SELECT gid, lower(years), upper(years), CASE WHEN is_known THEN area_km2 END, CASE WHEN is_known THEN share END,
            CASE WHEN is_known THEN people END, covered @> years
     FROM mean JOIN conflict_store.unit_coverage(
-        conflict_store.selection((conflict_store.require_fit(fit)).source), 'priogrid', ARRAY(SELECT gid::bigint FROM mean),
+        conflict_store.selection((conflict_store.require_fit(fit)).source), 'priogrid',
+            ARRAY(SELECT gid::bigint FROM mean),
         conflict_store.reported_years(from_year, to_year, fit)
     ) ON unit_id = gid,
     LATERAL (SELECT conflict_store.is_mean_known(share, covered, stateless, years) AS is_known) AS judged

@@ -40,7 +40,8 @@ JOIN conflict.zone_group AS g ON g.group_id = p.group_id
 JOIN conflict.zone_fit AS f ON f.fit_id = p.fit_id
 WHERE conflict_store.require_current_fit(f.name, f.run_id, f.source);
 
-CALL conflict_store.describe('conflict.fitted_zone', 'Every polygon of every fit: static and dated, estimates and bounds.', $$
+CALL conflict_store.describe('conflict.fitted_zone',
+    'Every polygon of every fit: static and dated, estimates and bounds.', $$
     fitted_zone_id: Key of the polygon, derived from its group, bound and first day.
     fit_id: The fit; see zone_fit.
     fit: Name of the fit.

@@ -20,9 +20,21 @@ IN_BOX = CellChoice(box=BOX)
 
 
 @pytest.fixture
-def loaded(db):
-    load_ged(db, ged_rows(PANEL))
+def mapped(db, tmp_path):
+    load_borders(db, tmp_path, [(520, box(40, 0, 51, 11), None)])
     return db
+
+
+@pytest.fixture
+def loaded(mapped):
+    load_ged(mapped, ged_rows(PANEL))
+    return mapped
+
+
+def test_an_extract_without_borders_is_refused(db):
+    load_ged(db, ged_rows(PANEL))
+    with pytest.raises(UsageError, match="no borders are loaded"):
+        run_forecast(db, ForecastOptions(cells=IN_BOX, steps="1", track_record=False))
 
 
 def test_the_command_forecasts_from_the_last_complete_month(loaded, cli, tmp_path):
@@ -31,7 +43,7 @@ def test_the_command_forecasts_from_the_last_complete_month(loaded, cli, tmp_pat
         "forecast", "--box", BOX, "--steps", "1-2", "--draws", 20, "--report", report, "--views", views
     )
     assert "Forecast from 2017-12" in output.stdout and "Scores on 2017-01 to 2017-12" in output.stdout
-    assert report.read_text().count("<img") == 3 and "no borders are loaded" in output.stdout
+    assert report.read_text().count("<img") == 3
 
     layer = read_frame(loaded, "SELECT * FROM conflict.forecast ORDER BY valid_from, gid")
     assert layer["forecast_id"].is_unique and layer["gid"].tolist() == [*GIDS, *GIDS]
@@ -67,7 +79,7 @@ def test_the_command_forecasts_from_the_last_complete_month(loaded, cli, tmp_pat
     assert (views / "submission_details.yml").exists()
 
 
-def test_a_selection_is_forecast_on_its_own_toll(db):
+def test_a_selection_is_forecast_on_its_own_toll(db, mapped):
     load_ged(db, [row | {"high": 2 * row["best"]} for row in ged_rows(PANEL)])
     source = '{"source": "ged", "deaths": "high"}'
     result = run_forecast(db, ForecastOptions(source, cells=IN_BOX, steps="1", track_record=False))

@@ -44,7 +44,7 @@ def world(new_database, tmp_path_factory):
             )
         )
     with new_database() as url, connect(url) as db:
-        load_ged(db, rows)
+        load_ged(db, rows, covers_from="2018", covers_to="2020")
         load_borders(db, tmp_path_factory.mktemp("borders"), [(520, box(45, 5, 48, 8), None)])
         yield db, rows
 

@@ -100,7 +100,7 @@ def test_a_panel_matches_the_loop_and_conserves_deaths(world, unit, period, date
         *(unit, period, dates),
     )
     assert events + sum(row[2] or 0 for row in found) == len(rows)
-    assert deaths + sum(row[3] for row in found) == pytest.approx(sum(row["best"] for row in rows))
+    assert deaths + sum(row[3] or 0 for row in found) == pytest.approx(sum(row["best"] for row in rows))
 
 
 @pytest.mark.parametrize("period", STARTS)
