@@ -2,7 +2,7 @@
 
 CREATE OR REPLACE FUNCTION conflict_store.fit_knows(fit conflict.zone_fit, place geometry, on_date date,
     is_inside boolean)
-RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
     selection conflict_store.selection;
     days datemultirange;
@@ -17,5 +17,6 @@ BEGIN
     days := conflict_store.days_covered_at(selection, place, on_date);
     -- A zone is evidence in itself where the country is unknown, as long as the source was looking that day.
     RETURN CASE WHEN days && daterange(on_date, on_date + 1) THEN is_inside
-                WHEN is_inside AND conflict_store.covered_anywhere(selection) @> on_date THEN true END;
+                WHEN is_inside AND conflict_store.covered_anywhere(selection) @> on_date
+                     AND conflict_store.country_at(selection, ST_PointOnSurface(place), on_date) IS NULL THEN true END;
 END $$;

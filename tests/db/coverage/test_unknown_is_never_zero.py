@@ -119,6 +119,12 @@ def test_means_and_cells_in_gaps(new_database, mapped_url):
         }.items():
             with pytest.raises(psycopg.Error, match=message):
                 rows_of(db, f"SELECT * FROM conflict.{call}")
+        # A fading zone says nothing of a day on which only another country was watched.
+        load_ged(db, events(530, 2017), as_of="2021", covers_from="2017", covers_to="2017")
+        fit_zones(db, ZoneSettings(min_events=4), "fading", workers=1)
+        inside = """SELECT DISTINCT conflict.in_zone(1, geom, %s, 'fading') FROM conflict.event_location
+                    WHERE gw_code = 520 AND date_start BETWEEN '2016-01-01' AND '2016-12-31'"""
+        assert (True,) in rows_of(db, inside, "2016-12-31") and rows_of(db, inside, "2017-01-05") == [(None,)]
         # A shape that reaches into another country is covered only if that is too.
         reaching = "SELECT conflict.is_covered('ged', ST_MakeEnvelope(40.5, 1, 42.5, 2, 4326), %s, %s)"
         assert [rows_of(db, reaching, day, day)[0][0] for day in ("2015-06-01", "2016-06-01")] == [
