@@ -7,6 +7,8 @@ import pytest
 
 PACKAGES = ["conflictgis", "conflictgis.analytics", "conflictgis.db", "conflictgis.etl"]
 OPTIONAL = {"torch", "distributed"}
+# A script, which only Alembic can run.
+ALEMBIC_ENTRY = "conflictgis.migrations.env"
 
 
 @pytest.mark.parametrize("package", PACKAGES)
@@ -15,6 +17,7 @@ def test_every_module_imports(package):
     assert modules
     for module in modules:
         try:
-            importlib.import_module(module.name)
+            if module.name != ALEMBIC_ENTRY:
+                importlib.import_module(module.name)
         except ModuleNotFoundError as error:
             assert error.name in OPTIONAL
