@@ -16,7 +16,7 @@ USUAL_LAYER = "towns"
 _KIND_OF_TOWN = r" (?:city|town|village)$"
 _POINTS = r"""
     SELECT name, ST_X(geom) AS longitude, ST_Y(geom) AS latitude FROM conflict.point_feature
-    WHERE layer = %s AND name IS NOT NULL AND geom && ANY (%s::geometry[])
+    WHERE layer = %s AND name IS NOT NULL AND geom && ANY (%s::text[]::geometry[])
     ORDER BY (SELECT max(value::numeric) FROM jsonb_each_text(properties)
               WHERE lower(key) IN ('population', 'pop', 'pop_max') AND value ~ '^\d+(\.\d+)?$') DESC NULLS LAST, name
     LIMIT 20000

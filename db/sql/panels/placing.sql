@@ -105,7 +105,8 @@ BEGIN
            geo_precision,
            coalesce(sum(weight / n_locations) FILTER (WHERE is_counted), 0), sum(deaths)
     FROM conflict_store.location_periods(selection, unit, period, first_day, last_day, dates, places, precisions)
-    WHERE (is_counted OR deaths IS DISTINCT FROM 0) AND (reason IS NOT NULL OR unit_id <> ALL (unit_ids))
+    WHERE (reason IS NOT NULL OR (unit_ids IS NOT NULL AND unit_id <> ALL (unit_ids)))
+      AND (is_counted OR deaths IS DISTINCT FROM 0)
     GROUP BY 1, 2, 3, 4;
 END $$;
 

@@ -122,6 +122,11 @@ BEGIN
         LEFT JOIN conflict_store.country_spells(period) AS state ON state.gw_code = u.gw_code
         LEFT JOIN conflict_store.covered_periods(selection, period) AS coverage
           ON coverage.gw_code = coalesce(u.gw_code, 0)
+    ), busy_row AS (
+        -- OFFSET 0 has coverage looked up once for a row, and not for each of its columns.
+        SELECT *, CASE WHEN is_covered THEN 0 END AS zero FROM (
+            SELECT t.*, s.code, s.name, s.gw_code, s.cow_code, s.iso3, s.covered @> t.number AS is_covered
+            FROM tally AS t JOIN span AS s USING (unit_id) WHERE s.periods @> t.number OFFSET 0) AS joined
     ), quiet AS (
         SELECT span.*, kind.is_covered, kind.zero, unnest(
                    (span.periods * multirange(filled * span.in_force) - coalesce(busy.periods, '{}'))
@@ -132,7 +137,7 @@ BEGIN
         WHERE zero_fill AND (gw_codes IS NULL OR span.gw_code = ANY (gw_codes))
     )
     -- Where the source did not look, what it reports all the same is a lower bound, and the rest is unknown.
-    SELECT unit_id, s.code, s.name, t.number, t.number, coalesce(nullif(t.events, 0), zero),
+    SELECT unit_id, t.code, t.name, t.number, t.number, coalesce(nullif(t.events, 0), zero),
            CASE WHEN t.deaths > 0 OR is_covered THEN t.deaths END,
            coalesce(nullif(t.events_sb, 0), zero),
                conflict_store.known_deaths(t.deaths_sb, 1 = ANY (t.unknown_types), zero),
@@ -140,12 +145,9 @@ BEGIN
                conflict_store.known_deaths(t.deaths_ns, 2 = ANY (t.unknown_types), zero),
            coalesce(nullif(t.events_os, 0), zero),
                conflict_store.known_deaths(t.deaths_os, 3 = ANY (t.unknown_types), zero),
-           coalesce(nullif(t.events_share, 0), zero), t.unknown_types IS NOT NULL, is_covered, s.gw_code, s.cow_code,
-               s.iso3
-    FROM tally AS t JOIN span AS s USING (unit_id),
-         LATERAL (SELECT s.covered @> t.number AS is_covered,
-             CASE WHEN s.covered @> t.number THEN 0 END AS zero) AS looked
-    WHERE s.periods @> t.number
+           coalesce(nullif(t.events_share, 0), zero), t.unknown_types IS NOT NULL, is_covered, t.gw_code, t.cow_code,
+               t.iso3
+    FROM busy_row AS t
     UNION ALL
     SELECT unit_id, code, name, lower(gap), upper(gap) - 1, zero, zero, zero, zero, zero, zero, zero, zero, zero,
            false, is_covered, gw_code, cow_code, iso3

@@ -5,7 +5,14 @@ from scipy.special import expit
 
 from conflictgis.analytics.onset.matching import effect_of_growth, match_in_order
 from conflictgis.analytics.onset.postwar import around_wars, growth_after_war
-from conflictgis.analytics.onset.prediction import KINDS, Model, compare, forward_folds, pooled_scores
+from conflictgis.analytics.onset.prediction import (
+    BASELINE,
+    KINDS,
+    Model,
+    compare,
+    forward_folds,
+    pooled_scores,
+)
 
 
 def country_years(n_countries=60, n_years=30, seed=0):
@@ -22,6 +29,8 @@ def test_every_model_finds_a_planted_signal_and_none_in_a_shuffled_outcome():
     rows["is_onset"] = rng.random(len(rows)) < expit(2 * rows["poverty"] - 3)
     rows.loc[::9, "noise"] = np.nan
     models = {kind: Model(kind, ["poverty", "noise"]) for kind in ("logit", *KINDS)}
+    models[BASELINE] = Model("logit", ["poverty"])
+    rows["log_past_war_years"] = rows["code"] % 2
 
     def aucs(rows):
         comparison = compare(rows, models, forward_folds(rows["year"], rows["is_onset"], 2000), 0)
