@@ -102,7 +102,9 @@ def from_file_to_file(url: str, rows: pd.DataFrame, events: Path, folder: Path) 
 
 
 def compare(bench: Bench) -> Iterator[Comparison]:
-    url, world = bench.world_database(), pd.read_csv(bench.data / WORLD_FILE)
+    url, world = bench.new_database(), pd.read_csv(bench.data / WORLD_FILE)
+    # The baselines take every place as covered, so the product is asked the same question.
+    command(url, "load", "ged", bench.data / WORLD_FILE, "--covers-countries", "all")
     with connect(url) as db:
         db.execute(PLAIN_TABLE)
         for where, degrees in (("some 20 km", 0.15), ("some 200 km", 1.5)):
