@@ -1,8 +1,9 @@
-"""What the commands share: the --db option, passing their options on, and printing a result."""
+"""What the commands share: common options, passing their options on, and printing a result."""
 
 import inspect
 import sys
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -30,6 +31,9 @@ Database = Annotated[
         help="PostgreSQL URL or libpq string. Default: CONFLICTGIS_DB, else the embedded server.",
     ),
 ]
+ReportFile = Annotated[Path, typer.Option(metavar="FILE", help="The HTML report.")]
+MaxPrecision = Annotated[int, typer.Option(min=1, max=7, help="The coarsest geo_precision.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace OUT if it exists.")]
 
 
 def keywords(parameters: Mapping[str, Any], *but: str) -> dict[str, Any]:

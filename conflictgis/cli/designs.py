@@ -7,11 +7,9 @@ import typer
 
 from conflictgis import connect
 from conflictgis.cli._selecting import selects
-from conflictgis.cli._shared import Database, keywords, print_result
+from conflictgis.cli._shared import Database, MaxPrecision, ReportFile, keywords, print_result
 
 commands = typer.Typer()
-Page = Annotated[Path, typer.Option(metavar="FILE", help="The HTML report.")]
-Precision = Annotated[int, typer.Option(min=1, max=7, help="The coarsest geo_precision.")]
 
 
 @commands.command()
@@ -29,11 +27,11 @@ def wakes(
             metavar="COLUMN", help="country, year, longitude, latitude, or a publisher's or kept column."
         ),
     ] = None,
-    max_precision: Precision = 1,
+    max_precision: MaxPrecision = 1,
     preset: Annotated[
         Literal["default", "paper"], typer.Option(help="paper: classical standard errors, as in mwa.")
     ] = "default",
-    report: Page = Path("wakes.html"),
+    report: ReportFile = Path("wakes.html"),
     db: Database = None,
 ) -> None:
     """Matched wake analysis: do more dependent events follow treatments than similar controls?
@@ -58,8 +56,8 @@ def knox(
     ] = "year",
     shuffles: Annotated[int, typer.Option(help="How often the dates are dealt out anew.")] = 999,
     seed: Annotated[int, typer.Option(help="Seed of the shuffles.")] = 0,
-    max_precision: Precision = 2,
-    report: Page = Path("knox.html"),
+    max_precision: MaxPrecision = 2,
+    report: ReportFile = Path("knox.html"),
     source: str = "ged",
     db: Database = None,
 ) -> None:
@@ -85,7 +83,7 @@ def hotspots(
     max_precision: Annotated[
         int | None, typer.Option(min=1, max=7, help="The coarsest geo_precision. Default: the layer's.")
     ] = None,
-    report: Page = Path("hotspots.html"),
+    report: ReportFile = Path("hotspots.html"),
     source: str = "ged",
     db: Database = None,
 ) -> None:

@@ -8,7 +8,7 @@ import typer
 
 from conflictgis import connect
 from conflictgis.cli._selecting import selects
-from conflictgis.cli._shared import Database, keywords
+from conflictgis.cli._shared import Database, MaxPrecision, Overwrite, keywords
 
 commands = typer.Typer()
 
@@ -27,7 +27,7 @@ def exposure(
             help="Days from the date, like -270:-1, or months, like 0m:11m. Repeat it. Default: -365:-1.",
         ),
     ] = None,
-    max_precision: Annotated[int, typer.Option(min=1, max=7, help="The coarsest geo_precision.")] = 3,
+    max_precision: MaxPrecision = 3,
     nearest: Annotated[bool, typer.Option("--nearest", help="Add each window's nearest event.")] = False,
     zones: Annotated[
         str | None,
@@ -46,7 +46,7 @@ def exposure(
     file_layer: Annotated[
         str | None, typer.Option(help="The layer or sheet, if the file has several.")
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace OUT if it exists.")] = False,
+    overwrite: Overwrite = False,
     source: str = "ged",
     db: Database = None,
 ) -> None:

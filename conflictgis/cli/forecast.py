@@ -7,7 +7,7 @@ import typer
 
 from conflictgis import connect
 from conflictgis.cli._selecting import selects
-from conflictgis.cli._shared import Database, keywords, print_result
+from conflictgis.cli._shared import Database, ReportFile, keywords, print_result
 
 commands = typer.Typer()
 
@@ -66,7 +66,7 @@ def forecast_command(
     ] = True,
     seed: Annotated[int, _option("N", "Seed of everything random.")] = 0,
     views: Annotated[Path | None, _option("FOLDER", "Write the draws as a VIEWS submission.")] = None,
-    report: Annotated[Path, _option("FILE", "The HTML report.")] = Path("forecast.html"),
+    report: ReportFile = Path("forecast.html"),
     source: str = "ged",
     db: Database = None,
 ) -> None:

@@ -11,15 +11,17 @@ commands = typer.Typer()
 
 File = Annotated[str, typer.Argument(metavar="FILE_OR_URL")]
 Encoding = Annotated[str | None, typer.Option(help="The file's text encoding, if not UTF-8.")]
+LayerName = Annotated[str, typer.Option(help="The layer's name. Loading it again replaces it.")]
+CodeColumn = Annotated[str | None, typer.Option(help="Column of unique ids. Default: the feature's number.")]
+FileLayer = Annotated[str | None, typer.Option(help="Which layer of the file, if it has several.")]
+Crs = Annotated[str | None, typer.Option(help="Coordinate system, if the file lacks it: EPSG:32738.")]
 
 
 @load.command("areas")
 def load_polygon_layer(
     file: File,
-    layer: Annotated[str, typer.Option(help="The layer's name. Loading it again replaces it.")],
-    code: Annotated[
-        str | None, typer.Option(help="Column of unique ids. Default: the feature's number.")
-    ] = None,
+    layer: LayerName,
+    code: CodeColumn = None,
     name: Annotated[str | None, typer.Option(help="Column of names.")] = None,
     level: Annotated[
         int | None, typer.Option(min=0, max=2, help="Admin level, if these are admin units.")
@@ -31,12 +33,8 @@ def load_polygon_layer(
         str | None, typer.Option(help="Column of each polygon's first day in force.")
     ] = None,
     last_day: Annotated[str | None, typer.Option(help="Column of its last day in force, inclusive.")] = None,
-    file_layer: Annotated[
-        str | None, typer.Option(help="Which layer of the file, if it has several.")
-    ] = None,
-    crs: Annotated[
-        str | None, typer.Option(help="Coordinate system, if the file lacks it: EPSG:32738.")
-    ] = None,
+    file_layer: FileLayer = None,
+    crs: Crs = None,
     encoding: Encoding = None,
     db: Database = None,
 ) -> None:
@@ -101,10 +99,8 @@ def load_raster(
 @load.command("features")
 def load_features(
     file: File,
-    layer: Annotated[str, typer.Option(help="The layer's name. Loading it again replaces it.")],
-    code: Annotated[
-        str | None, typer.Option(help="Column of unique ids. Default: the feature's number.")
-    ] = None,
+    layer: LayerName,
+    code: CodeColumn = None,
     name: Annotated[str | None, typer.Option(help="Column of names. Default: name, if there is one.")] = None,
     only: Annotated[
         list[str] | None,
@@ -114,12 +110,8 @@ def load_features(
         str | None, typer.Option(metavar="COLUMN", help="In a table, if it has an unusual name.")
     ] = None,
     latitude: Annotated[str | None, typer.Option(metavar="COLUMN", help="Likewise.")] = None,
-    file_layer: Annotated[
-        str | None, typer.Option(help="Which layer of the file, if it has several.")
-    ] = None,
-    crs: Annotated[
-        str | None, typer.Option(help="Coordinate system, if the file lacks it: EPSG:32738.")
-    ] = None,
+    file_layer: FileLayer = None,
+    crs: Crs = None,
     encoding: Encoding = None,
     db: Database = None,
 ) -> None:

@@ -7,7 +7,7 @@ import typer
 
 from conflictgis import connect
 from conflictgis.cli._selecting import selects
-from conflictgis.cli._shared import Database, keywords, print_result
+from conflictgis.cli._shared import Database, ReportFile, keywords, print_result
 from conflictgis.selection import with_default_source
 
 commands = typer.Typer()
@@ -42,7 +42,7 @@ def onset_command(
         float | None, typer.Option(min=1e-9, max=1, help="Largest gap in a matched pair.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=1000000)] = 0,
-    report: Annotated[Path, typer.Option(metavar="FILE", help="The HTML report.")] = Path("onset.html"),
+    report: ReportFile = Path("onset.html"),
     source: str | None = None,
     db: Database = None,
 ) -> None:

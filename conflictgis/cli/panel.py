@@ -8,7 +8,7 @@ import typer
 
 from conflictgis import connect
 from conflictgis.cli._selecting import selects
-from conflictgis.cli._shared import Database, keywords
+from conflictgis.cli._shared import Database, Overwrite, keywords
 
 commands = typer.Typer()
 
@@ -40,7 +40,7 @@ def panel(
     capitals: Annotated[
         str | None, typer.Option(metavar="LAYER", help="The same, with capitals from this layer of features.")
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace OUT if it exists.")] = False,
+    overwrite: Overwrite = False,
     source: str = "ged",
     db: Database = None,
 ) -> None:

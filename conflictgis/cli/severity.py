@@ -7,7 +7,7 @@ import typer
 
 from conflictgis import connect
 from conflictgis.cli._selecting import selects
-from conflictgis.cli._shared import Database, keywords, print_result
+from conflictgis.cli._shared import Database, ReportFile, keywords, print_result
 
 commands = typer.Typer()
 
@@ -31,7 +31,7 @@ def severity_command(
     seed: Annotated[
         int, typer.Option(min=0, max=1000000, help="Seed of the forests and the random split.")
     ] = 0,
-    report: Annotated[Path, typer.Option(metavar="FILE", help="The HTML report.")] = Path("severity.html"),
+    report: ReportFile = Path("severity.html"),
     source: str = "scad",
     db: Database = None,
 ) -> None:

@@ -7,7 +7,7 @@ import typer
 
 from conflictgis import connect
 from conflictgis.cli._selecting import selects
-from conflictgis.cli._shared import Database, keywords, print_result
+from conflictgis.cli._shared import Database, ReportFile, keywords, print_result
 
 commands = typer.Typer()
 spillover = typer.Typer(no_args_is_help=True, help="How often events follow others nearby.")
@@ -34,7 +34,7 @@ def report_command(
         int | None, typer.Option(min=1, max=1000, help="Default: 20, and down to 3 for a large source.")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, max=1000000, help="Seed of the shuffles.")] = 0,
-    report: Annotated[Path, typer.Option(metavar="FILE", help="The HTML report.")] = Path("spillover.html"),
+    report: ReportFile = Path("spillover.html"),
     source: str | None = None,
     db: Database = None,
 ) -> None:

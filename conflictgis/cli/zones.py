@@ -8,11 +8,12 @@ import typer
 from conflictgis import connect
 from conflictgis.analytics.zones.settings import CHOICES
 from conflictgis.cli._selecting import selects
-from conflictgis.cli._shared import Database, keywords, print_result
+from conflictgis.cli._shared import Database, ReportFile, keywords, print_result
 
 commands = typer.Typer()
 zones = typer.Typer(no_args_is_help=True, help="Fit conflict zones, and compare ways of zoning.")
 commands.add_typer(zones, name="zones")
+Workers = Annotated[int | None, typer.Option(min=1, help="Processes to use. Default: all cores.")]
 
 
 def _choices(setting: str) -> str:
@@ -61,7 +62,7 @@ def fit(
     rebuild: Annotated[
         bool, typer.Option("--rebuild", help="Also refit groups that did not change.")
     ] = False,
-    workers: Annotated[int | None, typer.Option(min=1, help="Processes to use. Default: all cores.")] = None,
+    workers: Workers = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Send the work to this Dask scheduler.")
     ] = None,
@@ -112,8 +113,8 @@ def compare(
     ] = None,
     repeats: Annotated[int, typer.Option(min=1, help="Repeats of the simulation and the validation.")] = 10,
     seed: Annotated[int, typer.Option(min=0, help="Seed of the random draws.")] = 0,
-    workers: Annotated[int | None, typer.Option(min=1, help="Processes to use. Default: all cores.")] = None,
-    report: Annotated[Path, typer.Option(metavar="FILE", help="The HTML report.")] = Path("zones.html"),
+    workers: Workers = None,
+    report: ReportFile = Path("zones.html"),
     db: Database = None,
 ) -> None:
     """Score the one-class SVM and its rivals: in simulations, on known absences and on held-out events."""
