@@ -49,7 +49,8 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 CREATE OR REPLACE FUNCTION conflict.panel_map(source text, layer text)
-RETURNS SETOF conflict.panel_map_row LANGUAGE sql STABLE AS $$
+RETURNS SETOF conflict.panel_map_row LANGUAGE sql STABLE
+BEGIN ATOMIC
     SELECT area_period_id, area_id, code, name, valid_from, valid_to, false, NULL::integer, NULL::float8, false,
            geom::geometry(MultiPolygon, 4326)
     FROM (SELECT range_merge(range_agg(days)) AS days FROM conflict.selected_coverage(source)) AS covered,
@@ -63,8 +64,8 @@ RETURNS SETOF conflict.panel_map_row LANGUAGE sql STABLE AS $$
                  NULL) AS run
     JOIN conflict.area AS a ON a.area_id = run.unit_id AND a.layer = panel_map.layer,
     LATERAL (SELECT conflict_store.period_start('month', run.first) AS since,
-                    conflict_store.period_start('month', run.last + 1) AS until) AS months
-$$;
+                    conflict_store.period_start('month', run.last + 1) AS until) AS months;
+END;
 COMMENT ON FUNCTION conflict.panel_map IS
     'The monthly panel of a polygon layer, with its polygons. An area''s consecutive months without events are one '
     'row: 0 where they are covered, else NULL.';
@@ -76,7 +77,8 @@ CREATE OR REPLACE FUNCTION conflict_store.fit_days(fit conflict.zone_fit) RETURN
 $$;
 
 CREATE OR REPLACE FUNCTION conflict.exposure_map(layer text, fit text DEFAULT 'default')
-RETURNS SETOF conflict.exposure_map_row LANGUAGE sql STABLE AS $$
+RETURNS SETOF conflict.exposure_map_row LANGUAGE sql STABLE
+BEGIN ATOMIC
     SELECT a.area_period_id, a.area_id, a.code, a.name, a.valid_from, a.valid_to, false, NULL::float8, NULL::float8,
            NULL::float8, a.geom::geometry(MultiPolygon, 4326)
     FROM conflict.zone_fit AS f,
@@ -93,8 +95,8 @@ RETURNS SETOF conflict.exposure_map_row LANGUAGE sql STABLE AS $$
                  length) AS first
     ) AS period
     CROSS JOIN conflict.area_exposure(layer, period.first::date, period.first::date, fit) AS e
-    JOIN conflict.area AS a USING (area_id)
-$$;
+    JOIN conflict.area AS a USING (area_id);
+END;
 COMMENT ON FUNCTION conflict.exposure_map IS
     'area_exposure in every period of a dated fit, with the polygons, and NULL before and after. A period is computed '
     'only if it is asked for.';
