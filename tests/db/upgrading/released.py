@@ -8,12 +8,24 @@ import sys
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from tests.db.people.rasters import write_raster
 from tests.samples import ged_row, scad_row, write_csv, write_geojson
 
-COMMITS = {"0.1.0": "00b7e47"}
+COMMITS = {"0.1.0": "00b7e47", "0.2.0": "3212a01"}
 FOLDERS = ["analytics", "db", "etl", "migrations"]
+SINCE_0_2_0 = [
+    "load areas countries.geojson --layer borders --code code --level 0 --in-country Somalia",
+    "load raster people.tif --variable population --year 2020",
+    "load features towns.csv --layer towns --code code",
+    "selection save deadly --min-deaths 5",
+    "selection save paper --country Somalia --pin",
+    "selection save both --source ged --source log --pin",
+    "load ged third.csv --version 22.2 --add --covers-from 2019 --covers-to 2020",
+    "hotspots --source paper --layer admin1",
+]
 _RUN_COMMANDS = """
 import json, sys
 from conflictgis.cli import build_app
@@ -35,7 +47,7 @@ class Release:
             (folder / name).rename(folder / "conflictgis" / name)
         (about := folder / f"conflictgis-{version}.dist-info").mkdir()
         (about / "METADATA").write_text(f"Metadata-Version: 2.1\nName: conflictgis\nVersion: {version}\n")
-        self.folder = folder
+        self.version, self.folder = version, folder
 
     def run(self, url, *commands):
         """In one process, whose working directory comes first on Python's path."""
@@ -49,7 +61,10 @@ class Release:
         assert result.returncode == 0, result.stderr[-1000:]
 
     def fill(self, url):
-        """Every kind of source, a release that revises another, a disabled one, layers, variables and zones."""
+        """Every kind of source, a release that revises another, a disabled one, layers, variables and zones.
+
+        Since 0.2.0 also a raster, points, hot spots, and selections that a later release has left behind.
+        """
         self._write_files()
         whole = "--covers-from 2019 --covers-to 2020"
         self.run(
@@ -67,6 +82,7 @@ class Release:
             "load indicators people.csv --layer admin1 --code code",
             "load indicators wealth.csv",
             "load priogrid cells.csv",
+            *(SINCE_0_2_0 if self.version != "0.1.0" else []),
             "refresh",
         )
 
@@ -96,6 +112,8 @@ class Release:
         tables = {
             "first": first,
             "second": second,
+            "third": [first[3] | {"best": 40, "high": 40}, ged_row(31, side_b="Side B3", dyad_new_id=3)],
+            "towns": [place(n) | {"code": f"T{n}", "name": f"Town {n}"} for n in range(3)],
             "mistaken": [ged_row(40, best=999)],
             "scad": [scad_row(4750001, ndeath=3), scad_row(4750002, "2010-07-01", "2010-07-09")],
             "acled": [
@@ -112,3 +130,4 @@ class Release:
             write_csv(self.folder / f"{name}.csv", rows)
         write_geojson(self.folder / "countries.geojson", {"SOM": box(45, 47)})
         write_geojson(self.folder / "provinces.geojson", {"west": box(45, 46), "east": box(46, 47)})
+        write_raster(self.folder / "people.tif", np.arange(200.0).reshape(10, 20), 45, 6, size=0.1)

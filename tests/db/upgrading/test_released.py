@@ -1,4 +1,4 @@
-"""A database and a backup that 0.1.0 made open whole, with users' objects on every public function and view."""
+"""A database and a backup that a release made open whole, with users' objects on every public function and view."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ import pytest
 from conflictgis.db import backup, roles, schema
 from conflictgis.db.connection import connect, connect_bare
 from conflictgis.refresh import refresh
-from tests.db.upgrading.released import Release
+from tests.db.upgrading.released import COMMITS, Release
 from tests.samples import ged_row, load_ged, rows_of
 
 POINT, BOX = "ST_Point(45.8, 5.5, 4326)", "ST_MakeEnvelope(45.2, 5.2, 46.2, 5.7, 4326)"
@@ -55,12 +55,51 @@ ARGUMENTS = {
     "spillover_rates": "'ged'",
     "transfer": "'people', 'admin1', 'admin0', 'sum'",
 }
+ARGUMENTS |= {  # Since 0.2.0
+    "actor_pairs": "'ged'",
+    "area_changes": "'paper', 'admin1', '2020-02-01'",
+    "area_people": "'admin1'",
+    "change_of": "9, '{1, 2, 1}'",
+    "exposure": "'paper', 'mine.homes'",
+    "exposure_map": "'admin1'",
+    "gi_star": "'paper', 'admin1'",
+    "indicator_years": "'population', 'admin1', 2020, 2021",
+    "is_covered": f"'paper', {POINT}, '2020-01-01', '2020-02-01'",
+    "is_stale": "1",
+    "land_km2": BOX,
+    "last_complete_month": "'paper'",
+    "month_actors": "'ged', '2020-02-01'",
+    "month_events": "'ged', 'admin1', '2020-02-01'",
+    "month_forecast": "'ged'",
+    "monthly_totals": "'deadly'",
+    "near_pairs": "'ged', 100, 60",
+    "nearest_feature": f"'towns', {POINT}",
+    "panel_lags": "'paper', 'admin1', places => 'spread'",
+    "panel_map": "'ged', 'admin1'",
+    "people_in": BOX,
+    "people_near": "'paper', 30",
+    "selected_actors": "'paper'",
+    "selected_coverage": "'both'",
+    "selected_events": "'both'",
+    "selected_links": "'paper', 'admin1'",
+    "selected_locations": "'deadly'",
+    "selected_releases": "'paper'",
+    "unit_geography": "'admin1', capitals => 'towns'",
+    "wake_counts": "'deadly', 'log', 'ged', '{50}', '{30}'",
+    "worse_from": "'{1, 2, 1}'",
+    "year_to_date": "'ged'",
+    "zone_overlap": "'1', '1', 'default'",
+}
+NEED_A_SLOW_MODEL = {"month_forecast"}
+# 0.2.0 could not fill a materialized view from these.
+NEEDED_A_SEARCH_PATH = {"exposure_map", "panel_map"}
 CALLS = {name: f"SELECT * FROM conflict.{name}({arguments})" for name, arguments in ARGUMENTS.items()}
 CALLS["agreement"] = "SELECT (conflict.agreement(deaths > 3, deaths > 5)).* FROM conflict.event"
 
-# The columns whose values a later version changes on purpose, as the changelog says. None stands for all rows.
+# By release, the columns that a later one changes on purpose, as the changelog says. None stands for all rows.
 FLAGS = ["is_spillover", "is_spillover_located"]
-CHANGED = {
+CHANGED = {"0.2.0": {}}
+CHANGED["0.1.0"] = CHANGED["0.2.0"] | {
     "area_exposure": ["people"],
     "mean_area_exposure": ["people"],
     "release": ["as_of"],
@@ -73,6 +112,7 @@ RELATIONS = """
     SELECT oid::regclass::text, ARRAY(SELECT attname::text FROM pg_attribute
                                       WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)
     FROM pg_class AS c WHERE relnamespace::regnamespace::text = ANY (%s) AND relkind IN ('r', 'p', 'v', 'm')
+                         AND relispopulated
 """
 CATALOGUE = """
     SELECT oid::regprocedure::text, CASE WHEN prokind <> 'a' THEN pg_get_functiondef(oid) END, obj_description(oid)
@@ -82,13 +122,15 @@ CATALOGUE = """
            (SELECT string_agg(attname || ' ' || format_type(atttypid, atttypmod), ', ' ORDER BY attnum)
             FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped)
     FROM pg_class AS c WHERE relnamespace::regnamespace::text LIKE 'conflict%' AND relkind IN ('r', 'p', 'v', 'c')
-                         AND NOT relispartition
+                         AND NOT relispartition AND NOT (relkind = 'v' AND relname ~ '^selection_(deadly|paper|both)$')
     UNION ALL
     SELECT tgname, pg_get_triggerdef(oid), NULL FROM pg_trigger WHERE NOT tgisinternal AND tgparentid = 0
 """
 
 
 class Old(NamedTuple):
+    version: str
+    calls: dict
     url: str
     backup_file: object
     columns: dict
@@ -96,23 +138,28 @@ class Old(NamedTuple):
 
 
 def build_on_everything(db, url):
-    functions = rows_of(db, "SELECT proname FROM pg_proc WHERE pronamespace = 'conflict'::regnamespace")
-    assert {name for (name,) in functions} == set(CALLS)
+    functions = "SELECT proname FROM pg_proc WHERE pronamespace = 'conflict'::regnamespace AND prokind <> 'p'"
+    calls = {name: CALLS[name] for (name,) in db.execute(functions)}
     db.execute("""CREATE SCHEMA mine; CREATE SCHEMA kept; CREATE SCHEMA theirs;
                   GRANT USAGE ON SCHEMA mine TO conflictgis_reader; GRANT ALL ON SCHEMA theirs TO conflictgis_loader""")
+    db.execute(f"""CREATE TABLE mine.homes AS SELECT 1 AS id, {POINT} AS geom, '2020-09-01'::date AS date;
+                   GRANT USAGE ON SCHEMA mine TO conflictgis_loader;
+                   GRANT SELECT ON mine.homes TO conflictgis_reader, conflictgis_loader""")
     for name, _ in rows_of(db, RELATIONS, ["conflict"]):
         db.execute(f"CREATE VIEW {name.replace('conflict.', 'mine.of_')} AS SELECT * FROM {name}")
     with connect_bare(roles_url(url, "loader")) as colleague:
-        for name, call in CALLS.items():
+        for name, call in calls.items():
+            data = "WITH NO DATA" if name in NEEDED_A_SEARCH_PATH else ""
             db.execute(f"""CREATE VIEW mine.{name} AS {call};
                            CREATE VIEW mine.over_{name} AS SELECT * FROM mine.{name};
-                           CREATE MATERIALIZED VIEW kept.{name} AS {call};
+                           CREATE MATERIALIZED VIEW kept.{name} AS {call} {data};
                            GRANT SELECT ON mine.over_{name} TO conflictgis_reader""")
             colleague.execute(
                 f"CREATE VIEW theirs.{name} AS {call}; GRANT SELECT ON theirs.{name} TO conflictgis"
             )
     db.execute("CREATE TABLE mine.notes AS SELECT area_id, 'seen' AS note FROM conflict.area")
     db.execute("ALTER TABLE mine.notes ADD FOREIGN KEY (area_id) REFERENCES conflict.area")
+    return calls
 
 
 def roles_url(url, kind):
@@ -122,12 +169,12 @@ def roles_url(url, kind):
         return roles.role_url(kind, url)
 
 
-def read(db, columns):
-    """Each relation's rows in 0.1.0's columns, as text, with numbers rounded."""
+def read(db, version, columns):
+    """Each relation's rows in the release's columns, as text, with numbers rounded."""
     rows = {}
     for relation, names in columns.items():
         subject = re.sub(r"^\w+\.(over_|of_)?", "", relation)
-        if (changed := CHANGED.get(subject, ())) is None:
+        if (changed := CHANGED[version].get(subject, ())) is None:
             db.execute(f"SELECT * FROM {relation}")
             continue
         listed = ", ".join(f'"{name}"' for name in names if name not in changed)
@@ -144,8 +191,8 @@ def comparable(value):
     return f"{value:.9g}" if isinstance(value, float) else value
 
 
-def assert_same_rows(db, old, schemas=("conflict", "mine", "kept", "theirs")):
-    now = read(db, {name: columns for name, columns in old.columns.items() if name.startswith(schemas)})
+def assert_same_rows(db, old):
+    now = read(db, old.version, old.columns)
     differences = {
         name: (list(old.rows[name] - rows)[:1], list(rows - old.rows[name])[:1])
         for name, rows in now.items()
@@ -154,19 +201,19 @@ def assert_same_rows(db, old, schemas=("conflict", "mine", "kept", "theirs")):
     assert differences == {}
 
 
-@pytest.fixture(scope="module")
-def old(new_database, tmp_path_factory):
-    release = Release("0.1.0", tmp_path_factory.mktemp("released"))
+@pytest.fixture(scope="module", params=COMMITS)
+def old(request, new_database, tmp_path_factory):
+    release = Release(request.param, tmp_path_factory.mktemp("released"))
     with new_database(has_schema=False) as url:
         release.fill(url)
         with connect_bare(url) as db:
-            assert schema.stored_stamp(db)[::2] == ("0002", "0.1.0")
-            build_on_everything(db, url)
+            assert schema.stored_stamp(db)[2] == release.version
+            calls = build_on_everything(db, url)
             columns = dict(rows_of(db, RELATIONS, ["conflict", "mine", "kept", "theirs"]))
-            rows = read(db, columns)
-        assert [name for name in CALLS if not rows.get(f"mine.{name}", True)] == []
+            rows = read(db, release.version, columns)
+        assert {name for name in calls if not rows.get(f"mine.{name}", True)} <= NEED_A_SLOW_MODEL
         release.run(url, "db backup old.dump")
-        yield Old(url, release.folder / "old.dump", columns, rows)
+        yield Old(release.version, calls, url, release.folder / "old.dump", columns, rows)
 
 
 @pytest.fixture(scope="module")
@@ -192,18 +239,18 @@ def test_it_equals_a_new_database_and_a_second_upgrade_changes_nothing(upgraded,
     assert set(db.execute(CATALOGUE)) ^ fresh_catalogue == set()
 
 
-def test_grants_on_users_views_hold(upgraded):
+def test_grants_on_users_views_hold(old, upgraded):
     with connect(roles.read_only_url(upgraded[0])) as reader:
-        for name in CALLS:
+        for name in old.calls:
             reader.execute(f"SELECT * FROM mine.over_{name}")
 
 
-def test_work_goes_on_afterwards(upgraded):
+def test_work_goes_on_afterwards(old, upgraded):
     _, db = upgraded
     [(before,)] = rows_of(db, "SELECT sum(deaths) FROM kept.panel")
     load_ged(db, [ged_row(50, best=7)], version="24.1")
     refresh(db)
-    for name in CALLS:
+    for name in old.calls:
         db.execute(f"REFRESH MATERIALIZED VIEW kept.{name}")
     for relation in ("mine.over_panel", "kept.panel", "theirs.panel"):
         assert rows_of(db, f"SELECT sum(deaths) FROM {relation}") == [(before + 7,)]
