@@ -60,8 +60,8 @@ def upgrade(url: str | None = None) -> str:
     return schema.expected_stamp().revision
 
 
-def backup(file: str | Path, url: str | None = None, check: bool = False) -> list[str]:
-    """Save the whole database, with all that its users made. `check` tries a restore first. Returns notes."""
+def backup(file: str | Path, url: str | None = None, check: bool | None = None) -> list[str]:
+    """Save the whole database, with all that its users made. `check=False` skips the trial restore. Returns notes."""
     from conflictgis.db import backup
 
     with connect_bare(url) as connection, progress("Backing up"):

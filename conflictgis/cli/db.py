@@ -72,15 +72,19 @@ def upgrade(db: Database = None) -> None:
 def backup(
     file: Path,
     check: Annotated[
-        bool, typer.Option("--check", help="Restore it into a scratch database, and compare the two.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            "--check/--no-check",
+            help="Restore it into a scratch database, and compare the two. Default: if the server allows it.",
+        ),
+    ] = None,
     db: Database = None,
 ) -> None:
     """Save the whole database, with everyone's own tables and views, to FILE."""
     from conflictgis.api import upkeep
 
     _print_notes(upkeep.backup(file, db, check))
-    print(f"Saved {file} ({file.stat().st_size / 1e6:,.1f} MB){', and it restores whole' * check}.")
+    print(f"Saved {file} ({file.stat().st_size / 1e6:,.1f} MB).")
 
 
 @group.command()

@@ -16,7 +16,7 @@ from conflictgis.errors import UsageError
 
 
 def differences(connection: Connection, archive: Archive, expected: dict[str, str]) -> list[str]:
-    """Between what a restore gives and what the database held when it was saved."""
+    """Between what a restore gives and what the database held when it was saved. Raises NoRightError."""
     try:
         with _scratch_database(connection) as name:
             with connect_bare(url_of(connection, name)) as scratch:
@@ -24,6 +24,8 @@ def differences(connection: Connection, archive: Archive, expected: dict[str, st
             with administrator(connection, name) as admin, admin.transaction():
                 contents.standardise_text(admin)
                 found = contents.describe(admin)
+    except restoring.NoRightError:
+        raise
     except UsageError as error:
         return [str(error)]
     return failures + [
@@ -42,9 +44,7 @@ def _scratch_database(connection: Connection) -> Iterator[str]:
                 sql.SQL("CREATE DATABASE {} OWNER {}").format(sql.Identifier(name), sql.Identifier(role))
             )
         except psycopg.errors.InsufficientPrivilege:
-            raise UsageError(
-                f'it could not be checked. Have a superuser run: ALTER ROLE "{role}" CREATEDB'
-            ) from None
+            raise restoring.NoRightError(f'Have a superuser run: ALTER ROLE "{role}" CREATEDB') from None
         try:
             yield name
         finally:

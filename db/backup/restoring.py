@@ -36,6 +36,10 @@ _OBJECTS_OF_USERS = """
 """
 
 
+class NoRightError(UsageError):
+    """The server does not let this role set up the database that a restore needs."""
+
+
 class Outcome(NamedTuple):
     notes: list[str]
     # Users' objects that could not be made again.
@@ -107,7 +111,7 @@ def _create_extensions(admin: Connection, archive: Archive, owner: str) -> list[
                 )
         except psycopg.DatabaseError as error:
             if name == "postgis":
-                raise UsageError(
+                raise NoRightError(
                     f"The backup needs PostGIS in the schema {place} ({error.diag.message_primary}). "
                     "Have a superuser create it there, or in template1 for a check."
                 ) from None

@@ -15,6 +15,7 @@ from conflictgis.db import client_tools, schema, users, waiting
 from conflictgis.db.administrator import administrator
 from conflictgis.db.backup import checking, contents, materialized, obstacles
 from conflictgis.db.backup.archive import Archive, Manifest, is_dump
+from conflictgis.db.backup.restoring import NoRightError
 from conflictgis.db.query import Connection, scalar
 from conflictgis.errors import UsageError
 
@@ -27,8 +28,11 @@ _ROLES = """
 """
 
 
-def backup(connection: Connection, path: Path, check: bool = False) -> list[str]:
-    """One snapshot of the whole database, with all that its users made. Upgrades nothing. Returns notes."""
+def backup(connection: Connection, path: Path, check: bool | None = None) -> list[str]:
+    """One snapshot of the whole database, with all that its users made. Upgrades nothing. Returns notes.
+
+    By default it is checked wherever the server allows that.
+    """
     if schema.stored_stamp(connection) is None:
         raise UsageError("This database holds no conflictgis data, so there is nothing to back up.")
     if not path.parent.is_dir():
@@ -47,14 +51,24 @@ def backup(connection: Connection, path: Path, check: bool = False) -> list[str]
             skips_large_objects = obstacles.has_others_large_objects(admin)
             _dump(admin, tools, draft, ["-B"] * skips_large_objects)
             _append(admin, draft)
-            expected = contents.describe(admin) if check else None
+            expected = contents.describe(admin) if check is not False else None
         with draft.open("rb") as file:
             os.fsync(file.fileno())
-        if expected and (faults := checking.differences(connection, Archive(draft, tools), expected)):
+        notes = [
+            "Other roles' large objects were left out, since only they can read them."
+        ] * skips_large_objects
+        try:
+            faults = checking.differences(connection, Archive(draft, tools), expected) if expected else []
+        except NoRightError as error:
+            notes.append(f"The backup could not be checked. {error}")
+            faults = notes[-1:] if check else []
+        if faults:
             kept = draft.replace(path.with_name(f"{path.name}.failed-check"))
-            raise UsageError(f"The backup is not whole, so it was saved as {kept}: {'; '.join(faults[:5])}")
+            raise UsageError(
+                f"The backup failed its check, so it was saved as {kept}: {'; '.join(faults[:5])}"
+            )
         draft.replace(path)
-    return ["Other roles' large objects were left out, since only they can read them."] * skips_large_objects
+    return notes
 
 
 def _refuse_to_overwrite(connection: Connection, path: Path, tools: Path) -> None:

@@ -29,7 +29,7 @@ def saved(new_database, tmp_path_factory):
         patch.setattr(
             subprocess, "run", lambda command, **more: commands.append(command) or run(command, **more)
         )
-        backup.backup(db, path)
+        backup.backup(db, path, check=False)
         assert commands and db.info.password not in str(commands)
         return path, snapshot(db)
 
@@ -89,11 +89,11 @@ def test_other_files_are_neither_overwritten_nor_restored(db, tmp_path):
 def test_a_backup_replaces_only_one_of_the_same_database(saved, db, tmp_path):
     path = Path(shutil.copy(saved[0], tmp_path))
     with pytest.raises(UsageError, match="another database"):
-        backup.backup(db, path)
+        backup.backup(db, path, check=False)
     assert path.read_bytes() == saved[0].read_bytes()
     path.unlink()
-    backup.backup(db, path)
-    backup.backup(db, path)
+    backup.backup(db, path, check=False)
+    backup.backup(db, path, check=False)
     assert list(tmp_path.iterdir()) == [path]
 
 

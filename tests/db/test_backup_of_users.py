@@ -133,7 +133,7 @@ def test_the_check_names_what_does_not_come_back_and_a_restore_keeps_the_rest(
                   INSERT INTO numbers VALUES (1), (2); CREATE UNIQUE INDEX broken ON numbers (f(n));
                   CREATE OR REPLACE FUNCTION f(n integer) RETURNS integer IMMUTABLE RETURN 0""")
     with pytest.raises(UsageError, match=r"INDEX public broken.*rows of public.numbers came back changed"):
-        backup.backup(db, tmp_path / "dump", check=True)
+        backup.backup(db, tmp_path / "dump")
     [kept] = tmp_path.iterdir()
     assert kept.name == "dump.failed-check"
     assert rows_of(db, "SELECT FROM pg_database WHERE datname = 'conflictgis_check_known'") == []
@@ -169,7 +169,17 @@ def test_a_hosted_servers_backup_with_postgis_in_another_schema(new_database, tm
             admin.execute("DROP EXTENSION postgis; CREATE EXTENSION postgis SCHEMA extensions")
         with connect(url) as hosted:
             load_ged(hosted, [ged_row(1, best=4)])
-            backup.backup(hosted, tmp_path / "dump")
+            backup.backup(hosted, tmp_path / "dump", check=False)
     with new_database() as url, connect_bare(url) as restored:
         assert backup.restore(restored, tmp_path / "dump") == ([], [])
         assert rows_of(restored, "SELECT deaths FROM conflict.priogrid_month('ged')") == [(4,)]
+
+
+def test_without_the_right_to_check_a_backup_says_so(db, database_url, tmp_path, monkeypatch):
+    if not embedded.serves(database_url):
+        pytest.skip("needs a server whose template1 lacks PostGIS")
+    monkeypatch.setenv("CONFLICTGIS_HOME", str(tmp_path / "another home"))
+    [note] = backup.backup(db, tmp_path / "dump")
+    assert note.startswith("The backup could not be checked") and "template1" in note
+    with pytest.raises(UsageError, match="could not be checked"):
+        backup.backup(db, tmp_path / "dump", check=True)

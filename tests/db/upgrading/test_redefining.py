@@ -106,7 +106,7 @@ def test_what_cannot_be_redefined_keeps_its_rows_and_follows_the_new_function(
         assert rows_of(db, LEFT_OVER) == [("former_multiples",), ("former_twice",)]
     db.execute("REFRESH MATERIALIZED VIEW frozen")
     assert rows_of(db, "INSERT INTO doubled VALUES (4) RETURNING twice") == [(8,)]
-    backup.backup(db, tmp_path / "dump")
+    backup.backup(db, tmp_path / "dump", check=False)
     with new_database(has_schema=False) as url, connect_bare(url) as restored:
         backup.restore(restored, tmp_path / "dump")
         assert total(restored, "frozen") == total(db, "frozen") == 60
