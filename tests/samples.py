@@ -12,6 +12,7 @@ from conflictgis.etl.areas import LayerOptions, load_areas
 from conflictgis.etl.loader import LoadOptions, load_events
 from conflictgis.etl.sources.ged import Ged
 from conflictgis.etl.sources.scad import Scad
+from conflictgis.loading import loader
 
 
 def ged_row(id, **changes):
@@ -116,6 +117,11 @@ def load_layer(db, layer, polygons, level=None):
     with tempfile.TemporaryDirectory() as folder:
         path = write_geojson(Path(folder, "areas.geojson"), polygons)
         return load_areas(db, path, layer, LayerOptions(code="code", name="code", level=level))
+
+
+def load_file(db, kind, path, **options):
+    """As `conflictgis load KIND` does."""
+    return loader(kind, options)(db, path, lambda rows: None)
 
 
 def rows_of(db, query, *parameters):

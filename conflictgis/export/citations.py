@@ -30,10 +30,16 @@ def citation_text(connection: Connection, query: str, usage: Usage) -> str:
            UNION SELECT layer, file_name FROM conflict.feature_layer WHERE layer = ANY (%s) ORDER BY layer""",
         [list(usage.layers), list(usage.feature_layers)],
     )
+    variables = connection.execute(
+        """SELECT string_agg(DISTINCT variable, ', ' ORDER BY variable), file_name FROM conflict.indicator_variable
+           WHERE layer || '.' || variable = ANY (%s) GROUP BY file_name ORDER BY file_name""",
+        [list(usage.variables)],
+    )
     used = [
         *_cite(releases),
         *[PRIO_GRID] * ("priogrid" in usage.layers),
         *(f"The layer {layer} came from {file_name}." for layer, file_name in layers),
+        *(f"The values of {names} came from {file_name}." for names, file_name in variables),
         *(f"It may count people from {name}." for name in sorted(usage.population_files)),
     ]
     paragraphs = [

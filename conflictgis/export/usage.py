@@ -39,6 +39,8 @@ class Usage:
     own_tables: set[str] = field(default_factory=set)
     population_files: set[str] = field(default_factory=set)
     feature_layers: set[str] = field(default_factory=set)
+    # Each as LAYER.VARIABLE.
+    variables: set[str] = field(default_factory=set)
 
 
 @contextmanager
@@ -51,6 +53,7 @@ def watch(connection: Connection, query: str) -> Iterator[Usage]:
         "run": usage.run_ids,
         "population": usage.population_files,
         "features": usage.feature_layers,
+        "variable": usage.variables,
     }
 
     def note(notice: Diagnostic) -> None:
@@ -85,6 +88,11 @@ def watch(connection: Connection, query: str) -> Iterator[Usage]:
     }
     _add_releases(connection, usage, ours)
     _add_layers(connection, usage, ours)
+    for scan in ours:
+        if scan.table == "conflict.indicator":
+            usage.variables |= scan.values(
+                connection, "SELECT DISTINCT layer || '.' || variable FROM rows_read"
+            )
 
 
 def _add_releases(connection: Connection, usage: Usage, scans: list[Scan]) -> None:

@@ -3,6 +3,7 @@
 import json
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -11,7 +12,8 @@ from conflictgis.analytics.zones.settings import ZoneSettings
 from conflictgis.db.connection import connect
 from conflictgis.errors import UsageError
 from conflictgis.export import citation_path, export
-from tests.samples import ged_row, load_ged, load_layer, load_scad, scad_row
+from tests.db.people.rasters import load_cells
+from tests.samples import ged_row, load_file, load_ged, load_layer, load_scad, scad_row, write_csv
 
 SQUARE = "POLYGON((44 4, 47 4, 47 7, 44 7, 44 4))"
 KENYA = {"country": "Kenya", "country_id": 501, "longitude": 37, "latitude": 0.2, "dyad_new_id": 2}
@@ -124,3 +126,24 @@ def test_the_citation_of_a_pin_never_changes(new_database, tmp_path):
         assert [citation(db, tmp_path, query) for query in queries] == before
         assert all("version 21.1" in text for text in before)
         assert "21.1" not in citation(db, tmp_path, "ged")
+
+
+def test_the_files_of_variables_are_cited(new_database, tmp_path):
+    with new_database() as url, connect(url) as db:
+        load_ged(db, [ged_row(1)])
+        load_layer(db, "towns", {"A": SQUARE})
+        for name in ("wealth", "rain"):
+            rows = [{"gwno": 520, "year": 2019, name: 1}]
+            load_file(db, "indicators", write_csv(tmp_path / f"{name}.csv", rows))
+        load_cells(db, tmp_path / "a.tif", np.ones((30, 30)), 44, 7, 0.1, variable="lights", stat="mean")
+        for query, expected in {
+            "SELECT * FROM conflict.indicator WHERE variable = 'rain'": ["rain.csv"],
+            "SELECT * FROM conflict.indicator WHERE layer = 'towns'": ["a.tif"],
+            "SELECT * FROM conflict.indicator_years('wealth', 'country', 2019, 2020)": ["wealth.csv"],
+            "SELECT * FROM conflict.country_year(variables => '{rain}')": ["rain.csv"],
+            "SELECT * FROM conflict.transfer('lights', 'priogrid', 'towns', 'mean')": ["a.tif"],
+            "SELECT * FROM conflict.panel('ged', 'towns')": [],
+        }.items():
+            assert (
+                re.findall(r"The values of \w+ came from (\S+)\.", citation(db, tmp_path, query)) == expected
+            )

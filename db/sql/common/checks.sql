@@ -18,6 +18,9 @@ BEGIN
     RETURN name;
 END $$;
 
+CREATE OR REPLACE FUNCTION conflict_store.trace_variable(layer text, variable text) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE RETURN conflict_store.traced('variable', layer || '.' || variable);
+
 CREATE OR REPLACE FUNCTION conflict_store.require_layer(layer text) RETURNS void
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT conflict_store.traced('layer', layer);

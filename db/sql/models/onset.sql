@@ -58,6 +58,7 @@ END $$;
 
 CREATE OR REPLACE FUNCTION conflict_store.require_country_variable(variable text) RETURNS void
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT conflict_store.trace_variable('country', variable);
     SELECT conflict_store.require(
         EXISTS (SELECT FROM conflict.indicator_variable AS v
                 WHERE v.layer = 'country' AND v.variable = require_country_variable.variable),

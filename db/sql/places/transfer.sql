@@ -98,6 +98,7 @@ BEGIN
                 coalesce(string_agg(i.variable, ', ' ORDER BY i.variable) FILTER (WHERE i.is_numeric), 'none')))
     FROM (SELECT i.variable, count(i.value) > 0 AS is_numeric FROM conflict.indicator AS i
           WHERE i.layer = from_layer GROUP BY 1) AS i;
+    PERFORM conflict_store.trace_variable(from_layer, variable);
     IF weights IS NOT NULL THEN
         census := conflict_store.census(weights);
     END IF;

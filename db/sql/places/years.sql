@@ -24,6 +24,7 @@ BEGIN
             indicator_years.variable,
             ARRAY(SELECT variable FROM conflict.indicator_variable WHERE layer = indicator_years.layer));
     END IF;
+    PERFORM conflict_store.trace_variable(indicator_years.layer, indicator_years.variable);
     RETURN QUERY
     WITH given AS (
         SELECT code, year AS given_year, value, label, lead(year) OVER years AS next_year,
