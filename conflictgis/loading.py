@@ -53,10 +53,11 @@ def _areas(kind: str, given: dict[str, Any]) -> Loader:
     if "layer" not in given:
         raise UsageError('Areas need the name of their layer, such as layer = "admin1".')
     layer = str(given.pop("layer"))
+    break_pins = given.pop("break_pins", False) is True
     options = checked(LayerOptions, given)
     if options.level not in (None, 0, 1, 2):
         raise UsageError(f"level takes 0, 1 or 2, not {options.level}.")
-    return lambda connection, path, advance: load_areas(connection, path, layer, options)
+    return lambda connection, path, advance: load_areas(connection, path, layer, options, break_pins)
 
 
 def _indicators(kind: str, given: dict[str, Any]) -> Loader:

@@ -22,6 +22,10 @@ from conflictgis.etl.polygons import as_hex_multipolygons
 __all__ = ["LayerOptions", "LayerReport", "load_areas"]
 
 RESERVED_NAMES = ("", "country", "h3", "priogrid")
+_PINS_THAT_REST_ON = """
+    SELECT string_agg(name, ', ' ORDER BY name) FROM conflict_store.pin, conflict_store.layer_version AS v
+    WHERE v.layer = %s AND state #>> ARRAY['pinned', 'layers', v.layer, 'version'] = v.version
+"""
 
 
 @dataclass
@@ -47,7 +51,9 @@ class LayerReport:
         return lines
 
 
-def load_areas(connection: Connection, path: Path, layer: str, options: LayerOptions) -> LayerReport:
+def load_areas(
+    connection: Connection, path: Path, layer: str, options: LayerOptions, break_pins: bool = False
+) -> LayerReport:
     """Load or replace a layer, and link every current location to it."""
     if layer in RESERVED_NAMES:
         raise UsageError(f'"{layer}" names a built-in unit. Give --layer another name, such as admin0.')
@@ -63,6 +69,11 @@ def load_areas(connection: Connection, path: Path, layer: str, options: LayerOpt
             fingerprint,
         ):
             return LayerReport(layer, is_unchanged=True)
+        if not break_pins and (pins := scalar(connection, _PINS_THAT_REST_ON, [layer])):
+            raise UsageError(
+                f"Other polygons in {layer} would change the figures of pinned selections: {pins}. "
+                "Load the file under another --layer, drop those selections, or give --break-pins."
+            )
 
         attributes = Attributes(path, table, len(wkb), options)
         columns = attributes.describe(layer, Crosswalk(connection))

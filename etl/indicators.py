@@ -81,6 +81,10 @@ def load_indicators(connection: Connection, path: Path, options: IndicatorOption
             raise UsageError(
                 f'No code in {path.name}, such as "{min(unmatched)}", is in the {options.layer} layer.'
             )
+        for variable in variables if options.layer != "country" else []:
+            connection.execute(
+                "CALL conflict_store.keep_pinned_population(%s, %s, NULL)", [variable, options.layer]
+            )
         connection.execute(
             """INSERT INTO conflict.indicator_variable SELECT %s, unnest(%s::text[]), %s
                ON CONFLICT (layer, variable) DO UPDATE SET file_name = excluded.file_name, loaded_at = now(),

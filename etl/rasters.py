@@ -131,11 +131,11 @@ def _keep_counts(connection: Connection, file: RasterFile, options: RasterOption
         digest = hashlib.file_digest(opened, "sha256")
     digest.update(repr((options.band or 1, options.empty_is_zero)).encode())
     scope = {**asdict(options), "file": name, "sha256": digest.hexdigest()}
-    connection.execute(
-        f"""DELETE FROM conflict_store.raster
-            WHERE {_OF_YEAR} AND sha256 <> %(sha256)s AND (file_name = %(file)s OR %(replace)s)""".encode(),
-        scope,
-    )
+    replaced = f"""FROM conflict_store.raster
+                   WHERE {_OF_YEAR} AND sha256 <> %(sha256)s AND (file_name = %(file)s OR %(replace)s)"""
+    if scalar(connection, f"SELECT count(*) {replaced}".encode(), scope):
+        connection.execute("CALL conflict_store.keep_pinned_population(%(variable)s, NULL, %(year)s)", scope)
+        connection.execute(f"DELETE {replaced}".encode(), scope)
     stored = f"""SELECT total FROM conflict_store.raster AS r,
                  conflict_store.walk_outline(r, conflict_store.as_polygons(conflict_store.raster_extent(r)))
                  WHERE {_OF_YEAR} AND sha256 = %(sha256)s"""

@@ -36,6 +36,9 @@ def load_polygon_layer(
     file_layer: FileLayer = None,
     crs: Crs = None,
     encoding: Encoding = None,
+    break_pins: Annotated[
+        bool, typer.Option("--break-pins", help="Replace the layer although pinned selections rest on it.")
+    ] = False,
     db: Database = None,
 ) -> None:
     """Load polygons from any file that GDAL reads, and link events to them."""

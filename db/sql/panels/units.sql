@@ -75,7 +75,24 @@ BEGIN
         WHEN 'priogrid' THEN ARRAY(
             SELECT c.gid::bigint FROM conflict_store.cell_country AS c
             WHERE c.layer = borders AND coalesce(c.gw_code, 0) = ANY (countries) AND c.days && all_unit_ids.days)
-        ELSE ARRAY(SELECT a.area_id FROM conflict.area AS a WHERE a.layer = unit) END;
+        ELSE conflict_store.chosen_areas(selection, unit) END;
+END $$;
+
+-- A layer's areas, less those that are known to lie outside the countries to which a selection is limited. In a layer
+-- that names countries, an area without one, such as Antarctica, is in none.
+CREATE OR REPLACE FUNCTION conflict_store.chosen_areas(selection conflict_store.selection, layer text)
+RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    areas record;
+BEGIN
+    SELECT coalesce(array_agg(a.area_id) FILTER (WHERE (a.gw_code = ANY (selection.gw_codes)) IS NOT FALSE), '{}') AS ids,
+           count(a.gw_code) = 0 OR cardinality(selection.uncoded_countries) > 0 AS may_lack_a_country
+    INTO areas FROM conflict.area AS a WHERE a.layer = chosen_areas.layer;
+    IF selection.gw_codes IS NULL THEN
+        RETURN areas.ids;
+    END IF;
+    RETURN ARRAY(SELECT DISTINCT u.unit_id FROM conflict_store.unit_countries(selection, layer, 'day', areas.ids, '(,)') AS u
+                 WHERE coalesce(u.gw_code = ANY (selection.gw_codes), areas.may_lack_a_country));
 END $$;
 
 -- Cuts each unit's time into spans with one country. That is the area's own, else the one that the borders give,

@@ -56,7 +56,9 @@ BEGIN
     FOR due IN
         SELECT DISTINCT l.layer, r.variable, r.year
         FROM conflict_store.raster AS r, (SELECT l.layer FROM conflict.layer AS l UNION ALL SELECT 'priogrid') AS l
-        WHERE l.layer = sum_rasters.layer OR sum_rasters.layer = (SELECT conflict_store.border_layer()) ORDER BY 1, 2, 3
+        WHERE (l.layer = sum_rasters.layer OR sum_rasters.layer = (SELECT conflict_store.border_layer()))
+          AND r.variable NOT IN (SELECT conflict_store.kept_populations())
+        ORDER BY 1, 2, 3
     LOOP
         CALL conflict_store.sum_raster(due.layer, due.variable, due.year);
     END LOOP;

@@ -39,8 +39,14 @@ END $$;
 CREATE OR REPLACE FUNCTION conflict_store.census(population text, selection conflict_store.selection DEFAULT NULL)
 RETURNS conflict_store.census LANGUAGE plpgsql STABLE PARALLEL SAFE SET jit = off AS $$
 DECLARE
-    names CONSTANT text[] := CASE WHEN population IS NULL THEN conflict_store.population_names()
-        ELSE ARRAY[lower(population)] END;
+    -- Before each name go a pin's copies of it: see pinning.sql.
+    names CONSTANT text[] := ARRAY(
+        SELECT name
+        FROM unnest(CASE WHEN population IS NULL THEN conflict_store.population_names()
+                         ELSE ARRAY[lower(population)] END) WITH ORDINALITY AS wanted (variable, n),
+             jsonb_array_elements_text(coalesce(selection.pinned -> 'populations', '[]') || to_jsonb(variable))
+                 WITH ORDINALITY AS kept (name, m)
+        WHERE name = variable OR starts_with(name, variable || '@') ORDER BY n, m);
     c conflict_store.census;
 BEGIN
     c.as_of := selection.pinned ->> 'saved_at';
@@ -66,9 +72,10 @@ BEGIN
     IF c.variables <> '{}' THEN
         c.borders := conflict_store.borders_of(selection);
         PERFORM conflict_store.traced('population', file_name) FROM (
-            SELECT variable, file_name FROM conflict.indicator_variable WHERE layer <> 'country' AND stat IS NULL
-            UNION SELECT variable, file_name FROM conflict_store.raster) AS loaded
-        WHERE variable = ANY (c.variables);
+            SELECT variable, file_name, loaded_at FROM conflict.indicator_variable
+            WHERE layer <> 'country' AND stat IS NULL
+            UNION SELECT variable, file_name, loaded_at FROM conflict_store.raster) AS loaded
+        WHERE variable = ANY (c.variables) AND (loaded_at > c.as_of) IS NOT TRUE;
     END IF;
     RETURN c;
 END $$;
@@ -129,7 +136,8 @@ DECLARE
     counted record;
 BEGIN
     FOR candidate IN
-        SELECT r.variable, r.year FROM conflict_store.raster AS r WHERE r.variable = ANY (c.variables) GROUP BY 1, 2
+        SELECT r.variable, r.year FROM conflict_store.raster AS r
+        WHERE r.variable = ANY (c.variables) AND (r.loaded_at > c.as_of) IS NOT TRUE GROUP BY 1, 2
         ORDER BY conflict_store.year_rank(r.year, count_people.year), min(r.cell_width),
             array_position(c.variables, r.variable)
     LOOP

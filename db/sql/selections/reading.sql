@@ -6,7 +6,7 @@ CALL conflict_store.declare_type('conflict_store.selection', 'A checked selectio
     release_ids integer[]: The releases that those rows can come from.
     candidate_ids integer[]: Those of them that are provisional.
     coverage jsonb: Spans as [{gw_codes, days}]. NULL stands for the current coverage of the one source.
-    pinned jsonb: What a pin keeps besides: releases to cite, layers and borders.
+    pinned jsonb: What a pin keeps besides: releases to cite, layers, borders and copies of the population.
     toll text
     row_keys int8multirange: The rows that pass limits which no column of a location can express.
     trimmed jsonb: For each event that keeps only some locations, their first record and their number.

@@ -92,5 +92,6 @@ BEGIN
     IF NOT FOUND THEN
         PERFORM conflict_store.refuse_unknown('selection', name, ARRAY(SELECT s.name FROM conflict.selection AS s));
     END IF;
+    CALL conflict_store.drop_unpinned_populations();
 END $$;
 COMMENT ON PROCEDURE conflict.drop_selection IS 'Deletes a saved selection and its layer. Its events stay.';

@@ -12,7 +12,9 @@ from conflictgis.etl.areas import LayerOptions, load_areas
 from conflictgis.etl.loader import load_events
 from conflictgis.etl.sources.ged import Ged
 from tests.db.panels.maps import gid_of, load_borders
-from tests.samples import ged_row, load_ged, load_layer, rows_of
+from tests.db.people.rasters import load_cells
+from tests.db.selections.asking import save
+from tests.samples import ged_row, load_file, load_ged, load_layer, rows_of, write_csv
 
 YEAR = {"covers_from": "2020", "covers_to": "2020"}
 DISTRICTS = {"a": box(40, 0, 40.5, 1), "b": box(40.5, 0, 42, 1), "c": box(42, 0, 44, 1)}
@@ -114,3 +116,47 @@ def test_blurred_events_are_recovered_better_than_by_an_even_spread(db, real_dat
     even = true.groupby([true.index.get_level_values("code").str[:4], "year"]).transform("mean")
     assert spread.sum() == approx(true.sum(), rel=0.02)
     assert ((spread - true) ** 2).sum() < 0.6 * ((even - true) ** 2).sum()
+
+
+def test_a_panel_of_one_country_has_no_empty_areas_of_others(mapped, tmp_path):
+    db, somalia = mapped, '{"source": "ged", "country": "Somalia"}'
+    load_ged(db, [at(1, 40.2, 2, 5), at(2, 45, 2, 9, country_id=530, country="Ethiopia")], **YEAR)
+    shapes = {"busy": box(40, 0, 41, 1), "calm": box(41, 0, 44, 1), "abroad": box(44, 0, 46, 1)}
+    load_layer(db, "world", shapes | {"unknown": box(60, 0, 61, 1)}, level=1)
+    deaths = "SELECT code, deaths FROM conflict.panel(%s, 'world', 'year', zero_fill => true)"
+    assert dict(rows_of(db, deaths, "ged")) == {"busy": 5, "calm": 0, "abroad": 9, "unknown": None}
+    assert dict(rows_of(db, deaths, somalia)) == {"busy": 5, "calm": 0, "unknown": None}
+    db.execute("UPDATE conflict.area SET gw_code = 520 WHERE code = 'busy'")
+    assert dict(rows_of(db, deaths, somalia)) == {"busy": 5, "calm": 0}
+
+
+def test_a_pin_keeps_the_people_that_it_spreads_by(mapped, tmp_path):
+    load_ged(mapped, [at(7, 41, 1, 80, where_prec=4)], **YEAR)
+
+    def load_tile(name, west, people):
+        load_cells(
+            mapped, tmp_path / name, np.full((20, 20), people), west=west, north=1, size=0.05, year=2020
+        )
+
+    def load_figures(a, b):
+        figures = write_csv(
+            tmp_path / "people.csv", [{"code": "a", "population": a}, {"code": "b", "population": b}]
+        )
+        load_file(mapped, "indicators", figures, layer="districts", code="code", replace=True)
+
+    changes = [
+        (lambda: (load_tile("west.tif", 40, 2.0), load_tile("east.tif", 41, 2.0)), 20),
+        (lambda: load_tile("west.tif", 40, 6.0), 30),
+        (lambda: load_figures(700, 100), 70),
+        (lambda: load_figures(500, 300), 50),
+    ]
+    in_a = "SELECT deaths FROM conflict.panel(%s, 'districts', places => 'spread') WHERE code = 'a'"
+    for n, (change, _) in enumerate(changes):
+        change()
+        save(mapped, f"pin{n}", "ged", pin=True)
+    load_tile("east.tif", 41, 9.0)
+    for n, (_, expected) in enumerate(changes):
+        assert rows_of(mapped, in_a, f"pin{n}") == [(approx(expected, rel=0.001),)]
+        mapped.execute("CALL conflict.drop_selection(%s)", [f"pin{n}"])
+    assert rows_of(mapped, "SELECT conflict_store.kept_populations()") == []
+    assert rows_of(mapped, in_a, "ged") == [(approx(50),)]

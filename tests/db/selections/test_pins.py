@@ -4,6 +4,7 @@ import psycopg
 import pytest
 from shapely import box
 
+from conflictgis import UsageError
 from conflictgis.db import roles
 from conflictgis.db.connection import connect
 from conflictgis.etl import releases
@@ -11,7 +12,7 @@ from conflictgis.etl.editions import Declared
 from conflictgis.etl.sources.own import OwnEvents
 from tests.db.panels.maps import load_borders
 from tests.db.selections.asking import answer, event_ids, save
-from tests.samples import ged_row, load_ged, load_layer, load_rows, rows_of
+from tests.samples import ged_row, load_file, load_ged, load_layer, load_rows, rows_of, write_geojson
 
 UNITS = {"west": box(45, 5, 46, 6), "east": box(46, 5, 47, 6)}
 CALLS = [
@@ -60,7 +61,11 @@ def test_a_pin_and_an_as_of_outlast_every_change(db, tmp_path):
     load_layer(db, "later", UNITS, level=1)
     deaths = "SELECT code, sum(deaths) FROM conflict.panel('paper', %s) GROUP BY 1 ORDER BY 1"
     assert rows_of(db, deaths, "later") == [("east", 3), ("west", 6)]
-    load_layer(db, "units", {"all": box(45, 5, 47, 6)}, level=1)
+    other = write_geojson(tmp_path / "other.geojson", {"all": box(45, 5, 47, 6)})
+    with pytest.raises(UsageError, match="pinned selections: paper"):
+        load_file(db, "areas", other, layer="units", level=1)
+    assert [answer(db, call, "paper") for call in CALLS] == before
+    load_file(db, "areas", other, layer="units", level=1, break_pins=True)
     with pytest.raises(psycopg.Error, match="replaced since the selection was pinned"):
         rows_of(db, deaths, "units")
 
