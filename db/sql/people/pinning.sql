@@ -41,8 +41,9 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION conflict_store.kept_populations() RETURNS SETOF text LANGUAGE sql STABLE AS $$
-    SELECT variable FROM conflict_store.raster WHERE variable ~ '@\d+$'
-    UNION SELECT variable FROM conflict.indicator_variable WHERE variable ~ '@\d+$'
+    SELECT variable
+    FROM (SELECT variable FROM conflict_store.raster UNION SELECT variable FROM conflict.indicator_variable) AS loaded
+    WHERE substring(variable FROM '^(.*)@\d+$') = ANY (conflict_store.population_names())
 $$;
 
 CREATE OR REPLACE PROCEDURE conflict_store.drop_unpinned_populations() LANGUAGE plpgsql AS $$
