@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from conflictgis.api.queries import Queries
-from conflictgis.db.connection import database_url
 from conflictgis.options import checked, words
 from conflictgis.selection import Events, with_default_source
 
@@ -20,7 +19,7 @@ class Exposures(Queries):
         """The frame with events and deaths added, as in `exposure(births, date="born", km=25, window="0:364")`."""
         from conflictgis.exposure.frames import with_exposure
 
-        return with_exposure(self.connection, database_url(self._url), frame, _options(source, options))
+        return with_exposure(self.connection, frame, _options(source, options))
 
     def exposure_file(
         self,
@@ -34,14 +33,7 @@ class Exposures(Queries):
         """From file to file, as `conflictgis exposure` does. The result's `notes()` count the rows that have NULL."""
         from conflictgis.exposure.job import write_exposure
 
-        return write_exposure(
-            self.connection,
-            database_url(self._url),
-            Path(places),
-            Path(out),
-            _options(source, options),
-            overwrite,
-        )
+        return write_exposure(self.connection, Path(places), Path(out), _options(source, options), overwrite)
 
 
 def _options(source: Events, options: dict[str, Any]) -> "ExposureOptions":

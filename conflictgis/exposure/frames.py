@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from psycopg import pq
 
 from conflictgis.db.connection import Connection
 from conflictgis.exposure.measure import measure
@@ -23,9 +22,7 @@ _OWNER = "the frame"
 _NULLABLE = {pa.int32(): pd.Int64Dtype(), pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
 
 
-def with_exposure(
-    connection: Connection, url: str, frame: pd.DataFrame, options: ExposureOptions
-) -> pd.DataFrame:
+def with_exposure(connection: Connection, frame: pd.DataFrame, options: ExposureOptions) -> pd.DataFrame:
     names = list(map(str, frame.columns))
     refuse_taken(names, options, _OWNER)
 
@@ -40,12 +37,7 @@ def with_exposure(
         places = at_shapes(dates, frame.geometry.to_numpy(), frame.crs)
     else:
         places = at_coordinates(dates, list(map(column, coordinate_columns(names, options, _OWNER))), _OWNER)
-    # A user's own open transaction may hold changes that no other connection can see.
-    is_in_transaction = connection.info.transaction_status != pq.TransactionStatus.IDLE
-    with connection.transaction():
-        if not is_in_transaction:
-            connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-        measured = measure(connection, None if is_in_transaction else url, places, options, _OWNER)
+    measured = measure(connection, places, options, _OWNER)
     for note in measured.notes():
         warnings.warn(note, stacklevel=3)
     added = measured.columns.to_pandas(types_mapper=_NULLABLE.get)

@@ -20,7 +20,7 @@ _LONGEST_STATA_NAME = 32
 
 
 def write_exposure(
-    connection: Connection, url: str, path: Path, out: Path, options: ExposureOptions, overwrite: bool
+    connection: Connection, path: Path, out: Path, options: ExposureOptions, overwrite: bool
 ) -> Measured:
     _check_out(path, out, options, overwrite)
     file = read_places(path, options)
@@ -28,7 +28,7 @@ def write_exposure(
     with connection.transaction():
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
         with watch(connection, "SELECT") as usage:
-            measured = measure(connection, url, file.places, options, path.name)
+            measured = measure(connection, file.places, options, path.name)
         citation = citation_text(connection, _description(path, options), usage)
     kind, added = out.suffix.lower(), measured.columns
     labels = dict(zip(added.column_names, options.labels().values(), strict=True))

@@ -41,20 +41,25 @@ BEGIN
             ORDER BY l.geom <-> point, l.gw_code LIMIT 1);
 END $$;
 
+-- The country of the smallest admin area that holds a point. It inlines, so the caller's search_path must find PostGIS.
+CREATE OR REPLACE FUNCTION conflict_store.area_country(selection conflict_store.selection, point geometry, day date)
+RETURNS TABLE (gw_code smallint) LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT a.gw_code FROM conflict_store.area_piece AS piece
+    JOIN conflict.area AS a USING (area_id) JOIN conflict.layer ON layer.layer = a.layer
+    WHERE ST_Intersects(piece.geom, point) AND layer.level IS NOT NULL AND a.gw_code IS NOT NULL
+      AND daterange(a.valid_from, a.valid_to) @> day
+      AND (selection.pinned IS NULL OR conflict_store.knows_layer(selection, a.layer))
+    ORDER BY a.area_km2, a.gw_code LIMIT 1
+$$;
+
 -- A point's country: that of a loaded admin area, else that of the nearest location within km. NULL day means today.
 CREATE OR REPLACE FUNCTION conflict_store.country_at(
     selection conflict_store.selection, point geometry, day date, km float8 DEFAULT 25)
 RETURNS smallint LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 BEGIN
-    RETURN coalesce((
-        SELECT a.gw_code FROM conflict_store.area_piece AS piece
-        JOIN conflict.area AS a USING (area_id) JOIN conflict.layer ON layer.layer = a.layer
-        WHERE ST_Intersects(piece.geom, point) AND layer.level IS NOT NULL AND a.gw_code IS NOT NULL
-          AND daterange(a.valid_from, a.valid_to) @> coalesce(day, current_date)
-          AND (selection.pinned IS NULL OR conflict_store.knows_layer(selection, a.layer))
-        ORDER BY a.area_km2, a.gw_code LIMIT 1
-    ), conflict_store.nearest_coded_country(selection, point, km));
+    RETURN coalesce((SELECT gw_code FROM conflict_store.area_country(selection, point, coalesce(day, current_date))),
+                    conflict_store.nearest_coded_country(selection, point, km));
 END $$;
 
 -- The days on which a selection covers a geometry: its own country, and any other whose borders it reaches into.

@@ -37,13 +37,12 @@ DECLARE
     -- A point's side is its kind: 1 for a treatment, 2 for a control, 3 for a dependent event.
     selections CONSTANT conflict_store.selection[] := ARRAY[
         conflict_store.selection(treatment), conflict_store.selection(control), conflict_store.selection(dependent)];
-    outcomes CONSTANT conflict_store.selection := selections[3];
-    lacking_somewhere CONSTANT datemultirange := conflict_store.days_lacking(outcomes, 0, '(,)');
-    covered_somewhere CONSTANT datemultirange := conflict_store.covered_anywhere(outcomes);
     ring_limits CONSTANT float8[] := conflict_store.ring_limits(km);
     widest CONSTANT integer := days[cardinality(days)];
     points conflict_store.points;
     among conflict_store.near_index;
+    sites conflict_store.site[];
+    items integer[];
 BEGIN
     PERFORM conflict_store.require_ascending('km', km, 0, 20100),
         conflict_store.require_ascending('days', days, 2, 100000);
@@ -56,12 +55,14 @@ BEGIN
         'Event %s is both a treatment and a control. Choose two selections that share no event', p.event_id))
     FROM conflict_store.each_point(points) AS p WHERE p.side < 3 GROUP BY p.event_id HAVING count(*) > 1;
     among := conflict_store.near_index(points.longitudes, points.latitudes, points.first_days, 2 * km[cardinality(km)]);
+    SELECT array_agg(conflict_store.site_at(lon, lat, NULL, NULL, day, day)), array_agg(item) INTO sites, items
+    FROM conflict_store.each_point(points), conflict_store.day_of(first_day) AS day WHERE side < 3;
     RETURN QUERY
     SELECT p.event_id, p.side = 1, radius.km, span, counted.*
-    FROM conflict_store.each_point(points) AS p, LATERAL (SELECT DATE '0001-01-01' + p.first_day) AS dated (day),
-         conflict_store.site_gaps(outcomes, ST_Point(p.lon, p.lat, 4326), km[cardinality(km)],
-                                  daterange(day - widest, day + widest + 1), lacking_somewhere,
-                                      covered_somewhere) AS gaps,
+    FROM conflict_store.each_point(points) AS p
+    LEFT JOIN conflict_store.site_gaps(selections[3], sites, ARRAY(SELECT km[cardinality(km)] FROM unnest(items)),
+                                       -widest, widest) ON items[site_number] = p.item,
+         conflict_store.day_of(p.first_day) AS day,
          conflict_store.wake_of(among, points, p.event_id, p.lon, p.lat, p.first_day, km, ring_limits, widest) AS wake,
          unnest(km) WITH ORDINALITY AS radius (km, ring), unnest(days) AS span,
          LATERAL (
@@ -75,7 +76,7 @@ BEGIN
                     count(*) FILTER (WHERE kind = 3 - p.side AND lag > 0)::integer
              FROM (SELECT unnest(wake.kinds), unnest(wake.lags), unnest(wake.rings)) AS found (kind, lag, ring)
              WHERE found.ring <= radius.ring AND abs(lag) <= span) AS counted
-    WHERE p.side < 3 AND radius.km < conflict_store.covered_km(gaps.km, gaps.days, day - span, day + span);
+    WHERE p.side < 3 AND radius.km < conflict_store.covered_km(gap_km, gap_days, day - span, day + span);
 END $$;
 COMMENT ON FUNCTION conflict.wake_counts IS
     'For each treatment and control event, distance and window, the dependent events and other interventions before and '

@@ -25,20 +25,68 @@ BEGIN
                                         WHERE c.gw_code = coalesce(days_lacking.gw_code, 0)), '{}');
 END $$;
 
--- As country_at. A place on the coast may lie just off a border that is drawn coarsely, and gets that country.
-CREATE OR REPLACE FUNCTION conflict_store.own_country(selection conflict_store.selection, place geometry, day date,
-    km float8)
-RETURNS smallint LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    country smallint := conflict_store.country_at(selection, ST_PointOnSurface(place), day, km);
+-- A place on the coast may lie just off a border that is drawn coarsely, and gets that country.
+CREATE OR REPLACE FUNCTION conflict_store.coast_country(borders text, place geometry, day date)
+RETURNS smallint LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
-    IF country IS NULL THEN
-        SELECT a.gw_code INTO country FROM conflict_store.area_piece AS piece JOIN conflict.area AS a USING (area_id)
-        WHERE ST_DWithin(piece.geom, place, 0.05) AND daterange(a.valid_from, a.valid_to) @> day
-          AND piece.layer = (SELECT conflict_store.borders_of(selection))
-        ORDER BY ST_Distance(piece.geom, place), a.gw_code LIMIT 1;
-    END IF;
-    RETURN country;
+    RETURN (SELECT a.gw_code FROM conflict_store.area_piece AS piece JOIN conflict.area AS a USING (area_id)
+            WHERE piece.layer = borders AND ST_DWithin(piece.geom, place, 0.05)
+              AND daterange(a.valid_from, a.valid_to) @> day
+            ORDER BY ST_Distance(piece.geom, place), a.gw_code LIMIT 1);
+END $$;
+
+-- The country of each site's nearest location within 25 km, whether or not a selection's limits let it through.
+CREATE OR REPLACE FUNCTION conflict_store.nearest_coded_countries(selection conflict_store.selection,
+    sites conflict_store.site[])
+RETURNS TABLE (site_number integer, gw_code smallint) LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 100000
+SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan SET work_mem = '256MB' SET jit = off AS $$
+DECLARE
+    gids CONSTANT integer[] := conflict_store.gids_around(sites, 25);
+    seekers conflict_store.points;
+    places conflict_store.points;
+BEGIN
+    SELECT array_agg(ST_X(inside)), array_agg(ST_Y(inside)), array_agg(0), array_agg(0)
+    INTO seekers.longitudes, seekers.latitudes, seekers.first_days, seekers.last_days
+    FROM unnest(sites), ST_PointOnSurface(conflict_store.place_of(lon, lat, shape)) AS inside;
+    -- Each country's code stands as the id, so the lowest wins among equally near places.
+    SELECT array_agg(longitude), array_agg(latitude), array_agg(0), array_agg(code::bigint)
+    INTO places.longitudes, places.latitudes, places.first_days, places.location_ids
+    FROM (SELECT l.longitude, l.latitude, min(l.gw_code) AS code
+          FROM conflict_store.locations(conflict_store.unlimited(selection)) AS l
+          WHERE l.priogrid_gid = ANY (gids) AND l.geo_precision < 7 GROUP BY 1, 2) AS place;
+    RETURN QUERY
+    SELECT seeker, code::smallint FROM conflict_store.nearest(seekers, places, 25)
+    JOIN unnest(places.location_ids) WITH ORDINALITY AS coded (code, target) USING (target);
+END $$;
+
+-- As country_at for many sites, each so many days after its last date.
+CREATE OR REPLACE FUNCTION conflict_store.site_countries(selection conflict_store.selection, borders text,
+    sites conflict_store.site[], last_day integer)
+RETURNS smallint[] LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+DECLARE
+    has_areas CONSTANT boolean := EXISTS (SELECT FROM conflict.layer WHERE level IS NOT NULL);
+    countries smallint[];
+    outside conflict_store.site[];
+    numbers integer[];
+    found record;
+BEGIN
+    -- 0 is an unknown country.
+    countries := ARRAY(
+        SELECT coalesce((SELECT gw_code FROM conflict_store.area_country(selection, ST_PointOnSurface(
+                             conflict_store.place_of(lon, lat, shape)), last_date + last_day) WHERE has_areas), 0)
+        FROM unnest(sites));
+    SELECT array_agg(site), array_agg(n) INTO outside, numbers
+    FROM (SELECT unnest(sites), generate_subscripts(sites, 1)) AS listed (site, n) WHERE countries[n] = 0;
+    FOR found IN
+        SELECT numbers[s.ordinality] AS n, coalesce(coded.gw_code, conflict_store.coast_country(
+                   borders, conflict_store.place_of(lon, lat, shape), last_date + last_day), 0) AS gw_code
+        FROM unnest(outside) WITH ORDINALITY AS s
+        LEFT JOIN conflict_store.nearest_coded_countries(selection, outside) AS coded ON site_number = s.ordinality
+    LOOP
+        countries[found.n] := found.gw_code;
+    END LOOP;
+    RETURN countries;
 END $$;
 
 -- The gaps in a span of days of the other countries within km of a place, as the borders have them.
@@ -73,28 +121,47 @@ BEGIN
     RETURN gaps;
 END $$;
 
--- The gaps within km of one of many sites. The last two arguments are the days that some country lacks and those that
--- some country has: where a selection covers all countries alike, the place does not matter.
+-- The sites that have gaps, from first_day after their first date to last_day after their last. km has one distance for
+-- each site.
 CREATE OR REPLACE FUNCTION conflict_store.site_gaps(
-    selection conflict_store.selection, place geometry, km float8, span daterange, lacking_somewhere datemultirange,
-    covered_somewhere datemultirange)
-RETURNS conflict_store.gaps LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+    selection conflict_store.selection, sites conflict_store.site[], km float8[], first_day integer, last_day integer)
+RETURNS TABLE (site_number bigint, gap_km float8[], gap_days daterange[])
+LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 100000
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
-    lacking datemultirange := lacking_somewhere;
-    country smallint;
-    gaps conflict_store.gaps;
+    -- The days that some countries have and others lack. On all other days, the place does not matter.
+    uneven CONSTANT datemultirange := conflict_store.covered_anywhere(selection) * conflict_store.days_lacking(
+        selection, 0, (SELECT daterange(min(first_date) + first_day, max(last_date) + last_day + 1) FROM unnest(sites)));
+    borders text;
+    countries smallint[];
+    lacking_area_ids bigint[];
 BEGIN
-    IF NOT lacking && span THEN
-        RETURN NULL;
-    ELSIF lacking * covered_somewhere && span THEN
-        country := conflict_store.own_country(selection, place, upper(span) - 1, 25);
-        lacking := conflict_store.days_lacking(selection, country, span);
-        IF NOT lacking @> span THEN
-            gaps := conflict_store.gaps_abroad(selection, place, km, span, country);
-        END IF;
+    IF NOT isempty(uneven) THEN
+        borders := conflict_store.borders_of(selection);
+        countries := conflict_store.site_countries(selection, borders, sites, last_day);
+        SELECT array_agg(a.area_id) INTO lacking_area_ids
+        FROM conflict.area AS a LEFT JOIN conflict_store.coverage_of(selection) AS c USING (gw_code)
+        WHERE a.layer = borders AND (uneven - coalesce(c.days, '{}')) && daterange(a.valid_from, a.valid_to);
     END IF;
-    RETURN (SELECT ROW(gaps.km || array_agg(0::float8), gaps.days || array_agg(gap))::conflict_store.gaps
-            FROM unnest(lacking) AS gap);
+    RETURN QUERY
+    WITH site AS MATERIALIZED (
+        SELECT s.ordinality AS n, conflict_store.place_of(s.lon, s.lat, s.shape) AS place, span,
+               multirange(span) - coalesce(c.days, '{}') AS lacking
+        FROM unnest(sites) WITH ORDINALITY AS s
+        CROSS JOIN LATERAL (SELECT daterange(s.first_date + first_day, s.last_date + last_day + 1)) AS asked (span)
+        LEFT JOIN conflict_store.coverage_of(selection) AS c ON c.gw_code = coalesce(countries[s.ordinality], 0)
+    ), gap (n, km, days) AS (
+        SELECT n, 0::float8, unnest(lacking) FROM site
+        UNION ALL
+        SELECT n, unnest(abroad.km), unnest(abroad.days)
+        FROM (SELECT * FROM site
+              WHERE lacking_area_ids IS NOT NULL AND NOT lacking @> span AND (
+                  SELECT bool_or(piece.area_id = ANY (lacking_area_ids)) FROM conflict_store.area_piece AS piece
+                  WHERE piece.layer = borders AND piece.geom && ANY (conflict_store.boxes_around(place, km[n])))
+             ) AS bordering,
+             conflict_store.gaps_abroad(selection, place, km[n], span, countries[n]) AS abroad
+    )
+    SELECT n, array_agg(gap.km), array_agg(days) FROM gap GROUP BY n;
 END $$;
 
 CREATE OR REPLACE FUNCTION conflict_store.nearest_gap_km(km float8[], days daterange[], span daterange)

@@ -28,25 +28,24 @@ RETURN CASE WHEN fit.step = 'none' THEN conflict_store.touches_zone(zoned.group_
                     place) END;
 
 CREATE OR REPLACE FUNCTION conflict_store.site_zones(sites conflict_store.site[], fit text)
-RETURNS TABLE (row_number integer, is_in_zone boolean) LANGUAGE plpgsql STABLE STRICT ROWS 100000
+RETURNS TABLE (row_number integer, is_in_zone boolean) LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 100000
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
     settings CONSTANT conflict.zone_fit := conflict_store.require_fit(fit);
     selection CONSTANT conflict_store.selection := conflict_store.selection(settings.source);
-    lacking_somewhere CONSTANT datemultirange := conflict_store.days_lacking(selection, 0, '(,)');
-    covered_somewhere CONSTANT datemultirange := conflict_store.covered_anywhere(selection);
 BEGIN
     RETURN QUERY
     WITH reach AS MATERIALIZED (SELECT * FROM conflict_store.zone_reaches(settings.fit_id))
-    SELECT r.row_number, CASE WHEN conflict_store.covered_km(gaps.km, gaps.days, r.day, r.day) > 0 THEN EXISTS (
+    SELECT r.row_number, CASE WHEN conflict_store.covered_km(gap_km, gap_days, r.day, r.day) > 0 THEN EXISTS (
                SELECT FROM unnest(candidates.groups, candidates.days) AS candidate (group_id, days)
                WHERE CASE WHEN candidate.days @> r.day THEN conflict_store.lies_in_zone(
                    settings, (SELECT g FROM conflict.zone_group AS g WHERE g.group_id = candidate.group_id), place,
                        r.day)
                END) END
-    FROM unnest(sites) AS s, conflict_store.place_of(s.lon, s.lat, s.shape) AS place,
-         conflict_store.site_gaps(selection, place, 0, daterange(s.first_date, s.last_date + 1), lacking_somewhere,
-                                  covered_somewhere) AS gaps,
+    FROM unnest(sites) WITH ORDINALITY AS s
+    LEFT JOIN conflict_store.site_gaps(selection, sites, array_fill(0, ARRAY[cardinality(sites)]), 0, 0)
+        ON site_number = s.ordinality,
+         conflict_store.place_of(s.lon, s.lat, s.shape) AS place,
          LATERAL (
              SELECT array_agg(group_id) AS groups, array_agg(days) AS days FROM (
                  SELECT group_id, range_agg(days) AS days FROM (

@@ -21,15 +21,13 @@ CREATE OR REPLACE FUNCTION conflict_store.site_nearest(
     selection conflict_store.selection, sites conflict_store.site[], windows conflict_store.windows,
         max_precision integer)
 RETURNS TABLE (row_number integer, nearest_km float8[], nearest_event_ids bigint[])
-LANGUAGE plpgsql STABLE STRICT ROWS 100000 SET plan_cache_mode = force_generic_plan SET jit = off
-SET work_mem = '256MB' AS $$
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 100000
+SET plan_cache_mode = force_generic_plan SET jit = off SET work_mem = '256MB' AS $$
 #variable_conflict use_column
 DECLARE
     targets CONSTANT conflict_store.points := (
         SELECT conflict_store.ended_points(selection, max_precision, min(first_date) + windows.first_day,
                                            max(last_date) + windows.last_day) FROM unnest(sites));
-    lacking_somewhere CONSTANT datemultirange := conflict_store.days_lacking(selection, 0, '(,)');
-    covered_somewhere CONSTANT datemultirange := conflict_store.covered_anywhere(selection);
     seekers conflict_store.points;
     site_numbers integer[];
     row_numbers integer[];
@@ -37,10 +35,10 @@ DECLARE
 BEGIN
     -- One seeker for each row and window, in that order.
     SELECT array_agg(lon), array_agg(lat), array_agg(conflict_store.day_number(w.first_date)),
-           array_agg(conflict_store.day_number(w.last_date)), array_agg(site), array_agg(row_number)
+           array_agg(conflict_store.day_number(w.last_date)), array_agg(s.ordinality),
+           array_agg(s.row_numbers[date_number])
     INTO seekers.longitudes, seekers.latitudes, seekers.first_days, seekers.last_days, site_numbers, row_numbers
-    FROM (SELECT s.ordinality AS site, s.lon, s.lat, unnest(s.row_numbers) AS row_number, unnest(s.dates) AS day
-          FROM unnest(sites) WITH ORDINALITY AS s) AS dated, conflict_store.each_window(windows, day) AS w;
+    FROM unnest(sites) WITH ORDINALITY AS s, conflict_store.each_window(windows, s.dates) AS w;
     IF EXISTS (SELECT FROM unnest(sites) WHERE shape IS NOT NULL) THEN
         among := conflict_store.near_index(targets.longitudes, targets.latitudes, targets.first_days,
                                            200 + (SELECT sqrt(avg(reach_km ^ 2)) FROM unnest(sites)));
@@ -55,7 +53,7 @@ BEGIN
             LEFT JOIN conflict_store.nearest(seekers, targets) USING (seeker)
             GROUP BY 1) AS found USING (ordinality)
     ), measured AS (
-        SELECT site.lon, site.lat, site.shape, site.first_date, site.last_date, best.*
+        SELECT site.ordinality AS site_number, best.*
         FROM site, LATERAL (
             SELECT array_agg(seeker) AS seeker_numbers, array_agg(coalesce(closer.km, found.km)) AS km,
                    array_agg(targets.event_ids[coalesce(closer.item, target)]) AS event_ids,
@@ -77,14 +75,12 @@ BEGIN
     )
     SELECT row_numbers[seeker], array_agg(CASE WHEN is_known THEN found.km END ORDER BY seeker),
            array_agg(CASE WHEN is_known THEN event_id END ORDER BY seeker)
-    FROM measured AS m,
-         conflict_store.site_gaps(selection, conflict_store.place_of(m.lon, m.lat, m.shape), coalesce(m.farthest_km, 0),
-                                  daterange(m.first_date + windows.first_day, m.last_date + windows.last_day + 1),
-                                  lacking_somewhere, covered_somewhere) AS gaps,
-         unnest(m.seeker_numbers, m.km, m.event_ids) AS found (seeker, km, event_id),
+    FROM measured AS m LEFT JOIN conflict_store.site_gaps(
+             selection, sites, ARRAY(SELECT coalesce(farthest_km, 0) FROM measured ORDER BY site_number),
+             windows.first_day, windows.last_day) USING (site_number),
+         LATERAL (SELECT unnest(m.seeker_numbers), unnest(m.km), unnest(m.event_ids)) AS found (seeker, km, event_id),
          LATERAL (SELECT found.km < conflict_store.covered_km(
-             gaps.km, gaps.days, DATE '0001-01-01' + seekers.first_days[seeker],
-                 DATE '0001-01-01' + seekers.last_days[seeker])
-         ) AS coverage (is_known)
+             gap_km, gap_days, conflict_store.day_of(seekers.first_days[seeker]),
+             conflict_store.day_of(seekers.last_days[seeker]))) AS coverage (is_known)
     GROUP BY 1;
 END $$;

@@ -162,7 +162,8 @@ BEGIN
         USING selection, lon, lat, km, first_date, last_date, max_precision, gids;
     END IF;
     IF NOT total.is_covered THEN
-        gw_code := coalesce(gw_code, conflict_store.own_country(selection, point, on_date, km));
+        gw_code := coalesce(gw_code, conflict_store.country_at(selection, point, on_date, km),
+                            conflict_store.coast_country(conflict_store.borders_of(selection), point, on_date));
         IF conflict_store.is_covered(selection, gw_code, daterange(first_date, last_date + 1)) THEN
             gaps := conflict_store.gaps_abroad(selection, point, km, daterange(first_date, last_date + 1), gw_code);
             total.is_covered := km < conflict_store.covered_km(gaps.km, gaps.days, first_date, last_date);

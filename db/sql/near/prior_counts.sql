@@ -33,7 +33,7 @@ RETURNS TABLE (
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT l.location_id, l.event_id, cos(radians(l.latitude)) * cos(radians(l.longitude)),
            cos(radians(l.latitude)) * sin(radians(l.longitude)), sin(radians(l.latitude)),
-           l.date_start - DATE '0001-01-01', l.longitude, l.latitude, l.n_locations = 1, l.gw_code,
+           conflict_store.day_number(l.date_start), l.longitude, l.latitude, l.n_locations = 1, l.gw_code,
            CASE within WHEN 'world' THEN '' WHEN 'region' THEN coalesce(l.region, '')
                 ELSE coalesce(l.gw_code::text, l.country, '') END, l.date_end - l.date_start
     FROM conflict_store.locations(selection) AS l WHERE l.geo_precision <= max_precision
@@ -117,7 +117,7 @@ BEGIN
         GROUP BY p.location_id
     )
     SELECT p.location_id, coalesce(total.n, 0)::integer,
-           conflict_store.is_window_covered(covered.days, DATE '0001-01-01' + p.day, count_prior_events.days)
+           conflict_store.is_window_covered(covered.days, conflict_store.day_of(p.day), count_prior_events.days)
     FROM point AS p
     LEFT JOIN (SELECT location_id, sum(n::integer) AS n FROM counted GROUP BY 1) AS total USING (location_id)
     LEFT JOIN conflict_store.coverage_of(selection) AS covered ON covered.gw_code = coalesce(p.gw_code, 0);

@@ -23,6 +23,10 @@ CREATE OR REPLACE FUNCTION conflict_store.day_number(day date)
 RETURNS integer LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN day - DATE '0001-01-01';
 
+CREATE OR REPLACE FUNCTION conflict_store.day_of(day_number integer)
+RETURNS date LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN DATE '0001-01-01' + day_number;
+
 CREATE OR REPLACE FUNCTION conflict_store.chord(km float8)
 RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN 2 * sin(least((km + 1e-9) / 6371.0088, pi()) / 2);
@@ -134,6 +138,16 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT generate_subscripts(points.longitudes, 1), unnest(points.longitudes), unnest(points.latitudes),
            unnest(points.first_days), unnest(points.last_days), unnest(points.location_ids), unnest(points.event_ids),
            unnest(points.sides)
+$$;
+
+-- PostgreSQL gives each branch of a UNION ALL a process of its own, so a costly function that is selected from this view
+-- runs three times at once. By default a query may have two workers beside its own process.
+CREATE OR REPLACE VIEW conflict_store.thirds (third) AS SELECT 0 UNION ALL SELECT 1 UNION ALL SELECT 2;
+
+-- One of a list's equal parts, counted from 0.
+CREATE OR REPLACE FUNCTION conflict_store.part_of(list anyarray, part bigint, n_parts integer)
+RETURNS anyarray LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT list[cardinality(list) * part / n_parts + 1 : cardinality(list) * (part + 1) / n_parts]
 $$;
 
 CREATE OR REPLACE FUNCTION conflict_store.require_window(km float8, days integer, max_precision integer)

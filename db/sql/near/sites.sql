@@ -30,35 +30,51 @@ RETURNS boolean LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN coalesce(ST_XMin(geom) >= -180 AND ST_XMax(geom) <= 180 AND ST_YMin(geom) >= -90 AND ST_YMax(geom) <= 90
                 AND (ST_XMin(geom), ST_XMax(geom), ST_YMin(geom), ST_YMax(geom)) <> (0, 0, 0, 0), false);
 
-CREATE OR REPLACE FUNCTION conflict_store.site(
-    geom geometry, row_numbers integer[], dates date[], first_date date, last_date date)
-RETURNS conflict_store.site LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
-DECLARE
-    shape geometry := conflict_store.in_degrees(geom);
-    circle record;
-BEGIN
-    IF NOT conflict_store.is_on_globe(shape) THEN
-        RETURN NULL;
-    ELSIF ST_NPoints(shape) = 1 THEN
-        RETURN ROW(ST_XMin(shape), ST_YMin(shape), NULL, 0, row_numbers, dates, first_date,
-            last_date)::conflict_store.site;
-    END IF;
-    -- Edges run straight in longitude and latitude, as everywhere else.
-    shape := ST_Segmentize(ST_Force2D(shape), 0.05);
-    circle := conflict_store.circle_around(shape);
-    RETURN ROW(circle.lon, circle.lat, shape, circle.km, row_numbers, dates, first_date,
-        last_date)::conflict_store.site;
-END $$;
+CREATE OR REPLACE FUNCTION conflict_store.site_at(
+    lon float8, lat float8, row_numbers integer[], dates date[], first_date date, last_date date)
+RETURNS conflict_store.site LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT ROW(lon, lat, NULL, 0, row_numbers, dates, first_date, last_date)::conflict_store.site
+$$;
 
--- Numbers rows and gathers them by place. Those without a usable place or date are left out.
+CREATE OR REPLACE FUNCTION conflict_store.shape_site(
+    geom geometry, row_numbers integer[], dates date[], first_date date, last_date date)
+RETURNS conflict_store.site LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+    -- Edges run straight in longitude and latitude, as everywhere else.
+    SELECT ROW(circle.lon, circle.lat, shape, circle.km, row_numbers, dates, first_date, last_date)::conflict_store.site
+    FROM ST_Segmentize(ST_Force2D(geom), 0.05) AS shape, conflict_store.circle_around(shape) AS circle
+$$;
+
+-- Numbers rows and gathers them by place, from west to east. Those without a usable place or date are left out.
 CREATE OR REPLACE FUNCTION conflict_store.sites_of(geoms geometry[], dates date[])
 RETURNS conflict_store.site[] LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET work_mem = '256MB' SET jit = off AS $$
 BEGIN
-    RETURN array_remove(ARRAY(
-        SELECT conflict_store.site(geom, array_agg(n), array_agg(day), min(day), max(day))
-        FROM (SELECT generate_subscripts(dates, 1), unnest(geoms), unnest(dates)) AS given (n, geom, day)
-        WHERE day BETWEEN '1000-01-01' AND '2999-12-31' GROUP BY geom), NULL);
+    RETURN ARRAY(
+        WITH place AS MATERIALIZED (
+            SELECT conflict_store.in_degrees(geom) AS geom, array_agg(n) AS numbers, array_agg(day) AS days,
+                   min(day) AS first_date, max(day) AS last_date
+            FROM (SELECT generate_subscripts(dates, 1), unnest(geoms), unnest(dates)) AS given (n, geom, day)
+            WHERE day BETWEEN '1000-01-01' AND '2999-12-31' GROUP BY given.geom
+        )
+        SELECT CASE WHEN ST_NPoints(geom) = 1
+                    THEN conflict_store.site_at(ST_XMin(geom), ST_YMin(geom), numbers, days, first_date, last_date)
+                    ELSE conflict_store.shape_site(geom, numbers, days, first_date, last_date) END
+        FROM place WHERE conflict_store.is_on_globe(geom) ORDER BY ST_XMin(geom));
+END $$;
+
+CREATE OR REPLACE FUNCTION conflict_store.place_of(lon float8, lat float8, shape geometry)
+RETURNS geometry LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN coalesce(shape, ST_Point(lon, lat, 4326));
+
+-- The PRIO-GRID cells that hold all within km of some sites. The sites of one cell share a circle around its centre.
+CREATE OR REPLACE FUNCTION conflict_store.gids_around(sites conflict_store.site[], km float8)
+RETURNS integer[] LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT DISTINCT cell::integer + 1
+        FROM (SELECT floor(lon * 2) / 2 + 0.25, floor(lat * 2) / 2 + 0.25, max(reach_km) FROM unnest(sites) GROUP BY 1, 2)
+             AS centre (lon, lat, reach_km),
+             conflict_store.cells_near(lon, lat, conflict_store.radius_degrees(reach_km + km) + 0.36, 720));
 END $$;
 
 CREATE OR REPLACE FUNCTION conflict_store.km_to_shape(shape geometry, lon float8, lat float8)
@@ -101,9 +117,11 @@ RETURNS date LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN in_months THEN (date_trunc('month', day::timestamp) + make_interval(months => steps))::date
             ELSE day + steps END;
 
-CREATE OR REPLACE FUNCTION conflict_store.each_window(windows conflict_store.windows, day date)
-RETURNS TABLE (window_number integer, first_date date, last_date date) LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT n, conflict_store.stepped(day, first, in_months), conflict_store.stepped(day, last + 1, in_months) - 1
-    FROM (SELECT generate_subscripts(windows.firsts, 1), unnest(windows.firsts), unnest(windows.lasts),
-                 unnest(windows.in_months)) AS listed (n, first, last, in_months)
+-- The first date's windows, then the second's, and so on.
+CREATE OR REPLACE FUNCTION conflict_store.each_window(windows conflict_store.windows, dates date[])
+RETURNS TABLE (date_number integer, first_date date, last_date date) LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT d, conflict_store.stepped(dates[d], windows.firsts[w], windows.in_months[w]),
+           conflict_store.stepped(dates[d], windows.lasts[w] + 1, windows.in_months[w]) - 1
+    FROM (SELECT d, generate_subscripts(windows.firsts, 1)
+          FROM (SELECT generate_subscripts(dates, 1)) AS dated (d)) AS pair (d, w)
 $$;
