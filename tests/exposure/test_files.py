@@ -141,15 +141,15 @@ def test_a_reader_gets_a_frame_with_its_own_index(url):
     assert same_day["deaths_50km_pre58_pre58"].tolist() == [3]
 
 
-def test_rows_that_are_shared_among_connections_keep_their_order(api, monkeypatch):
+def test_many_sites_that_are_shared_among_workers_keep_their_order(api):
     rng = random.Random(0)
     frame = pd.DataFrame(
-        {"x": rng.choice([rng.gauss(30, 0.2), 45.2]), "y": 2, "date": "2019-09-01"} for _ in range(40)
+        {"x": rng.choice([rng.gauss(30, 0.2), 45.2]), "y": 2, "date": "2019-09-01"} for _ in range(1200)
     )
-    alone = api.exposure(frame, km=20, nearest=True)
-    monkeypatch.setattr("conflictgis.exposure.asking.ROWS_PER_CONNECTION", 10)
-    assert api.exposure(frame, km=20, nearest=True).equals(alone)
-    assert alone["events_20km_pre365_pre1"].nunique() > 5
+    assert frame["x"].nunique() > 500
+    halves = pd.concat(api.exposure(half, km=20, nearest=True) for half in (frame[:600], frame[600:]))
+    assert api.exposure(frame, km=20, nearest=True).equals(halves)
+    assert halves["events_20km_pre365_pre1"].nunique() > 5
     with pytest.raises(Exception, match="is not a window"):
         api.exposure(frame, window="5:1")
 
