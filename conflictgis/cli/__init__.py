@@ -5,16 +5,37 @@ import io
 import os
 import pkgutil
 import sys
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from conflictgis.cli._shared import Database
 from conflictgis.errors import describe_failure
 
+# The first help page, in the order of a user's work. Every other command is an analysis.
+_SECTIONS = {
+    "Get data": ("demo", "run", "load", "refresh", "release"),
+    "Ask and draw": ("selection", "panel", "exposure", "sql", "export", "report", "map", "qgis"),
+    "Look after the database": ("db", "doctor"),
+}
+
+
+class _Sectioned(TyperGroup):
+    def format_commands(self, context: Any, formatter: Any) -> None:
+        analyses = sorted(set(self.commands).difference(*_SECTIONS.values()))
+        for title, names in (_SECTIONS | {"Analyse": tuple(analyses)}).items():
+            with formatter.section(title):
+                formatter.write_dl([(name, self.commands[name].get_short_help_str(200)) for name in names])
+
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
-        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+        cls=_Sectioned,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
     )
 
     @app.callback()

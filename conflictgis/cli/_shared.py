@@ -2,9 +2,9 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -33,7 +33,19 @@ Database = Annotated[
 ]
 ReportFile = Annotated[Path, typer.Option(metavar="FILE", help="The HTML report.")]
 MaxPrecision = Annotated[int, typer.Option(min=1, max=7, help="The coarsest geo_precision.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace OUT if it exists.")]
+OutFile = Annotated[Path, typer.Argument(help="Ends in .csv, .parquet, .gpkg, .dta, .rds or .xlsx.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
+Longitude = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="Of longitudes, if it has an unusual name.")
+]
+Latitude = Annotated[str | None, typer.Option(metavar="COLUMN", help="Of latitudes, likewise.")]
+Encoding = Annotated[str | None, typer.Option(help="The file's text encoding, if not UTF-8.")]
+DateOrder = Annotated[Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="For dates like 01/02/2024.")]
+Distances = Annotated[str, typer.Option(metavar="LIST", help="The distances, like 10,25,50.")]
+
+
+def option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
 
 
 def keywords(parameters: Mapping[str, Any], *but: str) -> dict[str, Any]:
@@ -60,8 +72,12 @@ def set_parameters(function: Callable[..., None], parameters: Parameters) -> Non
     )
 
 
+def print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"Note: {note}", file=sys.stderr)
+
+
 def print_result(result: "Result", tables: str) -> None:
     print(result.summary)
-    for note in result.notes:
-        print(f"Note: {note}", file=sys.stderr)
+    print_notes(result.notes)
     print(f"Wrote {', '.join(map(str, result.files))}, and run {result.run_id} to {tables}.", file=sys.stderr)

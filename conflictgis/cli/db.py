@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from conflictgis.cli._shared import Database
+from conflictgis.cli._shared import Database, print_notes
 
 commands = typer.Typer()
 group = typer.Typer(
@@ -83,7 +83,7 @@ def backup(
     """Save the whole database, with everyone's own tables and views, to FILE."""
     from conflictgis.api import upkeep
 
-    _print_notes(upkeep.backup(file, db, check))
+    print_notes(upkeep.backup(file, db, check))
     print(f"Saved {file} ({file.stat().st_size / 1e6:,.1f} MB).")
 
 
@@ -92,13 +92,8 @@ def restore(file: Path, db: Database = None) -> None:
     """Fill an unused database from a backup."""
     from conflictgis.api import upkeep
 
-    _print_notes(upkeep.restore(file, db))
+    print_notes(upkeep.restore(file, db))
     print(f"Restored {file}.")
-
-
-def _print_notes(notes: list[str]) -> None:
-    for note in notes:
-        typer.echo(f"Note: {note}", err=True)
 
 
 @user.command("add")

@@ -31,7 +31,7 @@ RESULTS = {
 
 @commands.command()
 def demo() -> None:
-    """Run the whole job on a synthetic sample, in a database of its own on the embedded server."""
+    """Try it out on invented events, in a database of its own."""
     from conflictgis import connect
     from conflictgis.cli._table import print_results
     from conflictgis.db import embedded

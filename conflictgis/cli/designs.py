@@ -7,7 +7,7 @@ import typer
 
 from conflictgis import connect
 from conflictgis.cli._selecting import selects
-from conflictgis.cli._shared import Database, MaxPrecision, ReportFile, keywords, print_result
+from conflictgis.cli._shared import Database, Distances, MaxPrecision, ReportFile, keywords, print_result
 
 commands = typer.Typer()
 
@@ -19,7 +19,7 @@ def wakes(
     ],
     control: Annotated[str, typer.Option(metavar="SELECTION", help="Comparable events.")],
     dependent: Annotated[str, typer.Option(metavar="SELECTION", help="The events that may follow.")],
-    km: Annotated[str, typer.Option(metavar="LIST", help="The distances.")] = "5,10,25,50",
+    km: Distances = "5,10,25,50",
     days: Annotated[str, typer.Option(metavar="LIST", help="The windows, before and after.")] = "10,20,30,60",
     match: Annotated[
         list[str] | None,
@@ -61,7 +61,7 @@ def knox(
     source: str = "ged",
     db: Database = None,
 ) -> None:
-    """The Knox test of near repeats, by bands of distance and days."""
+    """Test whether events follow each other closely in place and time (Knox)."""
     options = keywords(locals())
     with connect(db) as database:
         print_result(database.knox(**options), "conflict.score")
@@ -87,7 +87,7 @@ def hotspots(
     source: str = "ged",
     db: Database = None,
 ) -> None:
-    """Getis and Ord's Gi* by unit and period, as the layer conflict.hotspot."""
+    """Find hot spots by Getis and Ord's Gi*, as the layer conflict.hotspot."""
     options = keywords(locals())
     with connect(db) as database:
         print_result(database.hotspots(**options), "conflict.hotspot")

@@ -1,13 +1,12 @@
 """`conflictgis export`."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from conflictgis.cli._selecting import selects
-from conflictgis.cli._shared import Database
+from conflictgis.cli._shared import Database, OutFile, Overwrite
 
 commands = typer.Typer()
 
@@ -18,8 +17,8 @@ def export(
     table_or_query: Annotated[
         str, typer.Argument(help="A table or view, a SELECT, or - to read one from stdin.")
     ],
-    file: Annotated[Path, typer.Argument(help="Ends in .csv, .parquet, .gpkg, .dta, .rds or .xlsx.")],
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+    file: OutFile,
+    overwrite: Overwrite = False,
     source: str | None = None,
     db: Database = None,
 ) -> None:

@@ -2,13 +2,25 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from conflictgis import connect
 from conflictgis.cli._selecting import selects
-from conflictgis.cli._shared import Database, MaxPrecision, Overwrite, keywords
+from conflictgis.cli._shared import (
+    Database,
+    DateOrder,
+    Distances,
+    Encoding,
+    Latitude,
+    Longitude,
+    MaxPrecision,
+    OutFile,
+    Overwrite,
+    keywords,
+    print_notes,
+)
 
 commands = typer.Typer()
 
@@ -17,9 +29,9 @@ commands = typer.Typer()
 @selects
 def exposure(
     places: Annotated[Path, typer.Argument(help="A table with coordinates, a Stata file, or a map layer.")],
-    out: Annotated[Path, typer.Argument(help="Ends in .csv, .parquet, .gpkg, .dta, .rds or .xlsx.")],
+    out: OutFile,
     date: Annotated[str, typer.Option(metavar="COLUMN", help="The column of dates.")] = "date",
-    km: Annotated[str, typer.Option(metavar="LIST", help="The distances.")] = "50",
+    km: Distances = "50",
     window: Annotated[
         list[str] | None,
         typer.Option(
@@ -34,15 +46,11 @@ def exposure(
         typer.Option(metavar="FIT", help="Add whether the row lay in a zone of a fit, such as default."),
     ] = None,
     suffix: Annotated[str, typer.Option(help="Ends the name of each new column.")] = "",
-    longitude: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="If it has an unusual name.")
-    ] = None,
-    latitude: Annotated[str | None, typer.Option(metavar="COLUMN", help="Likewise.")] = None,
-    date_order: Annotated[
-        Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="For dates like 03/04/2020.")
-    ] = None,
+    longitude: Longitude = None,
+    latitude: Latitude = None,
+    date_order: DateOrder = None,
     cmc: Annotated[bool, typer.Option("--cmc", help="The dates are DHS's century month codes.")] = False,
-    encoding: Annotated[str | None, typer.Option(help="The file's encoding. Default: utf-8.")] = None,
+    encoding: Encoding = None,
     file_layer: Annotated[
         str | None, typer.Option(help="The layer or sheet, if the file has several.")
     ] = None,
@@ -54,6 +62,5 @@ def exposure(
     options = keywords(locals())
     with connect(db) as database:
         measured = database.exposure_file(**options)
-    for note in measured.notes():
-        print(f"Note: {note}", file=sys.stderr)
+    print_notes(measured.notes())
     print(f"Wrote {len(measured.columns):,} rows to {out}, with their citations beside it.", file=sys.stderr)

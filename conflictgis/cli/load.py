@@ -7,14 +7,13 @@ from typer.core import TyperGroup
 
 from conflictgis import connect
 from conflictgis.cli import _declaring as declaring
-from conflictgis.cli._shared import Database, keywords, parameters_of, set_parameters
+from conflictgis.cli._shared import Database, DateOrder, keywords, parameters_of, set_parameters
 
 Files = Annotated[list[str], typer.Argument(metavar="FILE_OR_URL...")]
 Supersede = Annotated[
     bool, typer.Option("--supersede", help="The file is a corrected copy: disable the earlier ones.")
 ]
 Encoding = Annotated[str | None, typer.Option(help="The file's text encoding, if not the usual one.")]
-DateOrder = Annotated[Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="For dates like 01/02/2024.")]
 DecimalMark = Annotated[Literal[".", ","] | None, typer.Option(help="Default: that of the coordinates.")]
 Sheet = Annotated[str | None, typer.Option(help="Which sheet, layer or R object, if the file has several.")]
 

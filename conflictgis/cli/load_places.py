@@ -4,13 +4,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from conflictgis.cli._shared import Database, keywords
+from conflictgis.cli._shared import Database, Encoding, Latitude, Longitude, keywords
 from conflictgis.cli.load import Sheet, load, load_files
 
 commands = typer.Typer()
 
 File = Annotated[str, typer.Argument(metavar="FILE_OR_URL")]
-Encoding = Annotated[str | None, typer.Option(help="The file's text encoding, if not UTF-8.")]
 LayerName = Annotated[str, typer.Option(help="The layer's name. Loading it again replaces it.")]
 CodeColumn = Annotated[str | None, typer.Option(help="Column of unique ids. Default: the feature's number.")]
 FileLayer = Annotated[str | None, typer.Option(help="Which layer of the file, if it has several.")]
@@ -109,10 +108,8 @@ def load_features(
         list[str] | None,
         typer.Option(metavar="COLUMN=VALUE", help="Load only these features. Repeat for more."),
     ] = None,
-    longitude: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="In a table, if it has an unusual name.")
-    ] = None,
-    latitude: Annotated[str | None, typer.Option(metavar="COLUMN", help="Likewise.")] = None,
+    longitude: Longitude = None,
+    latitude: Latitude = None,
     file_layer: FileLayer = None,
     crs: Crs = None,
     encoding: Encoding = None,

@@ -44,7 +44,7 @@ def panel(
     source: str = "ged",
     db: Database = None,
 ) -> None:
-    """Write a panel for an event study, with lags, leads and sums around each unit."""
+    """Write events or deaths by place and period, with lags, leads and neighbours' sums."""
     options = keywords(locals())
     with connect(db) as database:
         n_rows = database.panel_file(**options)

@@ -22,7 +22,7 @@ def qgis(
     force: Annotated[bool, typer.Option("--force", help="Replace a project that QGIS has saved.")] = False,
     db: Database = None,
 ) -> None:
-    """Write a styled QGIS project, and the service entry through which it reads the database."""
+    """Write a styled QGIS project that reads the database."""
     from conflictgis import connect
 
     with connect(db) as database:

@@ -17,6 +17,6 @@ def refresh_command(
     ] = False,
     db: Database = None,
 ) -> None:
-    """Bring spillover, zones and overlays up to date."""
+    """After a load, bring spillover flags and zones up to date."""
     with connect(db) as database:
         print(*database.refresh(rebuild) or ["Everything is up to date."], sep="\n")

@@ -25,7 +25,7 @@ def run(
     ] = False,
     db: Database = None,
 ) -> None:
-    """Download, load and refresh: the one line for cron."""
+    """Download and load the latest data, by hand or from cron."""
     from conflictgis.schedule.config import default_text
 
     if print_config:

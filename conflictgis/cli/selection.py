@@ -20,7 +20,8 @@ commands.add_typer(selection, name="selection")
 def save(
     name: str,
     pin: Annotated[
-        bool, typer.Option("--pin", help="Keep today's rows, whatever is loaded or disabled later.")
+        bool,
+        typer.Option("--pin", help="Keep today's events, borders and population, whatever is loaded later."),
     ] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite a selection of this name.")] = False,
     source: str = "ged",

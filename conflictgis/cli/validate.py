@@ -1,54 +1,54 @@
 """`conflictgis validate`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from conflictgis import connect
 from conflictgis.analytics.validation.settings import MODELS, PRESETS
 from conflictgis.cli._selecting import selects
-from conflictgis.cli._shared import Database, keywords, print_result
+from conflictgis.cli._shared import Database, keywords, option, print_result
 
 commands = typer.Typer()
 Many = list[str] | None
-
-
-def _option(metavar: str, help: str) -> Any:
-    return typer.Option(metavar=metavar, help=help)
 
 
 @commands.command("validate")
 @selects
 def validate_command(
     source: Annotated[
-        list[str], _option("NAME", "A loaded source, or a column of --counts. Repeat for more.")
+        list[str], option("NAME", "A loaded source, or a column of --counts. Repeat for more.")
     ],
-    reference: Annotated[str, _option("NAME", "The source or column to take as the truth.")],
-    layer: Annotated[str | None, _option("NAME", "The polygon layer whose areas are the units.")] = None,
+    reference: Annotated[str, option("NAME", "The source or column to take as the truth.")],
+    layer: Annotated[str | None, option("NAME", "The polygon layer whose areas are the units.")] = None,
     period: Annotated[
         Many,
-        _option("DATES", "2005, 2002-2009 or 2002-01-01..2002-06-30. Repeatable. Default: all shared dates."),
+        option("DATES", "2005, 2002-2009 or 2002-01-01..2002-06-30. Repeatable. Default: all shared dates."),
     ] = None,
-    actor: Annotated[Many, _option("[SOURCE=]TEXT", "Keep events whose actor's name holds this.")] = None,
-    target: Annotated[Many, _option("[SOURCE=]TEXT", "Keep events whose target's name holds this.")] = None,
-    event_type: Annotated[Many, _option("[SOURCE=]TYPE", "Keep this event_type.")] = None,
+    actor: Annotated[
+        Many, option("[SOURCE=]TEXT", "Keep events whose perpetrator's name contains this text.")
+    ] = None,
+    target: Annotated[
+        Many, option("[SOURCE=]TEXT", "Keep events whose target's name contains this text.")
+    ] = None,
+    event_type: Annotated[Many, option("[SOURCE=]TYPE", "Keep this event_type.")] = None,
     violence: Annotated[
-        Many, _option("[SOURCE=]KIND", "state-based, non-state, one-sided; or 1, 2, 3.")
+        Many, option("[SOURCE=]KIND", "state-based, non-state, one-sided; or 1, 2, 3.")
     ] = None,
     max_precision: Annotated[
-        Many, _option("[SOURCE=]N", "The coarsest geo_precision to keep. Default: by the layer's level.")
+        Many, option("[SOURCE=]N", "The coarsest geo_precision to keep. Default: by the layer's level.")
     ] = None,
-    covariate: Annotated[Many, _option("NAME", "An indicator of the layer, or a column of --counts.")] = None,
-    log_covariate: Annotated[Many, _option("NAME", "The same, entered as its natural log.")] = None,
+    covariate: Annotated[Many, option("NAME", "An indicator of the layer, or a column of --counts.")] = None,
+    log_covariate: Annotated[Many, option("NAME", "The same, entered as its natural log.")] = None,
     capital: Annotated[
-        str | None, _option("LON,LAT", "Adds the log distance to it, and compares near and remote thirds.")
+        str | None, option("LON,LAT", "Adds the log distance to it, and compares near and remote thirds.")
     ] = None,
     remote: Annotated[
-        Many, _option("CODE", "A unit of the remote group, in place of the farthest third.")
+        Many, option("CODE", "A unit of the remote group, in place of the farthest third.")
     ] = None,
-    near: Annotated[Many, _option("CODE", "A unit of the near group.")] = None,
-    model: Annotated[Many, _option("NAME", f"{', '.join(MODELS)} or none. Default: all three.")] = None,
+    near: Annotated[Many, option("CODE", "A unit of the near group.")] = None,
+    model: Annotated[Many, option("NAME", f"{', '.join(MODELS)} or none. Default: all three.")] = None,
     among_reference: Annotated[
         bool | None,
         typer.Option(
@@ -57,29 +57,29 @@ def validate_command(
         ),
     ] = None,
     preset: Annotated[
-        str, _option("|".join(PRESETS), "paper: --among-all, flat degrees, and edges of 1.6 degrees.")
+        str, option("|".join(PRESETS), "paper: --among-all, flat degrees, and edges of 1.6 degrees.")
     ] = "default",
     max_edge_km: Annotated[
-        float | None, _option("KM", "The mesh's longest edge. Default: the extent / 16.")
+        float | None, option("KM", "The mesh's longest edge. Default: the extent / 16.")
     ] = None,
-    mesh_vertices: Annotated[Path | None, _option("FILE", "Your own mesh: a CSV of lon and lat.")] = None,
+    mesh_vertices: Annotated[Path | None, option("FILE", "Your own mesh: a CSV of lon and lat.")] = None,
     mesh_triangles: Annotated[
-        Path | None, _option("FILE", "Its triangles: three vertex numbers a row.")
+        Path | None, option("FILE", "Its triangles: three vertex numbers a row.")
     ] = None,
     counts: Annotated[
-        Path | None, _option("FILE", "A CSV of counts per unit, in place of loaded events.")
+        Path | None, option("FILE", "A CSV of counts per unit, in place of loaded events.")
     ] = None,
-    code: Annotated[str | None, _option("COLUMN", "Its column of units. Default: code.")] = None,
-    period_column: Annotated[str | None, _option("COLUMN", "Its column of period names.")] = None,
+    code: Annotated[str | None, option("COLUMN", "Its column of units. Default: code.")] = None,
+    period_column: Annotated[str | None, option("COLUMN", "Its column of period names.")] = None,
     year_column: Annotated[
-        str | None, _option("COLUMN", "Its column of years, to sum over each --period.")
+        str | None, option("COLUMN", "Its column of years, to sum over each --period.")
     ] = None,
     longitude: Annotated[
-        str | None, _option("COLUMN", "Its column of longitudes. Default: the layer's.")
+        str | None, option("COLUMN", "Its column of longitudes. Default: the layer's.")
     ] = None,
-    latitude: Annotated[str | None, _option("COLUMN", "Its column of latitudes.")] = None,
-    encoding: Annotated[str | None, _option("NAME", "Its text encoding, if not UTF-8.")] = None,
-    report: Annotated[Path, _option("FILE", "Where to write the HTML report.")] = Path("validation.html"),
+    latitude: Annotated[str | None, option("COLUMN", "Its column of latitudes.")] = None,
+    encoding: Annotated[str | None, option("NAME", "Its text encoding, if not UTF-8.")] = None,
+    report: Annotated[Path, option("FILE", "Where to write the HTML report.")] = Path("validation.html"),
     limits: str | None = None,
     db: Database = None,
 ) -> None:
