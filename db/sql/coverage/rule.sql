@@ -27,19 +27,14 @@ RETURNS TABLE (gw_code smallint, periods int4multirange) LANGUAGE sql STABLE PAR
     GROUP BY c.gw_code
 $$;
 
--- The country of the nearest location within a distance, whether or not a selection's limits let it through.
-CREATE OR REPLACE FUNCTION conflict_store.nearest_coded_country(selection conflict_store.selection, point geometry,
-    km float8)
-RETURNS smallint LANGUAGE plpgsql STABLE PARALLEL SAFE
-SET search_path FROM CURRENT SET plan_cache_mode = force_custom_plan AS $$
-BEGIN
-    RETURN (SELECT l.gw_code
-            FROM conflict_store.locations(conflict_store.unlimited(selection)) AS l
-            WHERE ST_DWithin(l.geom, point,
-                conflict_store.longitude_reach(ST_Y(point), conflict_store.radius_degrees(km)))
-              AND conflict.haversine_km(ST_X(point), ST_Y(point), l.longitude, l.latitude) <= km AND l.geo_precision < 7
-            ORDER BY l.geom <-> point, l.gw_code LIMIT 1);
-END $$;
+-- The country of the nearest location within a distance. It inlines, so the caller's search_path must find PostGIS.
+CREATE OR REPLACE FUNCTION conflict_store.coded_country(selection conflict_store.selection, point geometry, km float8)
+RETURNS TABLE (gw_code smallint) LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT l.gw_code FROM conflict_store.locations(selection) AS l
+    WHERE ST_DWithin(l.geom, point, conflict_store.longitude_reach(ST_Y(point), conflict_store.radius_degrees(km)))
+      AND conflict.haversine_km(ST_X(point), ST_Y(point), l.longitude, l.latitude) <= km AND l.geo_precision < 7
+    ORDER BY l.geom <-> point, l.gw_code LIMIT 1
+$$;
 
 -- The country of the smallest admin area that holds a point. It inlines, so the caller's search_path must find PostGIS.
 CREATE OR REPLACE FUNCTION conflict_store.area_country(selection conflict_store.selection, point geometry, day date)
@@ -57,9 +52,17 @@ CREATE OR REPLACE FUNCTION conflict_store.country_at(
     selection conflict_store.selection, point geometry, day date, km float8 DEFAULT 25)
 RETURNS smallint LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+DECLARE
+    country smallint := (SELECT gw_code FROM conflict_store.area_country(selection, point, coalesce(day, current_date)));
 BEGIN
-    RETURN coalesce((SELECT gw_code FROM conflict_store.area_country(selection, point, coalesce(day, current_date))),
-                    conflict_store.nearest_coded_country(selection, point, km));
+    -- A selection's limits do not matter here. Current rows, the usual case, have a plan that is kept.
+    IF country IS NULL AND selection.standing_keys IS NULL THEN
+        SELECT * INTO country FROM conflict_store.coded_country(conflict_store.unlimited(selection.sources), point, km);
+    ELSIF country IS NULL THEN
+        EXECUTE 'SELECT * FROM conflict_store.coded_country($1, $2, $3)' INTO country
+        USING conflict_store.unlimited(selection), point, km;
+    END IF;
+    RETURN country;
 END $$;
 
 -- The days on which a selection covers a geometry: its own country, and any other whose borders it reaches into.

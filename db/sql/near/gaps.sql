@@ -69,7 +69,7 @@ DECLARE
     countries smallint[];
     outside conflict_store.site[];
     numbers integer[];
-    found record;
+    hit record;
 BEGIN
     -- 0 is an unknown country.
     countries := ARRAY(
@@ -78,13 +78,13 @@ BEGIN
         FROM unnest(sites));
     SELECT array_agg(site), array_agg(n) INTO outside, numbers
     FROM (SELECT unnest(sites), generate_subscripts(sites, 1)) AS listed (site, n) WHERE countries[n] = 0;
-    FOR found IN
+    FOR hit IN
         SELECT numbers[s.ordinality] AS n, coalesce(coded.gw_code, conflict_store.coast_country(
                    borders, conflict_store.place_of(lon, lat, shape), last_date + last_day), 0) AS gw_code
         FROM unnest(outside) WITH ORDINALITY AS s
         LEFT JOIN conflict_store.nearest_coded_countries(selection, outside) AS coded ON site_number = s.ordinality
     LOOP
-        countries[found.n] := found.gw_code;
+        countries[hit.n] := hit.gw_code;
     END LOOP;
     RETURN countries;
 END $$;

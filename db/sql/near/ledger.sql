@@ -34,34 +34,35 @@ BEGIN
     WITH event AS (
         SELECT l.longitude, l.latitude, conflict_store.day_number(l.event_date_start) AS started,
                conflict_store.day_number(l.event_date_end) AS ended, l.deaths_share, l.event_id,
-               l.n_locations > 1 AS is_shared
+               l.n_locations > 1 AS is_shared, l.priogrid_gid AS gid
         FROM conflict_store.locations(selection) AS l
         WHERE l.geo_precision <= max_precision AND l.priogrid_gid = ANY (gids)
           AND l.event_date_end >= conflict_store.day_of(first_day)
           AND l.event_date_start <= conflict_store.day_of(last_day)
     ), piece AS (
-        SELECT longitude, latitude, deaths_share / (ended - started + 1) AS rate,
+        SELECT gid, longitude, latitude, deaths_share / (ended - started + 1) AS rate,
                greatest(started, block) AS opens, least(ended, conflict_store.block_end(block)) AS closes
         FROM event, generate_series(conflict_store.block_start(greatest(started, first_day)), least(ended, last_day),
             32) AS block
         WHERE started < ended AND deaths_share > 0
-    ), entry (longitude, latitude, day, events, is_shared, event_id, unknowns, deaths, rate) AS (
-        SELECT longitude, latitude, ended, (NOT is_shared)::integer, is_shared, event_id, 0,
+    ), entry (gid, longitude, latitude, day, events, is_shared, event_id, unknowns, deaths, rate) AS (
+        SELECT gid, longitude, latitude, ended, (NOT is_shared)::integer, is_shared, event_id, 0,
                CASE WHEN started = ended THEN coalesce(deaths_share, 0) ELSE 0 END, 0
         FROM event
         UNION ALL
-        SELECT longitude, latitude, generate_series(greatest(started, first_day), least(ended, last_day)), 0, false, 0,
-               1, 0, 0
+        SELECT gid, longitude, latitude, generate_series(greatest(started, first_day), least(ended, last_day)), 0,
+               false, 0, 1, 0, 0
         FROM event WHERE deaths_share IS NULL
         UNION ALL
-        SELECT longitude, latitude, edge.day, 0, false, 0, 0, edge.deaths, edge.rate
+        SELECT gid, longitude, latitude, edge.day, 0, false, 0, 0, edge.deaths, edge.rate
         FROM piece, LATERAL (VALUES (opens, -rate * (opens - 1 - first_day), rate),
                                     (closes, rate * (closes - first_day), -rate)) AS edge (day, deaths, rate)
     )
     SELECT array_agg(e.longitude), array_agg(e.latitude), array_agg(e.day), array_agg(e.events),
            array_agg(e.is_shared), array_agg(e.event_id), array_agg(e.unknowns), array_agg(e.deaths), array_agg(e.rate),
            first_day, bool_or(e.is_shared)
-    INTO entries FROM entry AS e;
+    -- Entries that are read together then lie together in memory.
+    INTO entries FROM (SELECT * FROM entry ORDER BY gid, entry.day) AS e;
     RETURN entries;
 END $$;
 

@@ -10,8 +10,8 @@ DECLARE
 BEGIN
     SELECT sum(n ^ 2) / sum(n) INTO n_around FROM (
         SELECT count(*)::float8 AS n
-        FROM (SELECT DISTINCT * FROM (SELECT unnest(points.longitudes), unnest(points.latitudes)) AS p (lon,
-            lat)) AS place
+        FROM (SELECT DISTINCT * FROM (SELECT unnest(points.longitudes), unnest(points.latitudes)) AS p (lon, lat))
+             AS place
         GROUP BY floor(lon * 111 / km), floor(lat * 111 / km)) AS cell;
     RETURN greatest(0.1, km * least(1, sqrt(10 / n_around)));
 END $$;
@@ -20,11 +20,11 @@ END $$;
 -- the latest. A target of another side or of the seeker's own event is passed over. Each round searches further for
 -- the seekers that have found none, so a search ends soon after it reaches anything.
 CREATE OR REPLACE FUNCTION conflict_store.nearest(
-    seekers conflict_store.points, targets conflict_store.points, max_km float8 DEFAULT 20100)
+    seekers conflict_store.points, targets conflict_store.points, max_km float8, first_km float8 DEFAULT NULL)
 RETURNS TABLE (seeker integer, target integer) LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE ROWS 100000
 SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
-    radius_km float8 := least(conflict_store.uncrowded_km(targets), max_km);
+    radius_km float8 := least(coalesce(first_km, conflict_store.uncrowded_km(targets)), max_km);
     cell_km float8;
     among conflict_store.near_index;
     seeking integer[];

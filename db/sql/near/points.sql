@@ -72,8 +72,9 @@ CREATE OR REPLACE FUNCTION conflict_store.total_near(
     selection conflict_store.selection, lon float8, lat float8, km float8, first_date date, last_date date,
     max_precision integer, gids integer[])
 RETURNS SETOF conflict.near_total LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT count(*) FILTER (WHERE has_ended AND shared_event_id IS NULL)::integer
-           + count(DISTINCT shared_event_id) FILTER (WHERE has_ended AND shared_event_id IS NOT NULL)::integer,
+    -- count(DISTINCT) would have all the rows sorted.
+    SELECT count(*) FILTER (WHERE has_ended AND shared_event_id IS NULL)::integer + cardinality(ARRAY(
+               SELECT DISTINCT unnest(array_agg(shared_event_id) FILTER (WHERE has_ended AND shared_event_id IS NOT NULL)))),
            sum(deaths), count(*) > count(deaths), min(distance) FILTER (WHERE has_ended),
            EXISTS (SELECT FROM conflict_store.coverage_of(selection) AS c
                    WHERE c.gw_code = 0 AND c.days @> daterange(first_date, last_date + 1))
@@ -81,8 +82,9 @@ RETURNS SETOF conflict.near_total LANGUAGE sql STABLE PARALLEL SAFE AS $$
         SELECT conflict.haversine_km(lon, lat, l.longitude, l.latitude) AS distance,
                l.event_date_end <= last_date AS has_ended,
                CASE WHEN l.n_locations > 1 THEN l.event_id END AS shared_event_id,
-               l.deaths_share * (least(l.event_date_end, last_date) - greatest(l.event_date_start, first_date) + 1)
-               / (l.event_date_end - l.event_date_start + 1) AS deaths
+               CASE WHEN l.event_date_start = l.event_date_end THEN l.deaths_share ELSE
+                   l.deaths_share * (least(l.event_date_end, last_date) - greatest(l.event_date_start, first_date) + 1)
+                   / (l.event_date_end - l.event_date_start + 1) END AS deaths
         FROM conflict_store.locations(selection) AS l
         WHERE l.geo_precision <= max_precision AND (
             (l.priogrid_gid = ANY (gids) AND l.event_date_end BETWEEN first_date AND last_date)
