@@ -1,10 +1,13 @@
+import geopandas
 import pandas as pd
 import pytest
 
+from conflictgis.cli.demo import RESULTS
 from conflictgis.demo.sample import write_sample
 from conflictgis.etl.loader import load_events
 from conflictgis.etl.sources.scad import Scad
-from tests.samples import rows_of
+from tests.db.selections.asking import save
+from tests.samples import load_file, rows_of
 
 
 @pytest.fixture(scope="module")
@@ -36,3 +39,19 @@ def test_protests_in_several_cities_count_their_deaths_once(sample, db):
     assert len(deaths) < len(rows)
     totals = "SELECT count(*), sum(n_locations), sum(deaths) FROM conflict.event"
     assert rows_of(db, totals) == [(len(deaths), len(rows), deaths.sum())]
+
+
+def test_the_printed_figures_are_those_of_the_file(sample, db):
+    load_file(db, "areas", sample.provinces, layer="admin1", code="code", name="name", level=1)
+    load_file(db, "ged", sample.ged)
+    save(db, "civilians", {"source": "ged", "deaths": "civilians", "min_deaths": 1})
+    totals, selected, provinces, _ = RESULTS.values()
+    ged = pd.read_csv(sample.ged)
+    assert rows_of(db, totals)[0][:3] == ("ged", len(ged), ged["best"].sum())
+    ged = ged.query("deaths_civilians > 0")
+    assert rows_of(db, selected) == [(len(ged), ged["deaths_civilians"].sum())]
+    points = geopandas.GeoDataFrame(ged, geometry=geopandas.GeoSeries.from_wkt(ged["geom_wkt"]), crs=4326)
+    placed = points.query("where_prec <= 4").sjoin(geopandas.read_file(sample.provinces))
+    assert rows_of(db, provinces) == list(
+        placed.groupby("name")["deaths_civilians"].sum().nlargest(3).items()
+    )
