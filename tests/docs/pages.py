@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-PAGES = {path.name: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+PAGES = {path.name: path for path in sorted(ROOT.glob("docs/*.md"))}
+PAGES |= {f"../{name}": ROOT / name for name in ("README.md", "CHANGELOG.md")}
 
 
 def blocks(page, *languages):

@@ -96,7 +96,7 @@ def environment(database_url, monkeypatch):
 
 def test_the_python_examples(environment):
     names = {}
-    exec("\n".join(code("connecting.md", "python")), names)
+    exec("\n".join(code("connecting.md", "python") + code("python.md", "python")), names)
     assert (len(names["events"]), names["panel"].deaths.sum(), len(names["dyads"]) > 0) == (4, 138, True)
     assert names["exposed"].deaths.tolist() == [35]
     assert names["places"] == [(45.3, 2.1)]

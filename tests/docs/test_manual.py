@@ -23,12 +23,15 @@ NOT_RUN_HERE = {
     "benchmarks.md",
     "cookbook.md",
     "operations.md",
+    "current.md",
     "sharing.md",
     "protected-areas.md",
 }
 STARTING_EMPTY = {"loading.md", "releases.md", "severity.md"}
-# Other programs, the publishers' servers, and a quarter of an hour of training.
-LEFT_OUT = re.compile(r"^(make|pip|python3?|\.|qgis|psql|export) .*|^conflictgis run\b.*|^.*convlstm.*", re.M)
+# Other programs, the publishers' servers, the demo, which CI runs, and a quarter of an hour of training.
+LEFT_OUT = re.compile(
+    r"^(make|pip|python3?|\.|qgis|psql|export) .*|^conflictgis (run|demo)\b.*|^.*convlstm.*", re.M
+)
 
 
 @pytest.fixture(scope="module")
@@ -46,11 +49,20 @@ def filled_url(new_database, folder):
         yield url
 
 
+def run(line):
+    """A command that needs no shell runs in this process, which has its imports already."""
+    if line.startswith("conflictgis ") and not re.search(r"[<>|$*~]", line):
+        assert not build_app()(shlex.split(line, comments=True)[1:], standalone_mode=False), line
+    else:
+        subprocess.run(["sh", "-ec", line], check=True)
+
+
 @pytest.mark.parametrize("page", [p for p in PAGES if p not in NOT_RUN_HERE and blocks(p, "sh", "sql")])
 def test_a_page_runs_from_top_to_bottom(page, new_database, filled_url, folder, monkeypatch):
     with new_database(like=None if page in STARTING_EMPTY else filled_url) as url, connect(url) as db:
         if not embedded.serves(url):
             pytest.skip("some commands ask the embedded server for a role")
+        monkeypatch.chdir(folder)
         monkeypatch.setenv("CONFLICTGIS_DB", url)
         monkeypatch.setenv("PGSERVICEFILE", str(folder / "services.conf"))
         monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
@@ -60,7 +72,8 @@ def test_a_page_runs_from_top_to_bottom(page, new_database, filled_url, folder, 
             elif language == "python":
                 exec(text, {})
             else:
-                subprocess.run(["sh", "-ec", LEFT_OUT.sub("", text)], cwd=folder, check=True)
+                for line in LEFT_OUT.sub("", text).replace("\\\n", "").splitlines():
+                    run(line)
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -83,6 +96,11 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+def test_the_index_lists_every_page():
+    listed = set(re.findall(r"\]\(([\w-]+\.md)\)", PAGES["README.md"].read_text()))
+    assert listed == {page for page in PAGES if "/" not in page} - {"README.md"}
 
 
 def test_the_sql_reference_is_current(db):
