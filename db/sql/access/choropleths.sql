@@ -60,8 +60,9 @@ BEGIN ATOMIC
            daterange(since, until) @> (SELECT max(upper(days)) - 1 FROM conflict.selected_coverage(source)),
            run.events, run.deaths, run.is_covered, a.geom
     FROM conflict_store.panel_runs(
-             conflict_store.selection(source), layer, 'month', NULL, NULL, true, 'split', 'precise', NULL, NULL,
-                 NULL) AS run
+             conflict_store.selection(source), layer, 'month', NULL, NULL, true, 'split', 'precise', NULL,
+             -- Also those outside a selection's countries, which would look peaceful if they were not hatched.
+             ARRAY(SELECT area_id FROM conflict.area WHERE area.layer = panel_map.layer), NULL) AS run
     JOIN conflict.area AS a ON a.area_id = run.unit_id AND a.layer = panel_map.layer,
     LATERAL (SELECT conflict_store.period_start('month', run.first) AS since,
                     conflict_store.period_start('month', run.last + 1) AS until) AS months;

@@ -128,6 +128,8 @@ def test_a_panel_of_one_country_has_no_empty_areas_of_others(mapped, tmp_path):
     assert dict(rows_of(db, deaths, somalia)) == {"busy": 5, "calm": 0, "unknown": None}
     db.execute("UPDATE conflict.area SET gw_code = 520 WHERE code = 'busy'")
     assert dict(rows_of(db, deaths, somalia)) == {"busy": 5, "calm": 0}
+    drawn = "SELECT code, sum(deaths) FROM conflict.panel_map(%s, 'world') WHERE is_latest GROUP BY 1"
+    assert dict(rows_of(db, drawn, somalia)) == {"busy": 0, "calm": 0, "abroad": None, "unknown": None}
 
 
 def test_a_pin_keeps_the_people_that_it_spreads_by(mapped, tmp_path):
