@@ -23,6 +23,12 @@ COUNTRY_COLUMNS: dict[str, System] = {
     **dict.fromkeys(("id_0", "iso", "iso_a2", "iso3_code", "adm0_iso"), "iso"),
     **dict.fromkeys(("country", "name_0", "adm0_en", "adm0_name", "admin0name", "cntry_name"), "name"),
 }
+# The same sources' columns of names, the smallest units' first.
+NAME_COLUMNS = ["name", "shapename"] + [
+    pattern.format(level)
+    for level in (4, 3, 2, 1, 0)
+    for pattern in ("name_{}", "adm{}_en", "adm{}_name", "admin{}name")
+]
 # Name, first day and last day, in the R package's file and in the website's.
 CSHAPES_LAYOUTS = (("country_name", "start", "end"), ("cntry_name", "gwsdate", "gwedate"))
 
@@ -66,10 +72,11 @@ class Attributes:
         # CShapes stops at its date of publication, but its latest borders have not ended.
         open_from = max(filter(None, last_days)) if self.is_cshapes else date(9999, 1, 1)
         ends = [day + timedelta(1) if day and day < open_from else None for day in last_days]
+        name = options.name or next((name for name in NAME_COLUMNS if name in self.names), None)
         return {
             "area_id": [hashed_key("area", layer, *pair) for pair in zip(codes, starts, strict=True)],
             "code": pa.array(codes, pa.string()),
-            "name": pa.array(self._text(options.name), pa.string()),
+            "name": pa.array(self._text(name), pa.string()),
             "gw_code": pa.array(self._gw_codes(crosswalk), pa.int16()),
             "valid_from": pa.array(starts, pa.date32()),
             "valid_to": pa.array(ends, pa.date32()),

@@ -21,7 +21,7 @@ def load_polygon_layer(
     file: File,
     layer: LayerName,
     code: CodeColumn = None,
-    name: Annotated[str | None, typer.Option(help="Column of names.")] = None,
+    name: Annotated[str | None, typer.Option(help="Column of names. Default: one with a usual name.")] = None,
     level: Annotated[
         int | None, typer.Option(min=0, max=2, help="Admin level, if these are admin units.")
     ] = None,

@@ -141,3 +141,11 @@ def test_an_encoding_for_a_format_that_has_only_one(db, tmp_path):
     path = write_geojson(tmp_path / "a.geojson", {"a": "POLYGON((0 0, 1 0, 1 1, 0 0))"})
     with pytest.raises(UsageError, match="Only a shapefile takes --encoding"):
         load_areas(db, path, "x", LayerOptions(encoding="latin1"))
+
+
+def test_names_come_from_the_usual_column_of_the_smallest_units(db, tmp_path):
+    columns = {"ADM0_EN": ["Somalia"], "ADM1_EN": ["Bay"], "ADM2_EN": ["Baydhaba"]}
+    geopandas.GeoDataFrame(columns, geometry=[box(0, 0, 1, 1)], crs=4326).to_file(tmp_path / "a.gpkg")
+    load_areas(db, tmp_path / "a.gpkg", "usual", LayerOptions())
+    load_areas(db, tmp_path / "a.gpkg", "given", LayerOptions(name="ADM1_EN"))
+    assert dict(rows_of(db, "SELECT layer, name FROM conflict.area")) == {"usual": "Baydhaba", "given": "Bay"}
