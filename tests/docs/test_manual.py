@@ -76,12 +76,17 @@ def test_a_page_runs_from_top_to_bottom(page, new_database, filled_url, folder, 
                     run(line)
 
 
+@pytest.fixture(scope="module")
+def root():
+    return typer.main.get_command(build_app())
+
+
 @pytest.mark.parametrize("page", PAGES)
-def test_every_command_and_option_that_a_page_names_exists(page):
+def test_every_command_and_option_that_a_page_names_exists(page, root):
     scripts = "".join(code(page, "sh") + code(page, "cron")).replace("\\\n", "")
     inline = re.findall(r"`conflictgis ([^`]+)`", PAGES[page].read_text())
     for line in inline + re.findall(r"\bconflictgis ([a-z][^\"#)\n]*)", scripts):
-        command, words = typer.main.get_command(build_app()), shlex.split(line)
+        command, words = root, shlex.split(line)
         while hasattr(command, "commands") and words and words[0].islower() and words[0].isalpha():
             command = command.get_command(None, words.pop(0))
         known = {name for parameter in command.params for name in parameter.opts + parameter.secondary_opts}
