@@ -3,7 +3,7 @@
 CREATE OR REPLACE FUNCTION conflict.people_in(geom geometry, year integer DEFAULT NULL, population text DEFAULT NULL)
 RETURNS float8 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    shape CONSTANT geometry := conflict_store.as_polygons(geom);
+    shape geometry := conflict_store.as_polygons(geom);
 BEGIN
     IF geom IS NULL OR ST_IsEmpty(geom) THEN
         RETURN NULL;
@@ -12,8 +12,12 @@ BEGIN
             conflict_store.require(shape @ ST_MakeEnvelope(-180.001, -90.001, 180.001, 90.001, 4326),
                 'The polygon lies beyond longitude 180 or latitude 90. Set its SRID, or split it at the antimeridian');
     -- Overlapping parts would count their people twice.
-    RETURN (conflict_store.count_people(conflict_store.census(population), CASE WHEN ST_IsValid(shape, 0) THEN shape
-        ELSE conflict_store.as_polygons(ST_MakeValid(shape, 'method=structure')) END, year)).people;
+    IF NOT ST_IsValid(shape, 0) THEN
+        shape := conflict_store.as_polygons(ST_MakeValid(shape, 'method=structure'));
+    END IF;
+    RETURN coalesce(
+        (conflict_store.count_people(conflict_store.census(population, with_layers => false), shape, year)).people,
+        (conflict_store.count_people(conflict_store.census(population), shape, year)).people);
 END $$;
 COMMENT ON FUNCTION conflict.people_in IS
     'The people in a polygon, from the finest population that is loaded, as last counted up to a year. NULL where that '

@@ -17,39 +17,50 @@ RETURN ST_MakeEnvelope(r.west, r.north - r.n_lines * r.cell_height, r.west + r.n
 -- The sum over some polygons, and the square degrees of them that have data.
 CREATE OR REPLACE FUNCTION conflict_store.walk_outline(r conflict_store.raster, shape geometry, OUT total float8,
     OUT known float8)
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path
-FROM CURRENT SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     in_cells CONSTANT geometry := ST_TransScale(shape, -r.west, -r.north, 1 / r.cell_width, -1 / r.cell_height);
 BEGIN
     WITH edge AS (
-        SELECT ST_X(ST_StartPoint(geom)) AS x1, ST_Y(ST_StartPoint(geom)) AS y1,
-               ST_X(ST_EndPoint(geom)) AS x2, ST_Y(ST_EndPoint(geom)) AS y2
-        FROM ST_DumpSegments(in_cells) OFFSET 0
+        SELECT lag(x) OVER () AS x1, lag(y) OVER () AS y1, x AS x2, y AS y2, corner
+        FROM (SELECT ST_X(geom), ST_Y(geom), path[cardinality(path)] FROM ST_DumpPoints(in_cells)) AS point (x, y, corner)
     ), lined AS (
-        SELECT *, (x2 - x1) / (y2 - y1) AS slope, generate_series(
+        SELECT x1, y1, y2, (x2 - x1) / (y2 - y1) AS slope, generate_series(
                    greatest(floor(least(y1, y2)), 0)::integer,
-                       least(ceil(greatest(y1, y2)), r.n_lines)::integer - 1) AS line
-        FROM edge WHERE y1 <> y2
-    ), cut AS (
-        SELECT line, x1 + (entry - y1) * slope AS x, (exit - entry) * slope AS east, entry - exit AS north,
-               floor(abs((exit - entry) * slope) * 3)::integer + 1 AS n_steps
+                   least(ceil(greatest(y1, y2)), r.n_lines)::integer - 1) AS line
+        FROM edge WHERE corner > 1 AND y1 <> y2
+    ), crossing AS MATERIALIZED (
+        -- The part of an edge within one line.
+        SELECT line, x1 + (entry - y1) * slope AS x1, x1 + (exit - y1) * slope AS x2, entry - exit AS north
         FROM lined, LATERAL (SELECT least(greatest(y1, line), line + 1) AS entry,
-                                    least(greatest(y2, line), line + 1) AS exit) AS crossing OFFSET 0
-    ), step AS (
-        SELECT line, x + east * (generate_series(1, n_steps) - 0.5::float8) / n_steps AS x, north / n_steps AS north
-        FROM cut
+                                    least(greatest(y2, line), line + 1) AS exit) AS ends
+    ), celled AS (
+        SELECT line, north, least(x1, x2) AS west, greatest(x1, x2) AS east,
+               generate_series(greatest(floor(least(x1, x2)), 0)::integer, floor(greatest(x1, x2))::integer) AS x
+        FROM crossing
+    ), step AS MATERIALIZED (
+        -- The part of that within one cell. The total rises evenly there, so its mean is that at the middle.
+        SELECT line::bigint * 1000000 + x / 128 AS strip_key, x,
+               (greatest(west, x) + least(east, x + 1)) / 2 - x AS part,
+               CASE WHEN west = east THEN north ELSE north * (least(east, x + 1) - greatest(west, x)) / (east - west) END
+                   AS north
+        FROM celled
+    ), strip AS MATERIALIZED (
+        -- Each is looked up once. For one that has no data, the last before it serves.
+        SELECT strip_key, s.* FROM (SELECT DISTINCT strip_key FROM step) AS needed, LATERAL (
+            SELECT first_column, sum_before, known_before, sums, s.known AS counts FROM conflict_store.raster_strip AS s
+            WHERE (s.raster_id, s.line) = (r.raster_id, (strip_key / 1000000)::integer)
+              AND first_column <= (strip_key % 1000000 * 128)::integer
+            ORDER BY first_column DESC LIMIT 1) AS s
     )
-    SELECT coalesce(sum(north * (sum_before + sums[cell + 1] + part * (sums[cell + 2]::float8 - sums[cell + 1]))), 0),
-           coalesce(sum(north * (known_before + get_byte(s.known, cell) * (1 - part) + get_byte(s.known,
-               cell + 1) * part)), 0)
+    SELECT coalesce(sum(north * (sum_before + sums[west + 1] + part * (sums[east + 1]::float8 - sums[west + 1]))), 0),
+           coalesce(sum(north * (known_before + get_byte(counts, west)
+                                 + part * (get_byte(counts, east) - get_byte(counts, west)))), 0)
            * r.cell_width * r.cell_height
     INTO total, known
-    FROM step, LATERAL (
-        SELECT *, least(floor(x)::integer - first_column, 127) AS cell FROM conflict_store.raster_strip AS s
-        WHERE (s.raster_id, s.line) = (r.raster_id, step.line) AND first_column <= floor(x)::integer
-        ORDER BY first_column DESC LIMIT 1) AS s,
-    LATERAL (SELECT least(x - first_column - cell, 1) AS part) AS within;
+    FROM step JOIN strip USING (strip_key),
+         LATERAL (SELECT least(x - first_column, 128), least(x - first_column + 1, 128)) AS cell (west, east);
     -- Large totals cancel, and leave a trace.
     total := round(total * 1e4) / 1e4 + 0;
 END $$;
@@ -58,7 +69,7 @@ END $$;
 CREATE OR REPLACE FUNCTION conflict_store.raster_sum(
     variable text, year integer, shape geometry, as_of timestamptz DEFAULT NULL,
     OUT total float8, OUT known float8, OUT cell_size float8)
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     SELECT coalesce(sum(walk.total), 0), coalesce(sum(walk.known), 0),
            max(r.cell_width * r.cell_height) FILTER (WHERE walk.known > 1e-12)

@@ -36,8 +36,11 @@ BEGIN
            WHERE (i.layer, i.variable) = (has_own.layer, has_own.variable)) IS NOT NULL;
 END $$;
 
-CREATE OR REPLACE FUNCTION conflict_store.census(population text, selection conflict_store.selection DEFAULT NULL)
-RETURNS conflict_store.census LANGUAGE plpgsql STABLE PARALLEL SAFE SET jit = off AS $$
+-- Without layers it knows only the rasters, and is much quicker to make.
+CREATE OR REPLACE FUNCTION conflict_store.census(
+    population text, selection conflict_store.selection DEFAULT NULL, with_layers boolean DEFAULT true)
+RETURNS conflict_store.census LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     -- Before each name go a pin's copies of it: see pinning.sql.
     names CONSTANT text[] := ARRAY(
@@ -53,11 +56,11 @@ BEGIN
     WITH own AS MATERIALIZED (
         SELECT layer, level, variable
         FROM (SELECT layer, level FROM conflict.layer UNION ALL SELECT 'priogrid', 0) AS l, unnest(names) AS variable
-        WHERE conflict_store.has_own(layer, variable, c.as_of)
+        WHERE with_layers AND conflict_store.has_own(layer, variable, c.as_of)
     ), loaded AS (
         SELECT variable, year FROM conflict_store.raster
         WHERE variable = ANY (names) AND (loaded_at > c.as_of) IS NOT TRUE
-        UNION
+        UNION ALL
         SELECT variable, year FROM own, LATERAL (
             SELECT DISTINCT year FROM conflict.indicator AS i
             WHERE (i.layer, i.variable) = (own.layer, own.variable)) AS dated
@@ -67,14 +70,14 @@ BEGIN
                  ORDER BY coalesce((SELECT avg(area_km2) FROM conflict.area AS a WHERE a.layer = own.layer), 3000), 1),
            ARRAY(SELECT DISTINCT year FROM loaded WHERE year IS NOT NULL ORDER BY 1)
     INTO c.variables, c.layers, c.years;
-    PERFORM conflict_store.require(population IS NULL OR c.variables <> '{}', format(
+    PERFORM conflict_store.require(population IS NULL OR c.variables <> '{}' OR NOT with_layers, format(
         'No variable is named %L. Load it with conflictgis load raster, load priogrid or load indicators', population));
     IF c.variables <> '{}' THEN
         c.borders := conflict_store.borders_of(selection);
         PERFORM conflict_store.traced('population', file_name) FROM (
             SELECT variable, file_name, loaded_at FROM conflict.indicator_variable
             WHERE layer <> 'country' AND stat IS NULL
-            UNION SELECT variable, file_name, loaded_at FROM conflict_store.raster) AS loaded
+            UNION ALL SELECT variable, file_name, loaded_at FROM conflict_store.raster) AS loaded
         WHERE variable = ANY (c.variables) AND (loaded_at > c.as_of) IS NOT TRUE;
     END IF;
     RETURN c;
@@ -129,7 +132,8 @@ END $$;
 -- NULL where nothing that is loaded is fine enough. shape comes from as_polygons.
 CREATE OR REPLACE FUNCTION conflict_store.count_people(c conflict_store.census, shape geometry, year integer,
     other_than text DEFAULT NULL)
-RETURNS conflict_store.headcount LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
+RETURNS conflict_store.headcount LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     km2_per_degree2 CONSTANT float8 := 12364 * cosd(ST_Y(ST_Centroid(shape)));
     candidate record;
