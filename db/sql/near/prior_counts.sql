@@ -28,14 +28,12 @@ FROM generate_series(0, 15) AS n;
 CREATE OR REPLACE FUNCTION conflict_store.unit_vectors(selection conflict_store.selection, within text,
     max_precision integer)
 RETURNS TABLE (
-    location_id bigint, event_id bigint, x float8, y float8, z float8, day integer, longitude float8,
-    latitude float8, is_alone boolean, gw_code smallint, side text, n_days integer)
+    location_id bigint, event_id bigint, x float8, y float8, z float8, day integer, is_alone boolean, side bigint)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT l.location_id, l.event_id, cos(radians(l.latitude)) * cos(radians(l.longitude)),
            cos(radians(l.latitude)) * sin(radians(l.longitude)), sin(radians(l.latitude)),
-           conflict_store.day_number(l.date_start), l.longitude, l.latitude, l.n_locations = 1, l.gw_code,
-           CASE within WHEN 'world' THEN '' WHEN 'region' THEN coalesce(l.region, '')
-                ELSE coalesce(l.gw_code::text, l.country, '') END, l.date_end - l.date_start
+           conflict_store.day_number(l.date_start), l.n_locations = 1,
+           conflict_store.side(within, l.region, l.gw_code, l.country)
     FROM conflict_store.locations(selection) AS l WHERE l.geo_precision <= max_precision
 $$;
 
@@ -47,25 +45,31 @@ CREATE OR REPLACE FUNCTION conflict_store.most_gap2(x float8, low float8, high f
 RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN greatest(x - low, high - x) * greatest(x - low, high - x);
 
+CREATE OR REPLACE FUNCTION conflict_store.require_prior_window(km float8, days integer, within text,
+    max_precision integer)
+RETURNS void LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT conflict_store.require_window(km, days, max_precision),
+           conflict_store.require(days > 0, 'days must be 1 or more'),
+           conflict_store.require(within IN ('world', 'region', 'country'),
+                                  'within must be ''world'', ''region'' or ''country''')
+$$;
+
 -- Events repeat at the same spots, so distances are measured between spots. The events of one cube and span of days
 -- are the bits of a string, in order of date: a spot ORs its neighbours' bits, and a location counts a slice of them.
 -- Where all of them are in reach, or none, their bounding box says so.
 CREATE OR REPLACE FUNCTION conflict_store.count_prior_events(
     selection conflict_store.selection, km float8, days integer, within text, max_precision integer)
-RETURNS TABLE (location_id bigint, n_prior_events integer, is_window_complete boolean)
+RETURNS TABLE (location_id bigint, n_prior_events integer)
 LANGUAGE plpgsql STABLE ROWS 100000
 SET enable_nestloop = off SET enable_mergejoin = off SET work_mem = '256MB' SET jit = off
 SET plan_cache_mode = force_custom_plan AS $$
 #variable_conflict use_column
 BEGIN
-    PERFORM conflict_store.require_window(km, days, max_precision),
-            conflict_store.require(days > 0, 'days must be 1 or more'),
-            conflict_store.require(within IN ('world', 'region', 'country'),
-                                   'within must be ''world'', ''region'' or ''country''');
+    PERFORM conflict_store.require_prior_window(km, days, within, max_precision);
     RETURN QUERY
     WITH point AS MATERIALIZED (
         SELECT x, y, z, location_id, event_id, conflict_store.cube_at(x, y, z, km) AS cube, day, day / days AS span,
-               dense_rank() OVER (ORDER BY x, y, z, day / days, side COLLATE "C") AS spot, is_alone, gw_code, side
+               dense_rank() OVER (ORDER BY x, y, z, day / days, side) AS spot, is_alone, side
         FROM conflict_store.unit_vectors(selection, within, max_precision)
     ), bucket AS MATERIALIZED (
         SELECT row_number() OVER () AS bucket, cube, span, side, array_agg(day ORDER BY day) AS event_days,
@@ -87,7 +91,7 @@ BEGIN
     ), witness AS MATERIALIZED (
         SELECT x, y, z, bucket, bit_or(set_bit(no_bits, place, 1)) AS bits
         FROM (
-            SELECT *, row_number() OVER (PARTITION BY cube, span, side COLLATE "C" ORDER BY day)::integer - 1 AS place
+            SELECT *, row_number() OVER (PARTITION BY cube, span, side ORDER BY day)::integer - 1 AS place
             FROM point WHERE is_alone
         ) AS placed JOIN bucket USING (cube, span, side)
         WHERE bucket IN (SELECT bucket FROM visit WHERE NOT is_whole)
@@ -116,9 +120,5 @@ BEGIN
           AND EXISTS (SELECT FROM point WHERE NOT is_alone)
         GROUP BY p.location_id
     )
-    SELECT p.location_id, coalesce(total.n, 0)::integer,
-           conflict_store.is_window_covered(covered.days, conflict_store.day_of(p.day), count_prior_events.days)
-    FROM point AS p
-    LEFT JOIN (SELECT location_id, sum(n::integer) AS n FROM counted GROUP BY 1) AS total USING (location_id)
-    LEFT JOIN conflict_store.coverage_of(selection) AS covered ON covered.gw_code = coalesce(p.gw_code, 0);
+    SELECT location_id, sum(n::integer)::integer FROM counted GROUP BY 1;
 END $$;

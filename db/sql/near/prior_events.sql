@@ -38,6 +38,7 @@ DECLARE
     ids bigint[];
     nearest_ids bigint[];
 BEGIN
+    PERFORM conflict_store.require_prior_window(km, days, within, max_precision);
     SELECT array_agg(id), array_agg(nearest_id) INTO ids, nearest_ids
     FROM conflict_store.nearest_earlier(points, km, days);
     RETURN QUERY
@@ -46,6 +47,19 @@ BEGIN
     FROM unnest(ids, nearest_ids) AS pair (id, nearest)
     JOIN conflict_store.locations(selection) AS l ON l.location_id = pair.id
     JOIN conflict_store.locations(selection) AS w ON w.location_id = pair.nearest;
+END $$;
+
+CREATE OR REPLACE FUNCTION conflict_store.prior_windows(
+    selection conflict_store.selection, km float8, days integer, within text, max_precision integer)
+RETURNS TABLE (location_id bigint, is_window_complete boolean)
+LANGUAGE plpgsql STABLE ROWS 100000 SET jit = off SET plan_cache_mode = force_custom_plan AS $$
+BEGIN
+    PERFORM conflict_store.require_prior_window(km, days, within, max_precision);
+    RETURN QUERY
+    SELECT l.location_id, conflict_store.is_window_covered(covered.days, l.date_start, prior_windows.days)
+    FROM conflict_store.locations(selection) AS l
+    LEFT JOIN conflict_store.coverage_of(selection) AS covered ON covered.gw_code = coalesce(l.gw_code, 0)
+    WHERE l.geo_precision <= max_precision;
 END $$;
 
 CALL conflict_store.declare_type('conflict.prior_events', 'A row of find_prior_events.', $$
@@ -58,14 +72,18 @@ CALL conflict_store.declare_type('conflict.prior_events', 'A row of find_prior_e
     is_across_border boolean: Whether the source codes it to another country.
 $$);
 
--- DISTINCT ON lets PostgreSQL skip the search for the nearest when a query reads only the counts.
+-- DISTINCT ON lets PostgreSQL skip the counts, or the search for the nearest, when a query does not read them.
 CREATE OR REPLACE FUNCTION conflict.find_prior_events(
     source text, km float8 DEFAULT 250, days integer DEFAULT 90, within text DEFAULT 'world',
     max_precision integer DEFAULT 7)
 RETURNS SETOF conflict.prior_events LANGUAGE sql STABLE AS $$
-    SELECT location_id, CASE WHEN n_prior_events > 0 OR is_window_complete THEN n_prior_events END, is_window_complete,
-           nearest_location_id, nearest_km, nearest_days, is_across_border
-    FROM conflict_store.count_prior_events(conflict_store.selection(source), km, days, within, max_precision)
+    SELECT location_id, CASE WHEN n_prior_events > 0 THEN n_prior_events WHEN is_window_complete THEN 0 END,
+           is_window_complete, nearest_location_id, nearest_km, nearest_days, is_across_border
+    FROM conflict_store.prior_windows(conflict_store.selection(source), km, days, within, max_precision)
+    LEFT JOIN (
+        SELECT DISTINCT ON (location_id) *
+        FROM conflict_store.count_prior_events(conflict_store.selection(source), km, days, within, max_precision)
+    ) AS counted USING (location_id)
     LEFT JOIN (
         SELECT DISTINCT ON (location_id) *
         FROM conflict_store.nearest_prior_events(conflict_store.selection(source), km, days, within, max_precision)
