@@ -8,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from benchmarks.harness import WORLD_FILE, Bench, Comparison, command, require_agreement, timed
 from conflictgis.db.bulk import write_rows
 from conflictgis.db.connection import Connection, connect
 
+BORDERS, WORLDWIDE = "boundaries/ne_10m_admin_0_countries_deu.zip", "all countries covered"
 CELLS = [(km, first, last) for first, last in ((-270, -1), (0, 364), (365, 729)) for km in (10, 25, 50)]
 OPTIONS = ["--date=born", "--km=10,25,50", "--window=-270:-1,0:364,365:729", "--overwrite"]
 TOTALS = ", ".join(
@@ -21,10 +23,13 @@ TOTALS = ", ".join(
     for n, (km, first, last) in enumerate(CELLS)
 )
 PLAIN_TABLE = """
-    CREATE EXTENSION btree_gist;
+    CREATE EXTENSION IF NOT EXISTS btree_gist;
+    DROP TABLE IF EXISTS plain;
     CREATE TABLE plain AS
     SELECT date_end AS day, deaths_share AS deaths, geom::geography AS place FROM conflict.event_location;
-    CREATE INDEX ON plain USING gist (place, day);
+    CREATE INDEX ON plain USING gist (place, day)
+"""
+BIRTHS = """
     CREATE TABLE births (id integer, longitude float8, latitude float8, born date,
                          geom geometry GENERATED ALWAYS AS (ST_Point(longitude, latitude, 4326)) STORED)
 """
@@ -79,36 +84,72 @@ def births(world: pd.DataFrame, degrees: float) -> pd.DataFrame:
     return rows.assign(born=born.date)
 
 
-def in_sql(db: Connection, rows: pd.DataFrame) -> tuple[float, float]:
+def databases(bench: Bench) -> dict[str, str]:
+    """The baselines take every place as covered. The other two loads have each site's country looked up."""
+    worldwide, bordered = bench.new_database(), bench.world_database()
+    command(worldwide, "load", "ged", bench.data / WORLD_FILE, "--covers-countries", "all")
+    command(bordered, "load", "areas", bench.data / BORDERS, "--layer=admin0", "--level=0")
+    urls = {WORLDWIDE: worldwide, "default load": bench.world_database(), "with borders": bordered}
+    for url in urls.values():
+        with connect(url) as db:
+            db.execute(BIRTHS)
+    return urls
+
+
+def store(db: Connection, rows: pd.DataFrame) -> None:
     db.execute("TRUNCATE births")
     write_rows(db, "births", rows)
-    db.execute("VACUUM ANALYZE births, plain")
-    product_seconds, answer = timed(lambda: db.execute(PRODUCT).fetchone(), repeats=2)
-    seconds, expected = timed(lambda: db.execute(JOIN.encode()).fetchone())
-    require_agreement(answer == expected, "the births' exposure")
-    return seconds, product_seconds
+    db.execute("VACUUM ANALYZE births")
 
 
-def from_file_to_file(url: str, rows: pd.DataFrame, events: Path, folder: Path) -> tuple[float, float]:
-    given, ours, theirs = (folder / f"{name}.csv" for name in ("births", "ours", "theirs"))
+def cells(path: Path) -> NDArray[np.float64]:
+    return pd.read_csv(path).iloc[:, 4:22].to_numpy(float)
+
+
+def checksums(found: NDArray[np.float64]) -> tuple[float, ...]:
+    """What PRODUCT and JOIN give for these events and deaths, which alternate."""
+    events = np.nansum(found[:, ::2], axis=1)
+    return events.sum(), np.nansum(found[:, 1::2]), events @ np.arange(len(events))
+
+
+def beside_baselines(
+    bench: Bench, urls: dict[str, str], rows: pd.DataFrame, work: str
+) -> Iterator[Comparison]:
+    given, ours, theirs = (bench.scratch / f"{name}.csv" for name in ("births", "ours", "theirs"))
     rows.to_csv(given, index=False)
-    product_seconds, _ = timed(partial(command, url, "exposure", given, ours, *OPTIONS), repeats=2)
-    script = DUCKDB.format(births=given, events=events, out=theirs)
+    script = DUCKDB.format(births=given, events=bench.data / WORLD_FILE, out=theirs)
     duckdb = [sys.executable, "-c", "import duckdb, sys; duckdb.execute(sys.argv[1])", script]
-    seconds, _ = timed(partial(subprocess.check_output, duckdb), repeats=2)
-    found, expected = (pd.read_csv(path).iloc[:, 4:22].to_numpy() for path in (ours, theirs))
-    require_agreement(bool((found == expected).all()), "the births' exposure")
-    return seconds, product_seconds
+    duckdb_seconds, _ = timed(partial(subprocess.check_output, duckdb), repeats=2)
+    expected, join_seconds = cells(theirs), 0.0
+    for load, url in urls.items():
+        command_seconds, _ = timed(partial(command, url, "exposure", given, ours, *OPTIONS), repeats=2)
+        found = cells(ours)
+        is_known = ~np.isnan(found)
+        least_known = 1 if load == WORLDWIDE else 0.9
+        require_agreement(is_known.mean() >= least_known and (found == expected)[is_known].all(), "exposure")
+        with connect(url) as db:
+            store(db, rows)
+            sql_seconds, answer = timed(partial(checksums_of, db, PRODUCT), repeats=2)
+            require_agreement(answer == checksums(found), "exposure in SQL")
+            if load == WORLDWIDE:
+                db.execute(PLAIN_TABLE)
+                db.execute("VACUUM ANALYZE plain")
+                join_seconds, answer = timed(partial(checksums_of, db, JOIN))
+                require_agreement(answer == checksums(found), "exposure by a join")
+        yield Comparison(
+            f"{work}, {load}, in SQL", "`ST_DWithin`, btree_gist index", join_seconds, sql_seconds
+        )
+        yield Comparison(
+            f"{work}, {load}, whole command", "DuckDB, from file to file", duckdb_seconds, command_seconds
+        )
+
+
+def checksums_of(db: Connection, query: str) -> tuple[float, ...]:
+    return tuple(map(float, db.execute(query.encode()).fetchall()[0]))
 
 
 def compare(bench: Bench) -> Iterator[Comparison]:
-    url, world = bench.new_database(), pd.read_csv(bench.data / WORLD_FILE)
-    # The baselines take every place as covered, so the product is asked the same question.
-    command(url, "load", "ged", bench.data / WORLD_FILE, "--covers-countries", "all")
-    with connect(url) as db:
-        db.execute(PLAIN_TABLE)
-        for where, degrees in (("some 20 km", 0.15), ("some 200 km", 1.5)):
-            rows, work = births(world, degrees), f"Exposure of 200,000 births, {where} from an event's place"
-            yield Comparison(f"{work}, in SQL", "`ST_DWithin`, btree_gist index", *in_sql(db, rows))
-            times = from_file_to_file(url, rows, bench.data / WORLD_FILE, bench.scratch)
-            yield Comparison(f"{work}, whole command", "DuckDB, from file to file", *times)
+    urls, world = databases(bench), pd.read_csv(bench.data / WORLD_FILE)
+    work = "Exposure of 200,000 births some {} km from an event's place"
+    yield from beside_baselines(bench, urls, births(world, 0.15), work.format(20))
+    yield from beside_baselines(bench, {WORLDWIDE: urls[WORLDWIDE]}, births(world, 1.5), work.format(200))
