@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 MISSING_WORDS = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "NULL", "null", "None", ".")
-# What a spreadsheet would run. A plain signed number is only a number.
-FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]*$)")
+# What a spreadsheet would run. A signed number, like -0,4 or -1e-05, is only a number.
+FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,]*(\d[eE][+-]?\d+)? *$)")
 _WIDEST_CELL = 200
 _RULE_UNDER_HEADER = "\n".join(["    ", "    ", " -  ", *["    "] * 5])
 

@@ -67,14 +67,17 @@ def test_a_messy_csv_keeps_its_text_and_counts_its_bad_rows(api, tmp_path):
         "009;x;0;0;13/03/2020",
         "010;x;;;13/03/2020",
         "011;x;45,2;5,2;13/03/2021",
+        "012;x;45,2;-0,4;13/03/2031",
     ]
     (tmp_path / "in.csv").write_text("\r\n".join(lines), encoding="utf-8-sig")
     measured = api.exposure_file(tmp_path / "in.csv", tmp_path / "out.csv", **OPTIONS)
-    assert (measured.n_undated, measured.n_unplaced, measured.n_uncovered) == (1, 2, 1)
+    assert (measured.n_undated, measured.n_unplaced, measured.n_uncovered) == (1, 2, 2)
     out = pd.read_csv(tmp_path / "out.csv", dtype={"Child ID": str})
     assert list(out) == [*lines[0].split(";"), *ADDED, "has_unknown_deaths"]
     assert out.iloc[0, :-1].tolist() == [*lines[1].split(";"), *EXPOSED]
-    assert out[ADDED].notna().sum(axis=1).tolist() == [8, 0, 0, 0, 4]
+    assert out[ADDED].notna().sum(axis=1).tolist() == [8, 0, 0, 0, 4, 0]
+    assert out["has_unknown_deaths"].notna().tolist() == [True, False, False, False, True, False]
+    assert out["LATNUM"][5] == "-0,4"
     assert "events.csv" in (tmp_path / "out.csv.citation.txt").read_text()
     api.exposure_file(tmp_path / "in.csv", tmp_path / "out.dta", **OPTIONS)
     assert pd.read_stata(tmp_path / "out.dta").iloc[0, :3].tolist() == ["007", "Béled", 45.2]
@@ -168,7 +171,8 @@ def test_zones_on_the_date(api):
             "y": rng.gauss(2, 0.2),
             "date": date(2019, 7, 1) + timedelta(rng.randrange(900)),
         }
-        for _ in range(60)
+        # Enough places for the server's workers.
+        for _ in range(500)
     )
     api.upload(rows, "asked")
     expected = api.query("SELECT conflict.in_zone(2, ST_Point(x, y), date) AS inside FROM asked")["inside"]

@@ -60,7 +60,7 @@ CALL conflict_store.declare_type('conflict.exposure_row', 'A row of exposure.', 
     km float8: The distance.
     events integer: Events that ended in the window. NULL unless the whole circle and window are covered.
     deaths float8: Known deaths in the circle and window; a long event's are divided by days. NULL too in place of 0 if a toll is unknown.
-    has_unknown_deaths boolean: Whether an event near the row, in any window, has an unknown toll.
+    has_unknown_deaths boolean: Whether an event near the row, in any window, has an unknown toll. NULL if all its counts are.
     nearest_km float8: Distance to the window's nearest event. NULL if there is none, or the cover ends before it.
     nearest_event_id bigint: That event.
     is_in_zone boolean: Whether the row lay in a zone of the fit on its date. NULL where that is not covered.

@@ -61,6 +61,9 @@ BEGIN
                     deaths[window_number * n_rings + ring] := NULL;
                 END LOOP;
             END LOOP;
+            IF site.gap_km IS NOT NULL AND array_remove(events, NULL) = '{}' THEN
+                has_unknown_deaths := NULL;
+            END IF;
             RETURN NEXT;
         END LOOP;
     END LOOP;

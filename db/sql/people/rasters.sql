@@ -32,20 +32,15 @@ BEGIN
         FROM edge WHERE corner > 1 AND y1 <> y2
     ), crossing AS MATERIALIZED (
         -- The part of an edge within one line.
-        SELECT line, x1 + (entry - y1) * slope AS x1, x1 + (exit - y1) * slope AS x2, entry - exit AS north
+        SELECT line, x1 + (entry - y1) * slope AS x, (exit - entry) * slope AS east, entry - exit AS north
         FROM lined, LATERAL (SELECT least(greatest(y1, line), line + 1) AS entry,
                                     least(greatest(y2, line), line + 1) AS exit) AS ends
-    ), celled AS (
-        SELECT line, north, least(x1, x2) AS west, greatest(x1, x2) AS east,
-               generate_series(greatest(floor(least(x1, x2)), 0)::integer, floor(greatest(x1, x2))::integer) AS x
-        FROM crossing
     ), step AS MATERIALIZED (
-        -- The part of that within one cell. The total rises evenly there, so its mean is that at the middle.
-        SELECT line::bigint * 1000000 + x / 128 AS strip_key, x,
-               (greatest(west, x) + least(east, x + 1)) / 2 - x AS part,
-               CASE WHEN west = east THEN north ELSE north * (least(east, x + 1) - greatest(west, x)) / (east - west) END
-                   AS north
-        FROM celled
+        -- That is walked in steps of a third of a cell at most, and each is weighed at its middle.
+        SELECT line::bigint * 1000000 + floor(x)::integer / 128 AS strip_key, x, north
+        FROM (SELECT line, x + east * (generate_series(1, n_steps) - 0.5::float8) / n_steps AS x, north / n_steps AS north
+              FROM crossing, LATERAL (SELECT floor(abs(east) * 3)::integer + 1) AS cut (n_steps)) AS stepped
+        WHERE x >= 0
     ), strip AS MATERIALIZED (
         -- Each is looked up once. For one that has no data, the last before it serves.
         SELECT strip_key, s.* FROM (SELECT DISTINCT strip_key FROM step) AS needed, LATERAL (
@@ -54,13 +49,14 @@ BEGIN
               AND first_column <= (strip_key % 1000000 * 128)::integer
             ORDER BY first_column DESC LIMIT 1) AS s
     )
-    SELECT coalesce(sum(north * (sum_before + sums[west + 1] + part * (sums[east + 1]::float8 - sums[west + 1]))), 0),
-           coalesce(sum(north * (known_before + get_byte(counts, west)
-                                 + part * (get_byte(counts, east) - get_byte(counts, west)))), 0)
+    SELECT coalesce(sum(north * (sum_before + sums[cell + 1] + part * (sums[cell + 2]::float8 - sums[cell + 1]))), 0),
+           coalesce(sum(north * (known_before + get_byte(counts, cell) * (1 - part) + get_byte(counts, cell + 1) * part)), 0)
            * r.cell_width * r.cell_height
     INTO total, known
-    FROM step JOIN strip USING (strip_key),
-         LATERAL (SELECT least(x - first_column, 128), least(x - first_column + 1, 128)) AS cell (west, east);
+    FROM (SELECT *, least(x - first_column - cell, 1) AS part
+          FROM (SELECT *, least(floor(x)::integer - first_column, 127) AS cell FROM step JOIN strip USING (strip_key)
+                -- Has the cell worked out once for a step.
+                OFFSET 0) AS in_strip) AS in_cell;
     -- Large totals cancel, and leave a trace.
     total := round(total * 1e4) / 1e4 + 0;
 END $$;

@@ -178,6 +178,22 @@ def test_a_circle_must_lie_in_covered_countries_and_days(db, tmp_path):
     assert rows_of(db, count, 20) + rows_of(db, count, 25) == [(0, True), (None, False)]
 
 
+def test_without_borders_each_place_has_the_country_of_its_nearest_event(db):
+    rng = random.Random(0)
+    spots = [{"longitude": rng.uniform(43, 45), "latitude": rng.uniform(-1, 1)} for _ in range(220)]
+    events = [at | {"country_id": rng.choice([520, 530])} for at in spots[:20]]
+    load_ged(db, [ged_row(n, date_start="2010-06-01", **event) for n, event in enumerate(events)])
+    db.execute("CREATE TABLE places (id integer, geom geometry, date date DEFAULT '2010-06-01')")
+    db.cursor().executemany(
+        "INSERT INTO places VALUES (%s, ST_Point(%s, %s))",
+        [(n, *at.values()) for n, at in enumerate(spots[20:])],
+    )
+    found = rows_of(db, EXPOSURE, '{"source": "ged", "country": 520}', [5], ["0:0"])
+    nearest = [min((km_between(at, event), event["country_id"]) for event in events) for at in spots[20:]]
+    expected = {n for n, (km, country) in enumerate(nearest) if km <= 25 and country == 520}
+    assert {row[0] for row in found if row[3] is not None} == expected and len(expected) > 20
+
+
 @pytest.mark.parametrize(("rows", "expected"), [("false", []), ("id = 0", [(None,) * 3])])
 def test_no_rows_or_none_that_can_be_placed(world, rows, expected):
     with world[0].transaction(force_rollback=True):
