@@ -75,7 +75,7 @@ def backup(
         bool | None,
         typer.Option(
             "--check/--no-check",
-            help="Restore it into a scratch database, and compare the two. Default: if the server allows it.",
+            help="Restore it into a scratch database, and compare the two. Default: where that is safe.",
         ),
     ] = None,
     db: Database = None,

@@ -11,8 +11,21 @@ from conflictgis.db.administrator import administrator, url_of
 from conflictgis.db.backup import contents, restoring
 from conflictgis.db.backup.archive import Archive
 from conflictgis.db.connection import connect_bare
-from conflictgis.db.query import Connection
+from conflictgis.db.query import Connection, scalar
 from conflictgis.errors import UsageError
+
+_AUTHORS = """
+    SELECT string_agg(DISTINCT rolname, ', ') FROM pg_proc AS p JOIN pg_roles AS r ON r.oid = proowner
+    WHERE NOT rolsuper AND NOT pg_has_role(proowner, %s::name, 'MEMBER')
+      AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_proc'::regclass, p.oid, 'e'))
+      AND pronamespace::regnamespace::text !~ '^(pg_|information_schema$)'
+"""
+
+
+def other_authors(admin: Connection, owner: str) -> str | None:
+    """Lesser roles with functions of their own, which a check would run with the owner's rights."""
+    names: str | None = scalar(admin, _AUTHORS, [owner])
+    return names
 
 
 def differences(connection: Connection, archive: Archive, expected: dict[str, str]) -> list[str]:

@@ -31,7 +31,7 @@ _ROLES = """
 def backup(connection: Connection, path: Path, check: bool | None = None) -> list[str]:
     """One snapshot of the whole database, with all that its users made. Upgrades nothing. Returns notes.
 
-    By default it is checked wherever the server allows that.
+    By default it is checked wherever that is allowed and safe.
     """
     if schema.stored_stamp(connection) is None:
         raise UsageError("This database holds no conflictgis data, so there is nothing to back up.")
@@ -51,12 +51,18 @@ def backup(connection: Connection, path: Path, check: bool | None = None) -> lis
             skips_large_objects = obstacles.has_others_large_objects(admin)
             _dump(admin, tools, draft, ["-B"] * skips_large_objects)
             _append(admin, draft)
-            expected = contents.describe(admin) if check is not False else None
+            authors = checking.other_authors(admin, connection.info.user) if check is None else None
+            expected = None if authors or check is False else contents.describe(admin)
         with draft.open("rb") as file:
             os.fsync(file.fileno())
         notes = [
             "Other roles' large objects were left out, since only they can read them."
         ] * skips_large_objects
+        if authors:
+            notes.append(
+                f"The backup was not checked, since that would run the functions of {authors} as the owner. "
+                "If you trust them, give --check."
+            )
         try:
             faults = checking.differences(connection, Archive(draft, tools), expected) if expected else []
         except NoRightError as error:

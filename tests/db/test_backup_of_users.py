@@ -113,8 +113,9 @@ def test_a_materialized_view_has_its_old_rows_until_it_is_refreshed(db, new_data
 def test_a_server_that_lacks_the_user_gets_one_without_a_password(db, database_url, new_database, tmp_path):
     with colleague(db, database_url) as user:
         name = user.info.user
-        user.execute("CREATE TABLE notes AS SELECT 'mine'")
-    backup.backup(db, tmp_path / "dump")
+        user.execute("CREATE TABLE notes AS SELECT 'mine'; CREATE FUNCTION f() RETURNS integer RETURN 1")
+    [note] = backup.backup(db, tmp_path / "dump")
+    assert f"not checked, since that would run the functions of {name} as the owner" in note
     users.remove_user(db, name)
     with new_database(has_schema=False) as url, connect_bare(url) as restored:
         notes = backup.restore(restored, tmp_path / "dump").notes
