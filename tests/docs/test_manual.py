@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 import typer.main
 
+from conflictgis.analytics.forecast import baselines
+from conflictgis.analytics.severity import forest
 from conflictgis.cli import build_app
 from conflictgis.db import embedded
 from conflictgis.db.connection import connect
@@ -47,6 +49,13 @@ def filled_url(new_database, folder):
         with connect(url) as db:
             stand_ins.fill(db, folder)
         yield url
+
+
+@pytest.fixture(autouse=True)
+def small_forests(monkeypatch):
+    monkeypatch.setattr(baselines, "FOREST_TREES", 5)
+    for settings in (forest.PAPER_FOREST, forest.WARNING_FOREST):
+        monkeypatch.setitem(settings, "n_estimators", 10)
 
 
 def run(line):
