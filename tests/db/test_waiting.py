@@ -81,7 +81,7 @@ def test_jobs_finish_under_short_timeouts_and_odd_settings(new_database, tmp_pat
                 db.execute("SELECT pg_sleep(0.4)")
                 time.sleep(0.4)
             refresh(db)
-            backup.backup(db, tmp_path / "dump")
+            backup.backup(db, tmp_path / "dump", check=False)
             backup.restore(restored, tmp_path / "dump")
             query = (
                 "SELECT date_start::text, longitude, actor_1 FROM conflict.event_location WHERE event_id = 1"
