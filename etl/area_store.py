@@ -2,14 +2,15 @@
 
 import pyarrow as pa
 
-from conflictgis.db.bulk import write_rows
 from conflictgis.db.connection import Connection
 from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
+from conflictgis.etl.binary_rows import BinaryRows
 from conflictgis.etl.user_references import table_that_refers
 
 _VALUES = ("code", "name", "gw_code", "valid_from", "valid_to", "repair", "properties", "geom")
 _COLUMNS = ", ".join(_VALUES)
+_AREAS_AT_ONCE = 1000
 # Each stored area that the file lacks, or gives another polygon.
 _ALTERED = """
     SELECT area_id, new.area_id IS NULL FROM conflict.area AS old LEFT JOIN pg_temp.staged_area AS new USING (area_id)
@@ -32,7 +33,10 @@ def store_areas(connection: Connection, layer: str, areas: pa.Table) -> None:
     connection.execute(
         f"CREATE TEMP TABLE staged_area ON COMMIT DROP AS SELECT area_id, {_COLUMNS} FROM conflict.area WITH NO DATA"
     )
-    write_rows(connection, "pg_temp.staged_area", areas)
+    # The stage is read once, so its polygons are not worth compressing.
+    connection.execute("ALTER TABLE staged_area ALTER properties TYPE text, ALTER geom SET STORAGE EXTERNAL")
+    for start in range(0, len(areas), _AREAS_AT_ONCE):
+        BinaryRows(areas.slice(start, _AREAS_AT_ONCE)).copy_to(connection, "pg_temp.staged_area")
     altered = connection.execute(_ALTERED, [layer]).fetchall()
     gone = [area_id for area_id, is_gone in altered if is_gone]
     reshaped = [area_id for area_id, is_gone in altered if not is_gone]
@@ -48,7 +52,8 @@ def store_areas(connection: Connection, layer: str, areas: pa.Table) -> None:
     stored, staged = (", ".join(f"{row}.{name}" for name in _VALUES) for row in ("area", "excluded"))
     connection.execute(
         f"""INSERT INTO conflict.area (area_id, {_COLUMNS}, layer, area_km2)
-            SELECT *, %s, conflict.area_km2(geom) FROM pg_temp.staged_area
+            SELECT area_id, {_COLUMNS.replace("properties", "properties::jsonb")}, %s, conflict.area_km2(geom)
+            FROM pg_temp.staged_area
             ON CONFLICT (area_id) DO UPDATE SET ({_COLUMNS}, area_km2) = ({staged}, excluded.area_km2)
             WHERE ({stored}) IS DISTINCT FROM ({staged})""".encode(),
         [layer],

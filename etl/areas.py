@@ -17,7 +17,7 @@ from conflictgis.etl.area_attributes import Attributes, LayerOptions, properties
 from conflictgis.etl.area_store import store_areas
 from conflictgis.etl.borders import apply_borders
 from conflictgis.etl.layer_file import clean_polygons, read_features
-from conflictgis.etl.polygons import as_hex_multipolygons
+from conflictgis.etl.polygons import as_multipolygons
 
 __all__ = ["LayerOptions", "LayerReport", "load_areas"]
 
@@ -92,9 +92,7 @@ def load_areas(
                    level = excluded.level, file_name = excluded.file_name, loaded_at = now()""",
             [*fingerprint, attributes.options.level, path.name],
         )
-        store_areas(
-            connection, layer, areas.append_column("geom", [as_hex_multipolygons(geometries[is_kept])])
-        )
+        store_areas(connection, layer, areas.append_column("geom", [as_multipolygons(geometries[is_kept])]))
         if attributes.options.level is not None:
             apply_borders(connection)
         links = (

@@ -13,7 +13,14 @@ from conflictgis.reading.batch import as_array
 HEADER, TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
 NULL = b"\xff" * 4
 DAYS_TO_2000 = 10957
-WIRE_TYPES = {"int32": ">i4", "int64": ">i8", "double": ">f8", "bool": "?", "date32[day]": ">i4"}
+WIRE_TYPES = {
+    "int16": ">i2",
+    "int32": ">i4",
+    "int64": ">i8",
+    "double": ">f8",
+    "bool": "?",
+    "date32[day]": ">i4",
+}
 
 
 class BinaryRows:
@@ -35,7 +42,9 @@ def _pieces(rows: pa.Table) -> Iterator[pa.Array]:
     """A row is its number of fields, then each field's length and bytes. Runs of fixed width make one piece."""
     run = [np.full(len(rows), rows.num_columns, ">i2")]
     for column in map(as_array, rows.columns):
-        if column.type == "string":
+        if column.null_count == len(column):
+            run.append(np.full(len(column), -1, ">i4"))
+        elif column.type in ("string", "binary"):
             run.append(pc.binary_length(column).fill_null(-1).to_numpy().astype(">i4"))
             yield from (_side_by_side(run), column.view(pa.binary()))
             run = []

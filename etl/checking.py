@@ -1,4 +1,4 @@
-"""From a file's text to checked rows, ready to copy. Knows no database."""
+"""From a file's text to checked rows. Knows no database."""
 
 import json
 from dataclasses import dataclass, replace
@@ -10,9 +10,7 @@ import pyarrow.compute as pc
 
 from conflictgis.db.countries import ISRAEL, is_palestine
 from conflictgis.errors import UsageError
-from conflictgis.etl.binary_rows import BinaryRows
 from conflictgis.etl.editions import SUMMARY_COLUMNS, Contents
-from conflictgis.etl.h3_cells import CellIndex
 from conflictgis.etl.rows import Rows
 from conflictgis.etl.source import Source
 from conflictgis.etl.sources import publishers
@@ -23,14 +21,13 @@ from conflictgis.reading.values import Spelling, as_label
 NEEDED = ("event_id", "longitude", "latitude", "date_start", "date_end", "geo_precision")
 LABELS = ("region", "country", "event_type", "actor_1", "actor_2")
 DYAD_COLUMNS = ("dyad_id", "dyad_name", "conflict_id", "conflict_name", "type_of_violence", "is_placeholder")
-ONLY_FOR_DYADS = ("dyad_name", "conflict_name", "is_placeholder")
 EARLIEST_DATE = date(1800, 1, 1)
 
 
 @dataclass
 class CheckedBatch:
-    locations: BinaryRows
-    records: BinaryRows | None
+    locations: pa.Table
+    records: pa.Table | None
     kept: pa.Table
     rejected: pa.Table
     share_read: float
@@ -45,7 +42,6 @@ class Checker:
         self.release_id = release_id
         self.spelling = spelling
         self.columns: list[str] = []
-        self.cells = CellIndex()
         self.n_skipped = 0
         self.unknown_countries: set[str] = set()
         self.has_palestine = False
@@ -75,15 +71,13 @@ class Checker:
         if "dyad_id" in mapped:
             names = [name for name in DYAD_COLUMNS if name in mapped]
             self._dyads.append(_last_of_each_dyad(locations.select([*names, "event_id"])))
-            locations = locations.drop_columns([name for name in ONLY_FOR_DYADS if name in mapped])
-        cells = self.cells.locate(locations["longitude"].to_numpy(), locations["latitude"].to_numpy())
 
         records = None
         if self.source.summary:
             table = self._records(rows, batch)
-            records = BinaryRows(table.filter(is_accepted) if rows.reasons else table)
+            records = table.filter(is_accepted) if rows.reasons else table
         return CheckedBatch(
-            BinaryRows(locations.append_column("h3_cell", cells)),
+            locations,
             records,
             self._kept(batch, is_accepted),
             self._rejected(batch, rows, mapped["event_id"]),
@@ -239,4 +233,7 @@ def _reject_impossible(rows: Rows, mapped: dict[str, pa.Array]) -> None:
         if (values := mapped.get(name)) is not None:
             is_outside = pc.or_(pc.less(values, low), pc.greater(values, high))
             rows.reject(is_outside, f"{name} {{}} is outside {low} to {high}", values)
+    for name in ("deaths_low", "deaths_high", "deaths_civilians"):
+        if (values := mapped.get(name)) is not None:
+            rows.reject(pc.greater(pc.abs(values), 10**8), f"{name} {{}} is beyond {10**8}", values)
     rows.reject(pc.less(mapped["date_end"], mapped["date_start"]), "the event ends before it starts")

@@ -10,9 +10,9 @@ import pyarrow as pa
 import shapely
 from numpy.typing import NDArray
 
-from conflictgis.db.bulk import write_rows
 from conflictgis.db.connection import Connection
-from conflictgis.etl.polygons import as_hex_multipolygons, split_at_antimeridian, unwrap_ring
+from conflictgis.etl.binary_rows import BinaryRows
+from conflictgis.etl.polygons import as_multipolygons, split_at_antimeridian, unwrap_ring
 
 RESOLUTION = 5
 
@@ -39,17 +39,17 @@ def storing_cells(connection: Connection, cells: Collection[str]) -> Iterator[No
         drawing = pool.submit(_cell_rows, new) if new else None
         yield
     if drawing:
-        write_rows(connection, "conflict.h3", drawing.result())
+        drawing.result().copy_to(connection, "conflict.h3")
 
 
-def _cell_rows(cells: list[str]) -> pa.Table:
+def _cell_rows(cells: list[str]) -> BinaryRows:
     rows = {
         "h3_id": [h3.str_to_int(cell) % 2**52 >> 3 * (15 - RESOLUTION) for cell in cells],
         "h3_cell": cells,
         "area_km2": [h3.cell_area(cell, "km^2") for cell in cells],
-        "geom": as_hex_multipolygons(cell_polygons(cells)),
+        "geom": as_multipolygons(cell_polygons(cells)),
     }
-    return pa.table(rows)
+    return BinaryRows(pa.table(rows))
 
 
 def cell_polygons(cells: list[str]) -> NDArray[np.object_]:

@@ -15,14 +15,14 @@ from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
 from conflictgis.etl import borders, releases, settling, versions
 from conflictgis.etl.changes import Changes
-from conflictgis.etl.checking import CheckedBatch, Checker
+from conflictgis.etl.checking import Checker
 from conflictgis.etl.coverage import NO_COUNTRY
 from conflictgis.etl.editions import Contents, Edition
-from conflictgis.etl.h3_cells import storing_cells
 from conflictgis.etl.load_options import LoadOptions
 from conflictgis.etl.own_places import NO_POINT
 from conflictgis.etl.report import LoadReport
 from conflictgis.etl.source import Source
+from conflictgis.etl.stage import EncodedBatch, Stage
 from conflictgis.etl.updates import Update
 from conflictgis.reading import Hints, read_batches
 from conflictgis.reading.packing import check_file
@@ -71,7 +71,7 @@ def load_events(
             return _load_again(connection, known_id, source, path, options, origin)
 
         source.connection, source.crosswalk = connection, Crosswalk(connection)
-        checker = _stage(connection, source, path, options, on_progress)
+        checker, stage = _stage(connection, source, path, options, on_progress)
         # An update may bring nothing but deletions, or days without events.
         contents = checker.contents() if options.update else _contents(connection, checker)
         _add_release(
@@ -80,8 +80,7 @@ def load_events(
         release_id = checker.release_id
         if dyads := checker.dyads():
             write_rows(connection, "conflict_store.dyad", dyads)
-        with storing_cells(connection, checker.cells.seen):
-            is_first = scalar(connection, "SELECT conflict_store.store_staged(%s::integer)", [release_id])
+        is_first = stage.store()
         lacks_countries = contents and not options.update and NO_COUNTRY in contents.gw_codes
         if lacks_countries and borders.place_in_countries(connection, [release_id]) and is_first:
             releases.resolve_sources(connection, [release_id])
@@ -155,7 +154,7 @@ def _stage(
     path: Path,
     options: LoadOptions,
     on_progress: Callable[[float], None],
-) -> Checker:
+) -> tuple[Checker, Stage]:
     release_id = scalar(
         connection, "SELECT nextval(pg_get_serial_sequence('conflict.release', 'release_id'))"
     )
@@ -164,28 +163,18 @@ def _stage(
     )
     kinds = {key: source.layout[name] for key, name in source.known_names().items()}
     hints = Hints(kinds, options.sheet, source.has_bare_quotes, source.headless_order)
-    connection.execute("CALL conflict_store.open_stage()")
+    stage = Stage(connection, release_id, source.name)
     if not path.stat().st_size:
-        return checker
+        return checker, stage
     batches = read_batches(path, lambda columns: options.encoding or source.encoding(columns), hints)
-    with closing(batches), closing(_read_ahead(map(checker.check, batches))) as checked:
-        for batch in checked:
-            stage_batch(connection, source, batch)
-            on_progress(batch.share_read)
-    return checker
+    with closing(batches), closing(_read_ahead(map(stage.encode, map(checker.check, batches)))) as encoded:
+        for batch in encoded:
+            stage.send(batch)
+            on_progress(batch.checked.share_read)
+    return checker, stage
 
 
-def stage_batch(connection: Connection, source: Source, batch: CheckedBatch) -> None:
-    batch.locations.copy_to(connection, "pg_temp.staged")
-    if batch.records:
-        batch.records.copy_to(connection, f"conflict_store.{source.name}_record")
-    if len(batch.kept):
-        write_rows(connection, "conflict_store.kept_value", batch.kept)
-    if len(batch.rejected):
-        write_rows(connection, "conflict.rejected_row", batch.rejected)
-
-
-def _read_ahead(batches: Iterator[CheckedBatch]) -> Generator[CheckedBatch, None, None]:
+def _read_ahead(batches: Iterator[EncodedBatch]) -> Generator[EncodedBatch, None, None]:
     """Prepare the next batch while the server takes this one."""
     with ThreadPoolExecutor(1) as pool:
         pending = pool.submit(next, batches, None)

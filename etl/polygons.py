@@ -1,6 +1,7 @@
 """Making polygons valid multipolygons between 180 degrees west and east."""
 
 import numpy as np
+import pyarrow as pa
 import shapely
 from numpy.typing import NDArray
 
@@ -34,7 +35,10 @@ def split_at_antimeridian(geometry: shapely.Geometry) -> shapely.Geometry:
     """Move what lies beyond 180 degrees round to the other side."""
     world = shapely.box(-180, -90, 180, 90)
     turns = [shapely.transform(geometry, lambda xy, by=by: np.add(xy, (by, 0))) for by in (-360, 0, 360)]
-    return shapely.union_all([part for turn in turns for part in polygon_parts(repair(turn) & world)])
+    within = [
+        (turn if turn.is_valid else repair(turn)) & world for turn in turns if world.intersects(turn.envelope)
+    ]
+    return shapely.union_all([shapely.MultiPolygon(polygon_parts(turn)) for turn in within])
 
 
 def repair(geometry: shapely.Geometry) -> shapely.Geometry:
@@ -47,8 +51,8 @@ def polygon_parts(geometry: shapely.Geometry) -> list[shapely.Polygon]:
     return [part for part in parts if isinstance(part, shapely.Polygon) and not part.is_empty]
 
 
-def as_hex_multipolygons(geometries: NDArray[np.object_]) -> list[str]:
-    """Polygons and multipolygons as COPY takes them for a MultiPolygon column."""
+def as_multipolygons(geometries: NDArray[np.object_]) -> pa.Array:
+    """Polygons and multipolygons as binary COPY takes them for a MultiPolygon column."""
     parts, owners = shapely.get_parts(geometries, return_index=True)
     multipolygons = shapely.set_srid(shapely.multipolygons(parts, indices=owners), 4326)
-    return [wkb.hex() for wkb in shapely.to_wkb(multipolygons, include_srid=True)]
+    return pa.array(shapely.to_wkb(multipolygons, include_srid=True), pa.binary())

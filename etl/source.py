@@ -108,7 +108,7 @@ class Source(ABC):
 
     @abstractmethod
     def locations(self, rows: Rows) -> dict[str, pa.Array]:
-        """Map rows to the columns of conflict_store.open_stage, rejecting those that are not events.
+        """Map rows to the columns that stage.py names, rejecting those that are not events.
 
         Needed are source_event_id, longitude, latitude, geo_precision and date_start; see `staged` for the rest.
         `dyad_name`, `conflict_name` and `is_placeholder` go with `dyad_id`.

@@ -11,9 +11,8 @@ from conflictgis.errors import UsageError
 from conflictgis.etl import borders, releases
 from conflictgis.etl.area_attributes import country_in
 from conflictgis.etl.checking import Checker
-from conflictgis.etl.h3_cells import storing_cells
-from conflictgis.etl.loader import stage_batch
 from conflictgis.etl.sources import new_source, publishers
+from conflictgis.etl.stage import Stage
 from conflictgis.reading import TextBatch
 from conflictgis.reading.values import Spelling
 
@@ -107,10 +106,9 @@ def _reread_icews_rejections(connection: Connection, crosswalk: Crosswalk) -> li
         connection.execute(
             "DELETE FROM conflict.rejected_row WHERE release_id = %s AND event_id IS NOT NULL", [release_id]
         )
-        connection.execute("CALL conflict_store.open_stage()")
-        stage_batch(connection, source, batch)
-        with storing_cells(connection, checker.cells.seen):
-            connection.execute("SELECT conflict_store.store_staged(%s::integer)", [release_id])
+        stage = Stage(connection, release_id, source.name)
+        stage.send(stage.encode(batch))
+        stage.store()
         connection.execute(
             """UPDATE conflict.release SET n_events = n_events + %(n)s, n_locations = n_locations + %(n)s,
                    n_rejected = n_rejected - %(n)s WHERE release_id = %(release_id)s""",

@@ -1,5 +1,7 @@
 """The command line. Each public module here adds its `commands` and imports its work lazily."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -59,6 +61,9 @@ def _speak_utf8() -> None:
 
 def main() -> None:
     _speak_utf8()
+    # Imports make most of a command's objects, and they all live to its end: searching them for garbage is wasted.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         build_app()()
     except Exception as error:

@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-import pyarrow.parquet
 import shapely
 
 from conflictgis.db.query_result import QueryResult
@@ -32,6 +31,8 @@ def write_csv(result: QueryResult, path: Path, citation: str) -> None:
 
 
 def write_parquet(result: QueryResult, path: Path, citation: str) -> None:
+    import pyarrow.parquet
+
     metadata = {"citation": citation}
     if result.shapes:
         import pyproj
@@ -156,9 +157,10 @@ def _encode_shapes(result: QueryResult, as_wkb: Collection[str | None] = ()) -> 
 
 def _as_inert_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     suspects = column.filter(pc.match_substring_regex(column, r"^\W")).unique()
-    unsafe = pa.array([text for text in suspects.to_pylist() if spreadsheet_safe(text) != text], pa.string())
-    safe = pa.array(map(spreadsheet_safe, unsafe.to_pylist()), pa.string())
-    return pc.coalesce(safe.take(pc.index_in(column, unsafe)), column) if len(unsafe) else column
+    if not (unsafe := [text for text in suspects.to_pylist() if spreadsheet_safe(text) != text]):
+        return column
+    safe = pa.array(map(spreadsheet_safe, unsafe), pa.string())
+    return pc.coalesce(safe.take(pc.index_in(column, pa.array(unsafe))), column)
 
 
 def _months(rows: pa.Table) -> pa.Array | None:

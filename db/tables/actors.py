@@ -1,6 +1,6 @@
 """The sides of events, and the actors that they name."""
 
-from sqlalchemy import Identity, Index, text
+from sqlalchemy import Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from conflictgis.db.tables.base import STORE, Base, BigInt, SmallInt
@@ -12,7 +12,7 @@ class Lineup(Base):
     __tablename__ = "lineup"
     __table_args__ = ({"schema": STORE},)
 
-    lineup_id: Mapped[int] = mapped_column(Identity(), primary_key=True)
+    lineup_id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     release_id: Mapped[int] = mapped_column(index=True)
     gw_code: Mapped[SmallInt]
     actor_1_id: Mapped[BigInt]

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, Identity, Index, func
+from sqlalchemy import ForeignKey, Identity, Index, PrimaryKeyConstraint, func
 from sqlalchemy.orm import Mapped, mapped_column
 
 from conflictgis.db.tables.base import (
@@ -98,12 +98,15 @@ class AreaLink(Base):
     """The links of every release's rows. location_area repeats those of the current ones."""
 
     __tablename__ = "area_link"
-    __table_args__ = ({"schema": STORE},)
+    __table_args__ = (
+        PrimaryKeyConstraint("release_id", "layer", "location_id", "area_id"),
+        {"schema": STORE},
+    )
 
-    location_id: Mapped[BigInt] = mapped_column(primary_key=True)
-    area_id: Mapped[BigInt] = mapped_column(primary_key=True)
+    location_id: Mapped[BigInt]
+    area_id: Mapped[BigInt]
     distance_km: Mapped[float]
-    release_id: Mapped[int] = mapped_column(primary_key=True)
+    release_id: Mapped[int]
     is_precise_enough: Mapped[bool]
-    layer: Mapped[str] = mapped_column(index=True)
+    layer: Mapped[str]
     method: Mapped[str]

@@ -21,7 +21,23 @@ BEGIN
       AND NOT EXISTS (SELECT FROM wanted AS w WHERE (w.location_id, w.area_id) = (shown.location_id, shown.area_id));
 END $$;
 
--- Finishes a layer whose rows in conflict.area have changed. An area with a new polygon has no pieces yet.
+-- Cuts up the areas that have no pieces yet, as those with a new polygon have not.
+CREATE OR REPLACE PROCEDURE conflict_store.cut_areas(layer text)
+-- The rows are few, but each is much work, so even a small table is worth sharing out.
+LANGUAGE plpgsql SET search_path FROM CURRENT SET min_parallel_table_scan_size = 0 SET jit = off AS $$
+BEGIN
+    -- CREATE TABLE AS uses every core, which INSERT cannot.
+    CREATE TEMP TABLE new_piece AS
+    SELECT a.area_id, a.layer, piece.geom
+    FROM conflict.area AS a, ST_Dump(a.geom) AS part, ST_Subdivide(part.geom, 512) AS cut,
+         ST_Dump(ST_CollectionExtract(cut, 3)) AS piece
+    WHERE a.layer = cut_areas.layer
+      AND NOT EXISTS (SELECT FROM conflict_store.area_piece AS p WHERE p.area_id = a.area_id);
+    INSERT INTO conflict_store.area_piece (area_id, layer, geom) SELECT * FROM pg_temp.new_piece ORDER BY geom;
+    DROP TABLE pg_temp.new_piece;
+END $$;
+
+-- Finishes a layer whose rows in conflict.area have changed.
 CREATE OR REPLACE PROCEDURE conflict_store.index_layer(layer text)
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
@@ -29,13 +45,9 @@ DECLARE
     was_linked CONSTANT boolean := EXISTS (
         SELECT FROM conflict.location_area AS link WHERE link.layer = index_layer.layer);
 BEGIN
-    INSERT INTO conflict_store.area_piece (area_id, layer, geom)
-    SELECT a.area_id, a.layer, piece.geom
-    FROM conflict.area AS a, ST_Dump(a.geom) AS part, ST_Subdivide(part.geom, 256) AS cut,
-         ST_Dump(ST_CollectionExtract(cut, 3)) AS piece
-    WHERE a.layer = index_layer.layer
-      AND a.area_id NOT IN (SELECT DISTINCT p.area_id FROM conflict_store.area_piece AS p);
-    ANALYZE conflict.area (area_id, layer, code, geom), conflict_store.area_piece;
+    ANALYZE conflict.area (area_id, layer, code, geom);
+    CALL conflict_store.cut_areas(layer);
+    ANALYZE conflict_store.area_piece;
     DELETE FROM conflict_store.area_link AS link WHERE link.layer = index_layer.layer;
     CALL conflict_store.link_releases(release_ids, layer);
     IF was_linked THEN

@@ -7,76 +7,86 @@ COMMENT ON FUNCTION conflict.max_precision IS
     'The coarsest geo_precision that counts by default in a layer of an admin level: 6 for countries, '
     '4 for level 1, and 3 for level 2 and for layers without a level.';
 
--- A location gets each area that it lies inside, or one of those whose border it lies on.
--- In an admin layer it gets one area whatever the overlaps, so that totals add up.
-CREATE OR REPLACE PROCEDURE conflict_store.link_covered(layer text, is_partition boolean)
-LANGUAGE plpgsql SET search_path FROM CURRENT SET work_mem = '256MB' SET jit = off AS $$
-DECLARE
-    days CONSTANT daterange := (SELECT daterange(min(date_start), max(date_start), '[]') FROM pg_temp.unlinked);
-BEGIN
-    WITH spot AS MATERIALIZED (
-        SELECT longitude, latitude, ST_Point(longitude, latitude, 4326) AS geom
-        FROM (SELECT DISTINCT longitude, latitude FROM pg_temp.unlinked) AS distinct_spot
-    ), boxed AS MATERIALIZED (
-        SELECT piece.piece_id, array_agg(spot.geom) AS points
-        FROM spot JOIN conflict_store.area_piece AS piece ON piece.layer = link_covered.layer
-          AND piece.geom && spot.geom
-        GROUP BY piece.piece_id
+-- The areas that cover each distinct point of some releases.
+CREATE OR REPLACE FUNCTION conflict_store.covering_areas(release_ids integer[], layer text, days daterange)
+RETURNS TABLE (longitude float8, latitude float8, area_id bigint, is_inside boolean)
+LANGUAGE sql STABLE PARALLEL SAFE BEGIN ATOMIC
+    -- The index of pieces is asked once for each grid cell, which costs far less than once for each point.
+    WITH cell AS MATERIALIZED (
+        SELECT points, ST_Envelope(ST_Collect(points)) AS box FROM (
+            SELECT array_agg(ST_Point(longitude, latitude, 4326)) AS points
+            FROM (SELECT DISTINCT priogrid_gid, longitude, latitude FROM conflict_store.location
+                  WHERE release_id = ANY (release_ids)) AS spot
+            GROUP BY priogrid_gid) AS gathered
     ), hit AS (
-        -- One piece at a time, so that PostGIS keeps its index of that piece's edges.
-        SELECT ST_X(point) AS longitude, ST_Y(point) AS latitude, area_id, bool_or(is_inside) AS is_inside_piece
-        FROM boxed,
+        SELECT ST_X(point) AS longitude, ST_Y(point) AS latitude, piece.area_id, bool_or(is_inside) AS is_inside_piece
+        FROM cell,
         LATERAL (SELECT p.area_id, p.geom FROM conflict_store.area_piece AS p
-                 WHERE p.piece_id = boxed.piece_id AND (
+                 WHERE p.layer = covering_areas.layer AND p.geom && cell.box AND (
                      SELECT daterange(a.valid_from, a.valid_to) && days FROM conflict.area AS a
                      WHERE a.area_id = p.area_id) OFFSET 0) AS piece,
-        LATERAL (SELECT point, ST_Contains(piece.geom, point) AS is_inside FROM unnest(boxed.points) AS point
+        -- One piece at a time, so that PostGIS keeps its index of that piece's edges.
+        LATERAL (SELECT point, ST_Contains(piece.geom, point) AS is_inside FROM unnest(cell.points) AS point
                  WHERE ST_Intersects(piece.geom, point) OFFSET 0) AS tested
         GROUP BY 1, 2, 3
-    ), placed AS MATERIALIZED (
-        SELECT hit.longitude, hit.latitude, a.area_id, a.code, a.area_km2,
-               daterange(a.valid_from, a.valid_to) AS in_force,
-               count(*) OVER (PARTITION BY hit.longitude, hit.latitude) > 1 AS is_contested,
-               -- The edge of a piece may be only a cut through the area.
-               CASE WHEN hit.is_inside_piece THEN true
-                    ELSE (SELECT ST_Contains(whole.geom, ST_Point(hit.longitude, hit.latitude, 4326))
-                          FROM conflict.area AS whole WHERE whole.area_id = hit.area_id) END AS is_inside
-        FROM hit JOIN conflict.area AS a USING (area_id)
-    ), candidate AS NOT MATERIALIZED (
-        SELECT u.release_id, u.location_id, u.is_precise_enough, placed.*
-        FROM pg_temp.unlinked AS u JOIN placed USING (longitude, latitude)
-        WHERE placed.in_force @> u.date_start
-    ), chosen AS (
-        SELECT release_id, location_id, area_id, is_inside, is_precise_enough FROM candidate WHERE NOT is_contested
-        UNION ALL
-        SELECT release_id, location_id, area_id, is_inside, is_precise_enough FROM (
-            SELECT *, row_number() OVER (
-                PARTITION BY release_id, location_id ORDER BY is_inside DESC, area_km2, code COLLATE "C") AS rank
-            FROM candidate WHERE is_contested
-        ) AS ranked WHERE rank = 1 OR (is_inside AND NOT is_partition)
     )
-    INSERT INTO conflict_store.area_link
-        (release_id, location_id, area_id, layer, method, distance_km, is_precise_enough)
-    SELECT release_id, location_id, area_id, link_covered.layer, CASE WHEN is_inside THEN 'inside' ELSE 'border' END, 0,
-           is_precise_enough
-    FROM chosen;
+    SELECT longitude, latitude, area_id,
+           -- The edge of a piece may be only a cut through the area.
+           is_inside_piece OR (SELECT ST_Contains(whole.geom, ST_Point(longitude, latitude, 4326))
+                               FROM conflict.area AS whole WHERE whole.area_id = hit.area_id)
+    FROM hit;
+END;
+
+-- Leaves in pg_temp.new_link each area that a location lies inside, or one of those whose border it lies on.
+-- In an admin layer it gets one area whatever the overlaps, so that totals add up.
+CREATE OR REPLACE PROCEDURE conflict_store.link_covered(release_ids integer[], layer text, is_partition boolean)
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    -- Only a layer with dated areas is worth the look at every row.
+    days CONSTANT daterange := CASE WHEN EXISTS (
+        SELECT FROM conflict.area AS a WHERE a.layer = link_covered.layer AND coalesce(valid_from, valid_to) IS NOT NULL)
+        THEN (SELECT daterange(min(date_start), max(date_start), '[]') FROM conflict_store.location
+              WHERE release_id = ANY (release_ids)) ELSE '(,)' END;
+BEGIN
+    CREATE TEMP TABLE new_link AS
+    WITH placed AS MATERIALIZED (
+        SELECT hit.*, a.code, a.area_km2, daterange(a.valid_from, a.valid_to) AS in_force,
+               count(*) OVER (PARTITION BY hit.longitude, hit.latitude) > 1 AS is_contested
+        FROM conflict_store.covering_areas(release_ids, link_covered.layer, days) AS hit
+        JOIN conflict.area AS a USING (area_id)
+    ), candidate AS NOT MATERIALIZED (
+        SELECT l.release_id, l.location_id, l.is_current, l.gw_code, l.geo_precision, placed.*,
+               CASE WHEN is_inside THEN 'inside' ELSE 'border' END AS method, 0::float8 AS distance_km
+        FROM conflict_store.location AS l JOIN placed USING (longitude, latitude)
+        WHERE l.release_id = ANY (release_ids) AND placed.in_force @> l.date_start
+    )
+    SELECT release_id, location_id, is_current, gw_code, geo_precision, area_id, method, distance_km
+    FROM candidate WHERE NOT is_contested
+    UNION ALL
+    SELECT release_id, location_id, is_current, gw_code, geo_precision, area_id, method, distance_km FROM (
+        SELECT *, row_number() OVER (
+            PARTITION BY release_id, location_id ORDER BY is_inside DESC, area_km2, code COLLATE "C") AS rank
+        FROM candidate WHERE is_contested AND (SELECT bool_or(is_contested) FROM placed)
+    ) AS ranked WHERE rank = 1 OR (is_inside AND NOT is_partition);
+    ANALYZE pg_temp.new_link (release_id, location_id);
 END $$;
 
--- A location outside every area joins the nearest one of its own country within 5 km.
+-- Adds to pg_temp.new_link, for a location outside every area, the nearest one of its own country within 5 km.
 CREATE OR REPLACE PROCEDURE conflict_store.link_offshore(release_ids integer[], layer text)
-LANGUAGE plpgsql SET search_path FROM CURRENT SET work_mem = '256MB' SET jit = off AS $$
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     snap_km CONSTANT float8 := 5;
 BEGIN
     WITH outside AS MATERIALIZED (
-        SELECT * FROM pg_temp.unlinked AS u
-        WHERE u.gw_code IS NOT NULL AND u.geo_precision < 7 AND NOT EXISTS (
-            SELECT FROM conflict_store.area_link AS link
-            WHERE (link.release_id, link.location_id, link.layer) = (u.release_id, u.location_id, link_offshore.layer))
+        SELECT release_id, location_id, is_current, gw_code, geo_precision, longitude, latitude, date_start
+        FROM conflict_store.location AS l
+        WHERE l.release_id = ANY (release_ids) AND l.gw_code IS NOT NULL AND NOT EXISTS (
+            SELECT FROM pg_temp.new_link AS link
+            WHERE (link.release_id, link.location_id) = (l.release_id, l.location_id))
     ), near AS MATERIALIZED (
         SELECT spot.longitude, spot.latitude, piece.area_id,
                min(ST_Distance(ST_Segmentize(piece.geom, 0.1)::geography, point::geography)) / 1000 AS km
-        FROM (SELECT DISTINCT longitude, latitude FROM outside) AS spot
+        FROM (SELECT DISTINCT longitude, latitude FROM outside WHERE geo_precision < 7) AS spot
         CROSS JOIN LATERAL ST_Point(spot.longitude, spot.latitude, 4326) AS point
         JOIN conflict_store.area_piece AS piece ON piece.layer = link_offshore.layer
          AND ST_DWithin(piece.geom, point, snap_km / 110 / greatest(cosd(spot.latitude), 0.01))
@@ -85,12 +95,9 @@ BEGIN
     -- Where a layer does not say which country an area is in, the locations inside it do. A country with
     -- under a quarter of its locations in the layer is a neighbour, whose strays prove nothing.
     tally AS MATERIALIZED (
-        SELECT l.release_id, link.area_id, l.gw_code, count(*) AS n
-        FROM conflict_store.location AS l
-        LEFT JOIN conflict_store.area_link AS link
-          ON (link.release_id, link.location_id, link.layer) = (l.release_id, l.location_id, link_offshore.layer)
-        WHERE l.release_id = ANY (release_ids) AND EXISTS (SELECT FROM near)
-        GROUP BY 1, 2, 3
+        SELECT release_id, area_id, gw_code, count(*) AS n FROM pg_temp.new_link GROUP BY 1, 2, 3
+        UNION ALL
+        SELECT release_id, NULL, gw_code, count(*) FROM outside GROUP BY 1, 3
     ), mapped_country AS (
         SELECT release_id, gw_code FROM tally GROUP BY release_id, gw_code
         HAVING 4 * sum(n) FILTER (WHERE area_id IS NOT NULL) >= sum(n)
@@ -98,22 +105,21 @@ BEGIN
         SELECT DISTINCT ON (release_id, area_id) release_id, area_id, gw_code FROM tally
         ORDER BY release_id, area_id, n DESC, gw_code
     )
-    INSERT INTO conflict_store.area_link
-        (release_id, location_id, area_id, layer, method, distance_km, is_precise_enough)
+    INSERT INTO pg_temp.new_link
     SELECT DISTINCT ON (o.release_id, o.location_id)
-           o.release_id, o.location_id, a.area_id, link_offshore.layer, 'snapped', near.km, o.is_precise_enough
+           o.release_id, o.location_id, o.is_current, o.gw_code, o.geo_precision, a.area_id, 'snapped', near.km
     FROM outside AS o
     JOIN near USING (longitude, latitude)
     JOIN conflict.area AS a USING (area_id)
     LEFT JOIN majority USING (release_id, area_id)
-    WHERE near.km <= snap_km AND daterange(a.valid_from, a.valid_to) @> o.date_start
+    WHERE o.geo_precision < 7 AND near.km <= snap_km AND daterange(a.valid_from, a.valid_to) @> o.date_start
       AND coalesce(a.gw_code = o.gw_code,
                    majority.gw_code = o.gw_code AND (o.release_id, o.gw_code) IN (SELECT * FROM mapped_country))
     ORDER BY o.release_id, o.location_id, near.km, a.code COLLATE "C";
 END $$;
 
--- Copies to conflict.location_area the links that some releases' current rows lack. NULL stands for every layer.
-CREATE OR REPLACE PROCEDURE conflict_store.show_links(release_ids integer[], layer text)
+-- Copies to conflict.location_area the links that some releases' current rows lack.
+CREATE OR REPLACE PROCEDURE conflict_store.show_links(release_ids integer[])
 LANGUAGE plpgsql SET enable_nestloop = off SET enable_mergejoin = off SET work_mem = '256MB' SET jit = off
 SET plan_cache_mode = force_custom_plan AS $$
 BEGIN
@@ -123,9 +129,9 @@ BEGIN
     INSERT INTO conflict.location_area (location_id, area_id, layer, method, distance_km, is_precise_enough)
     SELECT link.location_id, link.area_id, link.layer, link.method, link.distance_km, link.is_precise_enough
     FROM conflict_store.area_link AS link JOIN conflict_store.current_location AS l USING (release_id, location_id)
-    WHERE release_id = ANY (release_ids) AND (show_links.layer IS NULL OR link.layer = show_links.layer)
-      AND NOT EXISTS (SELECT FROM conflict.location_area AS shown
-                      WHERE (shown.location_id, shown.area_id) = (link.location_id, link.area_id));
+    WHERE release_id = ANY (release_ids) AND NOT EXISTS (
+        SELECT FROM conflict.location_area AS shown
+        WHERE (shown.location_id, shown.area_id) = (link.location_id, link.area_id));
     IF FOUND THEN
         ANALYZE conflict.location_area;
     END IF;
@@ -134,30 +140,39 @@ END $$;
 -- Links the rows of some releases that have no area in a layer yet. NULL stands for every layer.
 CREATE OR REPLACE PROCEDURE conflict_store.link_releases(release_ids integer[], layer text)
 -- The statistics know nothing of a new layer's links, and a loop over them is quadratic.
-LANGUAGE plpgsql SET enable_nestloop = off SET jit = off SET plan_cache_mode = force_custom_plan AS $$
+LANGUAGE plpgsql SET enable_nestloop = off SET enable_mergejoin = off SET work_mem = '256MB' SET jit = off
+SET plan_cache_mode = force_custom_plan SET default_statistics_target = 20 AS $$
 DECLARE
     target record;
 BEGIN
-    FOR target IN SELECT l.layer, l.level FROM conflict.layer AS l
+    FOR target IN SELECT l.layer, l.level, conflict.max_precision(l.level) FROM conflict.layer AS l
         WHERE l.layer = coalesce(link_releases.layer, l.layer)
     LOOP
-        CREATE TEMP TABLE unlinked AS
-        SELECT l.release_id, l.location_id, l.longitude, l.latitude, l.date_start, l.gw_code,
-               l.geo_precision <= conflict.max_precision(target.level) AS is_precise_enough, l.geo_precision
-        FROM conflict_store.location AS l
-        WHERE l.release_id = ANY (release_ids) AND NOT EXISTS (
-            SELECT FROM conflict_store.area_link AS link
-            WHERE (link.release_id, link.location_id, link.layer) = (l.release_id, l.location_id, target.layer));
-        ANALYZE pg_temp.unlinked (longitude, latitude);
-
-        CALL conflict_store.link_covered(target.layer, is_partition => target.level IS NOT NULL);
+        CALL conflict_store.link_covered(release_ids, target.layer, is_partition => target.level IS NOT NULL);
         IF target.level IS NOT NULL THEN
             CALL conflict_store.link_offshore(release_ids, target.layer);
         END IF;
-        DROP TABLE pg_temp.unlinked;
+        -- Rows go into an index fastest in its own order.
+        WITH lacking AS MATERIALIZED (
+            SELECT *, geo_precision <= target.max_precision AS is_precise_enough FROM pg_temp.new_link AS new
+            WHERE NOT EXISTS (
+                SELECT FROM conflict_store.area_link AS old
+                WHERE (old.layer, old.release_id, old.location_id) = (target.layer, new.release_id, new.location_id)
+                  AND old.release_id = ANY (release_ids))
+            ORDER BY release_id, location_id
+        ), stored AS (
+            INSERT INTO conflict_store.area_link
+                (release_id, location_id, area_id, layer, method, distance_km, is_precise_enough)
+            SELECT release_id, location_id, area_id, target.layer, method, distance_km, is_precise_enough FROM lacking
+        )
+        INSERT INTO conflict.location_area (location_id, area_id, layer, method, distance_km, is_precise_enough)
+        SELECT location_id, area_id, target.layer, method, distance_km, is_precise_enough FROM lacking
+        WHERE is_current AND NOT EXISTS (
+            SELECT FROM conflict.location_area AS shown
+            WHERE (shown.location_id, shown.area_id, shown.layer) = (lacking.location_id, lacking.area_id, target.layer));
+        DROP TABLE pg_temp.new_link;
     END LOOP;
     IF FOUND THEN
-        ANALYZE conflict_store.area_link (layer, release_id, location_id, area_id);
-        CALL conflict_store.show_links(release_ids, layer);
+        ANALYZE conflict_store.area_link (layer, release_id, location_id, area_id), conflict.location_area;
     END IF;
 END $$;
