@@ -24,7 +24,8 @@ END $$;
 -- Cuts up the areas that have no pieces yet, as those with a new polygon have not.
 CREATE OR REPLACE PROCEDURE conflict_store.cut_areas(layer text)
 -- The rows are few, but each is much work, so even a small table is worth sharing out.
-LANGUAGE plpgsql SET search_path FROM CURRENT SET min_parallel_table_scan_size = 0 SET jit = off AS $$
+LANGUAGE plpgsql SET search_path FROM CURRENT SET jit = off
+SET min_parallel_table_scan_size = 0 SET parallel_tuple_cost = 0 AS $$
 BEGIN
     -- CREATE TABLE AS uses every core, which INSERT cannot.
     CREATE TEMP TABLE new_piece AS
