@@ -82,7 +82,8 @@ BEGIN
     WITH placed AS NOT MATERIALIZED (
         SELECT * FROM conflict_store.location_periods(
             selection, unit, period, first_day, last_day, dates, places, precisions)
-        WHERE reason IS NULL AND (unit_ids IS NULL OR unit_id = ANY (unit_ids))
+        -- A bare IS NULL would be taken to leave almost no rows.
+        WHERE CASE WHEN reason IS NULL THEN true END AND (unit_ids IS NULL OR unit_id = ANY (unit_ids))
     ), by_event AS (
         SELECT unit_id, number, type_of_violence, is_counted AND NOT is_spread AS is_counted,
                CASE WHEN is_counted THEN weight END AS share, deaths

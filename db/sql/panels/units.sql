@@ -148,7 +148,7 @@ BEGIN
     ), coded AS (
         SELECT DISTINCT ON (l.unit_id) l.unit_id, l.gw_code
         FROM conflict_store.locations_by_unit(conflict_store.unlimited(selection), unit) AS l
-        WHERE l.gw_code IS NOT NULL AND l.geo_precision < 7
+        WHERE l.unit_id IS NOT NULL AND l.gw_code IS NOT NULL AND l.geo_precision < 7
           AND (SELECT bool_or(NOT isempty(periods)) FROM unclaimed)
           AND (l.unit_id IN (SELECT unit_id FROM unclaimed WHERE NOT isempty(periods))) IS TRUE
         GROUP BY 1, 2 ORDER BY 1, count(*) DESC, 2

@@ -43,9 +43,12 @@ CREATE OR REPLACE FUNCTION conflict_store.cited_releases(selection conflict_stor
 RETURNS SETOF conflict.cited_release LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 DECLARE
-    used_ids CONSTANT integer[] := (SELECT array_agg(release_id) FROM (
-        SELECT DISTINCT l.release_id FROM conflict_store.locations(selection) AS l) AS used);
+    used_ids integer[];
 BEGIN
+    IF cardinality(selection.release_ids) > 1 THEN
+        SELECT array_agg(release_id) INTO used_ids
+        FROM (SELECT DISTINCT l.release_id FROM conflict_store.locations(selection) AS l) AS used;
+    END IF;
     RETURN QUERY
     SELECT cited.* FROM conflict.release AS r, jsonb_populate_record(
         NULL::conflict.cited_release,

@@ -64,9 +64,11 @@ WHERE l.is_current;
 CREATE OR REPLACE FUNCTION conflict_store.locations(s conflict_store.selection)
 RETURNS SETOF conflict_store.current_location LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT release_id, record_number, source, release_id = ANY (s.candidate_ids), location_id, event_id,
-           source_event_id, coalesce((kept -> 0)::integer = record_number, is_first),
-           coalesce((kept -> 1)::integer, n_locations), toll,
-               toll::float8 / coalesce((kept -> 1)::integer, n_locations),
+           source_event_id,
+           -- The planner has statistics for the bare columns, to which these fold, but not for a coalesce of them.
+           CASE WHEN kept IS NULL THEN is_first ELSE (kept -> 0)::integer = record_number END,
+           CASE WHEN kept IS NULL THEN n_locations ELSE (kept -> 1)::integer END,
+           toll, toll::float8 / coalesce((kept -> 1)::integer, n_locations),
            date_start, date_end, event_date_start, event_date_end, date_precision, longitude, latitude, geom,
            geo_precision, is_centroid, priogrid_gid, h3_cell, gw_code, country, region, event_type, type_of_violence,
            dyad_id, conflict_id, actor_1, actor_2, lineup_id

@@ -32,7 +32,7 @@ BEGIN
             conflict_store.require(coalesce(from_date <= to_date, true), 'from_date is after to_date');
     radius := conflict_store.radius_degrees(km);
     -- Any two points in a small cell are in range, since flat degrees never understate a distance.
-    small_per_degree := least(1.4143 / degrees(limit_km / 6371.0088), 1e6);
+    small_per_degree := least(1.4143 / degrees(limit_km / 6371.0088), 4000);
     -- Large cells are two radii wide.
     rows_per_degree := least(0.5 / radius, 2000);
     n_columns := least(floor(180 / radius), 7200);
@@ -51,11 +51,14 @@ BEGIN
     ),
     -- One sort settles most rows: the latest earlier row in the same small cell is a witness.
     sorted AS MATERIALIZED (
-        SELECT p.*, small_per_degree < 1e6 AND coalesce(p.event_id <> last_value(p.event_id) OVER (
-            PARTITION BY (floor(lon * small_per_degree)::bigint << 31) + floor(lat * small_per_degree)::bigint * 2
-                         + is_centroid::integer, CASE WHEN within <> 'world' THEN side END
-            ORDER BY day RANGE BETWEEN days PRECEDING AND 1 PRECEDING), false) AS is_settled
-        FROM point AS p
+        SELECT day, is_centroid, gw_code, lon, lat, location_id, event_id, side,
+               small_per_degree < 4000 AND coalesce(event_id <> last_value(event_id) OVER (
+                   PARTITION BY CASE WHEN within <> 'world' THEN side END
+                   ORDER BY cell_and_day RANGE BETWEEN days PRECEDING AND 1 PRECEDING), false
+               ) AS is_settled
+        -- One number sorts twice as fast as two. Its cells are further apart than any window is long.
+        FROM (SELECT *, ((floor(lon * small_per_degree)::bigint << 21) + floor(lat * small_per_degree)::bigint * 2
+                         + is_centroid::integer << 20) + day AS cell_and_day FROM point) AS p
     ), asked AS NOT MATERIALIZED (
         SELECT * FROM sorted WHERE from_date IS NULL OR day >= from_date - DATE '1800-01-01'
     ),
