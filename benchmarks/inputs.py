@@ -1,6 +1,7 @@
 """GED files of other sizes and shapes, made from the world file with a fixed seed."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -25,10 +26,10 @@ def city(world: pd.DataFrame) -> pd.DataFrame:
     return _dated(_moved(events.assign(longitude=44.37, latitude=33.31), rng, degrees=0.05, decimals=5), days)
 
 
-def large(world: pd.DataFrame) -> pd.DataFrame:
-    """Four million events, drawn from the real ones and moved by some 10 km and up to half a year."""
+def drawn(world: pd.DataFrame, n_events: int) -> pd.DataFrame:
+    """Events drawn from the real ones, and moved by some 10 km and up to half a year."""
     rng = np.random.default_rng(0)
-    events = world.sample(4_000_000, replace=True, random_state=0).sort_index()
+    events = world.sample(n_events, replace=True, random_state=0).sort_index()
     days = events["date_start"] + pd.to_timedelta(rng.integers(-180, 181, len(events)), "D")
     return _dated(_moved(events, rng, degrees=0.1, decimals=2), days.clip("1989-01-01", "2020-12-31"))
 
@@ -51,5 +52,6 @@ INPUTS: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
     "world": lambda world: world,
     "thin": thin,
     "city": city,
-    "large": large,
+    "tenth": partial(drawn, n_events=400_000),
+    "large": partial(drawn, n_events=4_000_000),
 }

@@ -1,10 +1,11 @@
-"""Time each feature on inputs of other sizes and shapes, and print seconds by feature and input."""
+"""Time each feature on inputs of other sizes and shapes, and print its seconds, growth and memory."""
 
 import argparse
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import psycopg
@@ -14,9 +15,10 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 import conflictgis
 from benchmarks.harness import SCAD_FILES, WORLD_FILE, Bench, command, open_bench, timed
 from benchmarks.inputs import INPUTS
+from benchmarks.memory import sampling
 from benchmarks.speed.map_requests import request
 
-LIMIT_SECONDS = 60
+LIMIT_SECONDS = 120
 IRAQ = (38.8, 29.0, 48.6, 37.4)
 SURVEY = """
     CREATE TABLE survey AS
@@ -35,6 +37,15 @@ QUERIES = {
         SELECT sum(ring2_lagged) FROM conflict.panel_features('ged', 'admin1', 'year')""",
     "`panel_distance`, provinces by year": """
         SELECT avg(nearest_km) FROM conflict.panel_distance('ged', 'admin1', 'year')""",
+    "`panel`, provinces by year, spread": """
+        SELECT sum(deaths) FROM conflict.panel('ged', 'admin1', 'year', places => 'spread')""",
+    "`panel` of one actor's cells": """
+        SELECT sum(deaths) FROM conflict.panel('{"source": "ged", "actor": "Civilians"}')""",
+    "`panel_lags`, provinces by year": "SELECT count(*) FROM conflict.panel_lags('ged', 'admin1', 'year')",
+    "`gi_star`, provinces by year": "SELECT count(*) FROM conflict.gi_star('ged', 'admin1', 'year')",
+    "`people_near` Somalia's events of a year": """
+        SELECT count(*) FROM conflict.people_near(
+            '{"source": "ged", "country": "Somalia"}', 10, '2018-01-01', '2018-12-31', 'admin1')""",
     "`count_events_near`, 1,000 points": """
         SELECT sum(events) FROM survey, conflict.count_events_near('ged', geom, day)""",
     "`exposure`, 1,000 points": "SELECT sum(events) FROM conflict.exposure('ged', 'survey', on_date => 'day')",
@@ -51,6 +62,13 @@ QUERIES = {
 }
 
 
+class Cost(NamedTuple):
+    """`seconds` is None for a query that passed the limit."""
+
+    seconds: float | None
+    megabytes: float
+
+
 def steps(bench: Bench, events: Path) -> Iterator[tuple[str, Callable[[], object]]]:
     url = bench.new_database()
     run = partial(command, url)
@@ -61,10 +79,18 @@ def steps(bench: Bench, events: Path) -> Iterator[tuple[str, Callable[[], object
     yield "`load areas`, 4,511 provinces", partial(run, "load", "areas", *provinces)
     countries = (borders / "ne_10m_admin_0_countries_deu.zip", "--layer=admin0", "--level=0")
     yield "`load areas`, 250 countries", partial(run, "load", "areas", *countries)
+    people = bench.data / "rasters/som_ppp_2020_1km_Aggregated_UNadj.tif"
+    run("load", "raster", people, "--variable=population")
     yield "`refresh`", partial(run, "refresh")
     yield "`export` to GeoParquet", partial(run, "export", "event_location", events.with_suffix(".parquet"))
     country = "Somalia" if events.stem == "small" else "Iraq"
     yield "`map` of a country", partial(run, "map", events.with_suffix(".png"), f"--country={country}")
+    month = "--month=2007-06"
+    yield (
+        "`report` of a country",
+        partial(run, "report", events.with_suffix(".html"), f"--country={country}", month),
+    )
+    yield "`selection save --pin`", partial(run, "selection", "save", "pinned", "--min-deaths=1", "--pin")
     with conflictgis.connect(url) as api:
         db = api.connection
         db.execute(SURVEY)
@@ -82,27 +108,40 @@ def steps(bench: Bench, events: Path) -> Iterator[tuple[str, Callable[[], object
         )
 
 
+def measure(bench: Bench, work: Callable[[], object]) -> Cost:
+    with sampling(bench.scratch / "home") as megabytes:
+        try:
+            seconds = timed(work)[0]
+        except psycopg.errors.QueryCanceled:
+            seconds = None
+    return Cost(seconds, max(megabytes))
+
+
+def cells(costs: dict[str, Cost]) -> list[str]:
+    times = [f"{cost.seconds:.2f}" if cost.seconds else f"over {LIMIT_SECONDS}" for cost in costs.values()]
+    tenth, large = (costs[name].seconds if name in costs else None for name in ("tenth", "large"))
+    growth = f"{large / tenth:.1f}" if tenth and large else ""
+    return [*times, growth, f"{max(cost.megabytes for cost in costs.values()):,.0f}"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data_folder", type=Path)
     parser.add_argument("--only", nargs="+", choices=INPUTS, default=list(INPUTS))
     arguments = parser.parse_args()
     world = pd.read_csv(arguments.data_folder / WORLD_FILE, parse_dates=["date_start", "date_end"])
-    table: dict[str, list[str]] = {}
+    table: dict[str, dict[str, Cost]] = {}
     for name in arguments.only:
         with open_bench(arguments.data_folder) as bench:
             events = bench.scratch / f"{name}.csv"
             INPUTS[name](world).to_csv(events, index=False)
             for feature, work in steps(bench, events):
-                try:
-                    seconds = f"{timed(work)[0]:.2f}"
-                except psycopg.errors.QueryCanceled:
-                    seconds = f"over {LIMIT_SECONDS}"
-                print(f"{name}: {feature}: {seconds}", file=sys.stderr)
-                table.setdefault(feature, []).append(seconds)
-    print(f"| Seconds | {' | '.join(arguments.only)} |\n|---|{'--:|' * len(arguments.only)}")
-    for feature, times in table.items():
-        print(f"| {feature} | {' | '.join(times)} |")
+                cost = table.setdefault(feature, {})[name] = measure(bench, work)
+                print(f"{name}: {feature}: {cost}", file=sys.stderr)
+    heads = [*map(str.title, arguments.only), "Large / Tenth", "Most MB"]
+    print(f"| Seconds | {' | '.join(heads)} |\n|---|{'--:|' * len(heads)}")
+    for feature, costs in table.items():
+        print(f"| {feature} | {' | '.join(cells(costs))} |")
 
 
 if __name__ == "__main__":

@@ -55,15 +55,15 @@ BEGIN
         FROM conflict_store.covering_areas(release_ids, link_covered.layer, days) AS hit
         JOIN conflict.area AS a USING (area_id)
     ), candidate AS NOT MATERIALIZED (
-        SELECT l.release_id, l.location_id, l.is_current, l.gw_code, l.geo_precision, placed.*,
+        SELECT l.release_id, l.location_id, l.gw_code, l.geo_precision, placed.*,
                CASE WHEN is_inside THEN 'inside' ELSE 'border' END AS method, 0::float8 AS distance_km
         FROM conflict_store.location AS l JOIN placed USING (longitude, latitude)
         WHERE l.release_id = ANY (release_ids) AND placed.in_force @> l.date_start
     )
-    SELECT release_id, location_id, is_current, gw_code, geo_precision, area_id, method, distance_km
+    SELECT release_id, location_id, gw_code, geo_precision, area_id, method, distance_km
     FROM candidate WHERE NOT is_contested
     UNION ALL
-    SELECT release_id, location_id, is_current, gw_code, geo_precision, area_id, method, distance_km FROM (
+    SELECT release_id, location_id, gw_code, geo_precision, area_id, method, distance_km FROM (
         SELECT *, row_number() OVER (
             PARTITION BY release_id, location_id ORDER BY is_inside DESC, area_km2, code COLLATE "C") AS rank
         FROM candidate WHERE is_contested AND (SELECT bool_or(is_contested) FROM placed)
@@ -78,7 +78,7 @@ DECLARE
     snap_km CONSTANT float8 := 5;
 BEGIN
     WITH outside AS MATERIALIZED (
-        SELECT release_id, location_id, is_current, gw_code, geo_precision, longitude, latitude, date_start
+        SELECT release_id, location_id, gw_code, geo_precision, longitude, latitude, date_start
         FROM conflict_store.location AS l
         WHERE l.release_id = ANY (release_ids) AND l.gw_code IS NOT NULL AND NOT EXISTS (
             SELECT FROM pg_temp.new_link AS link
@@ -107,7 +107,7 @@ BEGIN
     )
     INSERT INTO pg_temp.new_link
     SELECT DISTINCT ON (o.release_id, o.location_id)
-           o.release_id, o.location_id, o.is_current, o.gw_code, o.geo_precision, a.area_id, 'snapped', near.km
+           o.release_id, o.location_id, o.gw_code, o.geo_precision, a.area_id, 'snapped', near.km
     FROM outside AS o
     JOIN near USING (longitude, latitude)
     JOIN conflict.area AS a USING (area_id)
@@ -118,10 +118,10 @@ BEGIN
     ORDER BY o.release_id, o.location_id, near.km, a.code COLLATE "C";
 END $$;
 
--- Copies to conflict.location_area the links that some releases' current rows lack.
-CREATE OR REPLACE PROCEDURE conflict_store.show_links(release_ids integer[])
+-- Copies to conflict.location_area the links that some releases' current rows lack. NULL stands for every layer.
+CREATE OR REPLACE PROCEDURE conflict_store.show_links(release_ids integer[], layer text)
 LANGUAGE plpgsql SET enable_nestloop = off SET enable_mergejoin = off SET work_mem = '256MB' SET jit = off
-SET plan_cache_mode = force_custom_plan AS $$
+SET plan_cache_mode = force_custom_plan SET default_statistics_target = 20 AS $$
 BEGIN
     IF NOT EXISTS (SELECT FROM conflict.layer) THEN
         RETURN;
@@ -129,9 +129,10 @@ BEGIN
     INSERT INTO conflict.location_area (location_id, area_id, layer, method, distance_km, is_precise_enough)
     SELECT link.location_id, link.area_id, link.layer, link.method, link.distance_km, link.is_precise_enough
     FROM conflict_store.area_link AS link JOIN conflict_store.current_location AS l USING (release_id, location_id)
-    WHERE release_id = ANY (release_ids) AND NOT EXISTS (
-        SELECT FROM conflict.location_area AS shown
-        WHERE (shown.location_id, shown.area_id) = (link.location_id, link.area_id));
+    WHERE release_id = ANY (release_ids) AND (show_links.layer IS NULL OR link.layer = show_links.layer)
+      AND NOT EXISTS (SELECT FROM conflict.location_area AS shown
+                      WHERE (shown.location_id, shown.area_id) = (link.location_id, link.area_id))
+    ORDER BY link.location_id;
     IF FOUND THEN
         ANALYZE conflict.location_area;
     END IF;
@@ -152,27 +153,19 @@ BEGIN
         IF target.level IS NOT NULL THEN
             CALL conflict_store.link_offshore(release_ids, target.layer);
         END IF;
+        INSERT INTO conflict_store.area_link
+            (release_id, location_id, area_id, layer, method, distance_km, is_precise_enough)
+        SELECT release_id, location_id, area_id, target.layer, method, distance_km, geo_precision <= target.max_precision
+        FROM pg_temp.new_link AS new WHERE NOT EXISTS (
+            SELECT FROM conflict_store.area_link AS old
+            WHERE (old.layer, old.release_id, old.location_id) = (target.layer, new.release_id, new.location_id)
+              AND old.release_id = ANY (release_ids))
         -- Rows go into an index fastest in its own order.
-        WITH lacking AS MATERIALIZED (
-            SELECT *, geo_precision <= target.max_precision AS is_precise_enough FROM pg_temp.new_link AS new
-            WHERE NOT EXISTS (
-                SELECT FROM conflict_store.area_link AS old
-                WHERE (old.layer, old.release_id, old.location_id) = (target.layer, new.release_id, new.location_id)
-                  AND old.release_id = ANY (release_ids))
-            ORDER BY release_id, location_id
-        ), stored AS (
-            INSERT INTO conflict_store.area_link
-                (release_id, location_id, area_id, layer, method, distance_km, is_precise_enough)
-            SELECT release_id, location_id, area_id, target.layer, method, distance_km, is_precise_enough FROM lacking
-        )
-        INSERT INTO conflict.location_area (location_id, area_id, layer, method, distance_km, is_precise_enough)
-        SELECT location_id, area_id, target.layer, method, distance_km, is_precise_enough FROM lacking
-        WHERE is_current AND NOT EXISTS (
-            SELECT FROM conflict.location_area AS shown
-            WHERE (shown.location_id, shown.area_id, shown.layer) = (lacking.location_id, lacking.area_id, target.layer));
+        ORDER BY release_id, location_id;
         DROP TABLE pg_temp.new_link;
     END LOOP;
     IF FOUND THEN
-        ANALYZE conflict_store.area_link (layer, release_id, location_id, area_id), conflict.location_area;
+        ANALYZE conflict_store.area_link (layer, release_id, location_id, area_id);
+        CALL conflict_store.show_links(release_ids, layer);
     END IF;
 END $$;

@@ -96,7 +96,7 @@ BEGIN
     INTO changed FROM pg_temp.flipped;
     CALL conflict_store.analyze_source(resolve.source, changed.n);
     CALL conflict_store.record_change(resolve.source, changed.first_date, changed.last_date);
-    CALL conflict_store.show_links(changed.risen_ids);
+    CALL conflict_store.show_links(changed.risen_ids, NULL);
 END $$;
 
 -- Resolves after a change to some releases of one source. Extracts can only affect the events that they name.
