@@ -15,8 +15,9 @@ BEGIN
     IF NOT ST_IsValid(shape, 0) THEN
         shape := conflict_store.as_polygons(ST_MakeValid(shape, 'method=structure'));
     END IF;
+    -- This runs for each of a user's rows, and a whole census takes longer to make than most counts.
     RETURN coalesce(
-        (conflict_store.count_people(conflict_store.census(population, with_layers => false), shape, year)).people,
+        (conflict_store.count_people(conflict_store.census(population, is_quick => true), shape, year)).people,
         (conflict_store.count_people(conflict_store.census(population), shape, year)).people);
 END $$;
 COMMENT ON FUNCTION conflict.people_in IS

@@ -6,6 +6,7 @@ CALL conflict_store.declare_type('conflict_store.census', 'The population that a
     years integer[]: The years that have figures, in order.
     borders text
     as_of timestamptz: For a pin, when it was made. What was loaded later is not used.
+    is_quick boolean: If so, it lacks layers and borders, and only the best raster is tried.
 $$);
 
 CALL conflict_store.declare_type('conflict_store.headcount', 'The people of a shape, and how they lie within it.', $$
@@ -36,9 +37,8 @@ BEGIN
            WHERE (i.layer, i.variable) = (has_own.layer, has_own.variable)) IS NOT NULL;
 END $$;
 
--- Without layers it knows only the rasters, and is much quicker to make.
 CREATE OR REPLACE FUNCTION conflict_store.census(
-    population text, selection conflict_store.selection DEFAULT NULL, with_layers boolean DEFAULT true)
+    population text, selection conflict_store.selection DEFAULT NULL, is_quick boolean DEFAULT false)
 RETURNS conflict_store.census LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
@@ -53,10 +53,11 @@ DECLARE
     c conflict_store.census;
 BEGIN
     c.as_of := selection.pinned ->> 'saved_at';
+    c.is_quick := is_quick;
     WITH own AS MATERIALIZED (
         SELECT layer, level, variable
         FROM (SELECT layer, level FROM conflict.layer UNION ALL SELECT 'priogrid', 0) AS l, unnest(names) AS variable
-        WHERE with_layers AND conflict_store.has_own(layer, variable, c.as_of)
+        WHERE NOT is_quick AND conflict_store.has_own(layer, variable, c.as_of)
     ), loaded AS (
         SELECT variable, year FROM conflict_store.raster
         WHERE variable = ANY (names) AND (loaded_at > c.as_of) IS NOT TRUE
@@ -70,10 +71,10 @@ BEGIN
                  ORDER BY coalesce((SELECT avg(area_km2) FROM conflict.area AS a WHERE a.layer = own.layer), 3000), 1),
            ARRAY(SELECT DISTINCT year FROM loaded WHERE year IS NOT NULL ORDER BY 1)
     INTO c.variables, c.layers, c.years;
-    PERFORM conflict_store.require(population IS NULL OR c.variables <> '{}' OR NOT with_layers, format(
+    PERFORM conflict_store.require(population IS NULL OR c.variables <> '{}' OR is_quick, format(
         'No variable is named %L. Load it with conflictgis load raster, load priogrid or load indicators', population));
     IF c.variables <> '{}' THEN
-        c.borders := conflict_store.borders_of(selection);
+        c.borders := CASE WHEN NOT is_quick THEN conflict_store.borders_of(selection) END;
         PERFORM conflict_store.traced('population', file_name) FROM (
             SELECT variable, file_name, loaded_at FROM conflict.indicator_variable
             WHERE layer <> 'country' AND stat IS NULL
@@ -151,6 +152,7 @@ BEGIN
                 1::float8,
                     counted.cell_size * km2_per_degree2);
         END IF;
+        EXIT WHEN c.is_quick;
     END LOOP;
     FOR candidate IN
         SELECT layer, variable FROM unnest(c.layers) WITH ORDINALITY AS l (layer, n),
