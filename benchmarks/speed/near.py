@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchmarks.harness import Bench, Comparison, require_agreement, timed
+from benchmarks.harness import WORLD_FILE, Bench, Comparison, command, require_agreement, timed
 from benchmarks.speed.spillover import PLAIN_TABLE
 from conflictgis.db.bulk import read_frame
 from conflictgis.db.connection import Connection, connect
+from conflictgis.db.query import scalar
 
 # The whole self-join takes minutes, so it counts for one event in STEP and its time is scaled up.
 STEP = 20
@@ -33,6 +34,18 @@ PLAIN_NEAR = """
     SELECT count(*), sum(e.id) FROM survey AS s
     JOIN plain AS e ON e.day BETWEEN s.day - 365 AND s.day AND ST_DWithin(s.geom::geography, e.place, 50000, false)
 """
+# Spread over the globe, so most lie thousands of kilometres from any event.
+FAR_POINTS = """
+    CREATE TABLE far AS
+    SELECT id, ST_Point(id * 137.508 % 360 - 180, asind(id / 2800.0 - 0.9), 4326) AS geom,
+           DATE '1995-01-01' + id * 7919 % 9000 AS date
+    FROM generate_series(1, 5000) AS id
+"""
+NEAREST = "SELECT sum(nearest_km) FROM conflict.exposure('ged', 'far', nearest => true)"
+PLAIN_NEAREST = """
+    SELECT sum((SELECT ST_Distance(place, geom::geography, false) / 1000 FROM plain
+                WHERE day BETWEEN date - 365 AND date - 1 ORDER BY place <-> geom::geography LIMIT 1)) FROM far
+"""
 
 
 def sweep_by_day(db: Connection) -> int:
@@ -51,7 +64,10 @@ def sweep_by_day(db: Connection) -> int:
 
 
 def compare(bench: Bench) -> Iterator[Comparison]:
-    with connect(bench.world_database()) as db:
+    url = bench.new_database()
+    # The baselines take every place as covered.
+    command(url, "load", "ged", bench.data / WORLD_FILE, "--covers-countries", "all")
+    with connect(url) as db:
         db.execute(PLAIN_TABLE)
         db.execute("VACUUM ANALYZE plain")
         work = "Prior-event counts, 176,579 events"
@@ -71,4 +87,15 @@ def compare(bench: Bench) -> Iterator[Comparison]:
         require_agreement(answer == expected, "the events near the points")
         yield Comparison(
             "Events near survey points in Africa", "`ST_DWithin`, btree_gist index", seconds, product_seconds
+        )
+
+        db.execute(FAR_POINTS)
+        product_seconds, total_km = timed(lambda: scalar(db, NEAREST), repeats=2)
+        seconds, expected_km = timed(lambda: scalar(db, PLAIN_NEAREST), repeats=2)
+        require_agreement(abs(total_km / expected_km - 1) < 1e-6, "the nearest events")
+        yield Comparison(
+            "Nearest event to 5,000 points all over the globe",
+            "`<->`, btree_gist index",
+            seconds,
+            product_seconds,
         )

@@ -18,7 +18,12 @@ _QUERY = """
     SELECT {numbers}
     FROM conflict_store.checked_exposure(%(source)s, %(km)s, %(max_precision)s) AS selection,
          conflict_store.windows(%(windows)s) AS windows,
-         conflict_store.sites_of({places}, %(dates)s::date[]) AS sites,
+         conflict_store.sites_of(ARRAY(
+             SELECT ROW(geom, row_numbers, dates, NULL)::conflict_store.given_place
+             FROM (SELECT position, array_agg(n::integer) AS row_numbers, array_agg(day) AS dates
+                   FROM unnest(%(positions)s::integer[], %(dates)s::date[]) WITH ORDINALITY AS t (position, day, n)
+                   GROUP BY position) AS gathered
+             JOIN unnest({places}) WITH ORDINALITY AS place (geom, n) ON n = position + 1)) AS sites,
          conflict_store.site_exposure(selection, sites, %(km)s, windows, %(max_precision)s, %(nearest)s, %(fit)s)
     GROUP BY row_number / 2000
 """

@@ -21,9 +21,13 @@ _LONGEST_EDGE_METRES = 10_000
 
 @dataclass(frozen=True)
 class Places:
-    """A row that lacks a place or date has NULL. `shapes` is hex WKB in degrees, in place of the coordinates."""
+    """Each row's date, and the position of its place among the distinct ones. What is lacking is NULL.
+
+    `shapes` is hex WKB in degrees, in place of the coordinates.
+    """
 
     dates: pa.Array
+    positions: pa.Array
     longitudes: pa.Array | None = None
     latitudes: pa.Array | None = None
     shapes: pa.Array | None = None
@@ -54,8 +58,11 @@ def coordinate_columns(names: list[str], options: ExposureOptions, owner: str) -
 def at_coordinates(dates: pa.Array, coordinates: list[pa.Array], owner: str) -> Places:
     spelling = Spelling(owner)
     spelling.learn_decimal_mark(column for column in coordinates if pa.types.is_string(column.type))
-    longitudes, latitudes = (_numbers(column, spelling) for column in coordinates)
-    return Places(dates, longitudes, latitudes)
+    east, north = (_numbers(column, spelling).to_numpy(zero_copy_only=False) for column in coordinates)
+    points, positions = np.unique(east + 1j * north, return_inverse=True)
+    return Places(
+        dates, *(pa.array(values, from_pandas=True) for values in (positions, points.real, points.imag))
+    )
 
 
 def at_shapes(dates: pa.Array, shapes: Any, crs: Any) -> Places:
@@ -63,6 +70,9 @@ def at_shapes(dates: pa.Array, shapes: Any, crs: Any) -> Places:
     import pyproj
     import shapely
 
+    # A panel repeats its polygons, so each is transformed and sent once.
+    coded = pa.array(shapely.to_wkb(shapes), pa.large_binary()).dictionary_encode(null_encoding="encode")
+    shapes = shapely.from_wkb(coded.dictionary.to_numpy(zero_copy_only=False))
     if crs and not (system := pyproj.CRS(crs)).equals(4326, ignore_axis_order=True):
         if system.is_projected:
             shapes = shapely.segmentize(
@@ -71,7 +81,11 @@ def at_shapes(dates: pa.Array, shapes: Any, crs: Any) -> Places:
         to_degrees = pyproj.Transformer.from_crs(system, 4326, always_xy=True)
         shapes = shapely.transform(shapes, to_degrees.transform, interleaved=False)
     shapes = np.where(np.isfinite(shapely.bounds(shapes)).all(axis=1), shapes, None)
-    return Places(dates, shapes=pa.array(shapely.to_wkb(shapes, hex=True, output_dimension=2), pa.string()))
+    return Places(
+        dates,
+        coded.indices,
+        shapes=pa.array(shapely.to_wkb(shapes, hex=True, output_dimension=2), pa.string()),
+    )
 
 
 def read_dates(column: pa.Array, options: ExposureOptions, owner: str) -> pa.Array:

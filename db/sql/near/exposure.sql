@@ -66,19 +66,22 @@ CALL conflict_store.declare_type('conflict.exposure_row', 'A row of exposure.', 
     is_in_zone boolean: Whether the row lay in a zone of the fit on its date. NULL where that is not covered.
 $$);
 
--- Workers would only slow this down, as each geometry would have to be sent on.
-CREATE OR REPLACE FUNCTION conflict_store.table_sites(
-    places regclass, id text, geom text, on_date text, OUT ids text[], OUT sites conflict_store.site[])
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET max_parallel_workers_per_gather = 0 SET jit = off AS $$
+CREATE OR REPLACE FUNCTION conflict_store.table_places(places regclass, id text, geom text, on_date text)
+RETURNS conflict_store.given_place[] LANGUAGE plpgsql STABLE
+SET search_path FROM CURRENT SET work_mem = '256MB' SET jit = off AS $$
 DECLARE
     columns CONSTANT text[] := ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = places AND attnum > 0);
+    given conflict_store.given_place[];
 BEGIN
     PERFORM conflict_store.refuse_unknown(format('column of %s', places), name, columns)
     FROM unnest(ARRAY[id, geom, on_date]) AS name WHERE (name = ANY (columns)) IS NOT TRUE;
-    EXECUTE format(
-        'SELECT array_agg(%I::text), conflict_store.sites_of(array_agg(%I::geometry), array_agg(%I::date)) FROM %s',
-        id, geom, on_date, places)
-    INTO ids, sites;
+    EXECUTE format($query$
+        SELECT ARRAY(
+            SELECT ROW(geom, array_agg(n), array_agg(day), array_agg(id))::conflict_store.given_place
+            FROM (SELECT row_number() OVER ()::integer, %I::text, %I::geometry, %I::date FROM %s) AS t (n, id, geom, day)
+            GROUP BY geom)
+    $query$, id, geom, on_date, places) INTO given;
+    RETURN given;
 END $$;
 
 CREATE OR REPLACE FUNCTION conflict_store.table_exposure(
@@ -91,13 +94,12 @@ LANGUAGE plpgsql STABLE ROWS 10000 SET plan_cache_mode = force_generic_plan SET 
 DECLARE
     selection CONSTANT conflict_store.selection := conflict_store.checked_exposure(source, km, max_precision);
     spans CONSTANT conflict_store.windows := conflict_store.windows(windows);
-    ids text[];
-    sites conflict_store.site[];
+    given CONSTANT conflict_store.given_place[] := conflict_store.table_places(places, id, geom, on_date);
+    sites CONSTANT conflict_store.site[] := conflict_store.sites_of(given);
 BEGIN
-    SELECT * INTO ids, sites FROM conflict_store.table_sites(places, id, geom, on_date);
     RETURN QUERY
-    SELECT given.id, e.events, e.deaths, e.has_unknown_deaths, e.nearest_km, e.nearest_event_ids, e.is_in_zone
-    FROM (SELECT unnest(ids), generate_subscripts(ids, 1)) AS given (id, row_number)
+    SELECT own.id, e.events, e.deaths, e.has_unknown_deaths, e.nearest_km, e.nearest_event_ids, e.is_in_zone
+    FROM (SELECT unnest(ids), unnest(row_numbers) FROM unnest(given)) AS own (id, row_number)
     LEFT JOIN conflict_store.site_exposure(selection, sites, km, spans, max_precision, nearest, fit) AS e
         USING (row_number);
 END $$;

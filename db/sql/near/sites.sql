@@ -1,6 +1,13 @@
 -- What exposure is asked about: sites with dated rows, and windows around those dates.
 
-CALL conflict_store.declare_type('conflict_store.site', 'A place, with the rows that lie there.', $$
+CALL conflict_store.declare_type('conflict_store.given_place', 'The rows that a user gives for one geometry.', $$
+    geom geometry
+    row_numbers integer[]
+    dates date[]
+    ids text[]: The rows' own ids, if they come from a table.
+$$);
+
+CALL conflict_store.declare_type('conflict_store.site', 'A usable place, with its usable rows.', $$
     lon float8
     lat float8
     shape geometry: A line or polygon. NULL for a point.
@@ -44,17 +51,18 @@ RETURNS conflict_store.site LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path
     FROM ST_Segmentize(ST_Force2D(geom), 0.05) AS shape, conflict_store.circle_around(shape) AS circle
 $$;
 
--- Numbers rows and gathers them by place, from west to east. Those without a usable place or date are left out.
-CREATE OR REPLACE FUNCTION conflict_store.sites_of(geoms geometry[], dates date[])
+-- From west to east. Rows without a usable place or date are left out.
+CREATE OR REPLACE FUNCTION conflict_store.sites_of(places conflict_store.given_place[])
 RETURNS conflict_store.site[] LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET work_mem = '256MB' SET jit = off AS $$
 BEGIN
     RETURN ARRAY(
         WITH place AS MATERIALIZED (
-            SELECT conflict_store.in_degrees(geom) AS geom, array_agg(n) AS numbers, array_agg(day) AS days,
-                   min(day) AS first_date, max(day) AS last_date
-            FROM (SELECT generate_subscripts(dates, 1), unnest(geoms), unnest(dates)) AS given (n, geom, day)
-            WHERE day BETWEEN '1000-01-01' AND '2999-12-31' GROUP BY given.geom
+            SELECT conflict_store.in_degrees(geom) AS geom, dated.*
+            FROM unnest(places), LATERAL (
+                SELECT array_agg(n) AS numbers, array_agg(day) AS days, min(day) AS first_date, max(day) AS last_date
+                FROM (SELECT unnest(row_numbers), unnest(dates)) AS given (n, day)
+                WHERE day BETWEEN '1000-01-01' AND '2999-12-31' HAVING count(*) > 0) AS dated
         )
         SELECT CASE WHEN ST_NPoints(geom) = 1
                     THEN conflict_store.site_at(ST_XMin(geom), ST_YMin(geom), numbers, days, first_date, last_date)
