@@ -53,7 +53,8 @@ CREATE OR REPLACE FUNCTION conflict_store.country_at(
 RETURNS smallint LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
-    country smallint := (SELECT gw_code FROM conflict_store.area_country(selection, point, coalesce(day, current_date)));
+    country smallint := (
+        SELECT gw_code FROM conflict_store.area_country(selection, point, coalesce(day, current_date)));
 BEGIN
     -- A selection's limits do not matter here. Current rows, the usual case, have a plan that is kept.
     IF country IS NULL AND selection.standing_keys IS NULL THEN

@@ -16,6 +16,7 @@ CALL conflict_store.declare_type('conflict_store.row_exposure', 'The arrays of s
     is_in_zone boolean
 $$);
 
+-- Its cost has the planner start workers for it.
 CREATE OR REPLACE FUNCTION conflict_store.part_exposure(
     selection conflict_store.selection, sites conflict_store.site[], km float8[], windows conflict_store.windows,
     max_precision integer, nearest boolean, fit text)
@@ -41,7 +42,8 @@ DECLARE
     batch conflict_store.site[];
 BEGIN
     IF cardinality(sites) < 500 THEN
-        RETURN QUERY SELECT * FROM conflict_store.part_exposure(selection, sites, km, windows, max_precision, nearest, fit);
+        RETURN QUERY
+        SELECT * FROM conflict_store.part_exposure(selection, sites, km, windows, max_precision, nearest, fit);
         RETURN;
     END IF;
     FOR n IN 0 .. n_batches - 1 LOOP
@@ -78,7 +80,8 @@ BEGIN
     EXECUTE format($query$
         SELECT ARRAY(
             SELECT ROW(geom, array_agg(n), array_agg(day), array_agg(id))::conflict_store.given_place
-            FROM (SELECT row_number() OVER ()::integer, %I::text, %I::geometry, %I::date FROM %s) AS t (n, id, geom, day)
+            FROM (SELECT row_number() OVER ()::integer, %I::text, %I::geometry, %I::date FROM %s)
+                 AS t (n, id, geom, day)
             GROUP BY geom)
     $query$, id, geom, on_date, places) INTO given;
     RETURN given;
@@ -110,7 +113,8 @@ CREATE OR REPLACE FUNCTION conflict.exposure(
     km float8[] DEFAULT '{50}', windows text[] DEFAULT '{-365:-1}', max_precision integer DEFAULT 3,
     nearest boolean DEFAULT false, fit text DEFAULT NULL)
 RETURNS SETOF conflict.exposure_row LANGUAGE sql STABLE ROWS 100000 AS $$
-    SELECT row_id, windows[n], radius, events, deaths, has_unknown_deaths, nearest_km[n], nearest_event_ids[n], is_in_zone
+    SELECT row_id, windows[n], radius, events, deaths, has_unknown_deaths, nearest_km[n], nearest_event_ids[n],
+           is_in_zone
     FROM (
         SELECT row_id, unnest(ARRAY(SELECT n FROM generate_subscripts(windows, 1) AS n, unnest(km) ORDER BY n)) AS n,
                unnest(ARRAY(SELECT unnest(km) FROM unnest(windows))) AS radius, unnest(events) AS events,

@@ -74,7 +74,8 @@ CREATE OR REPLACE FUNCTION conflict_store.total_near(
 RETURNS SETOF conflict.near_total LANGUAGE sql STABLE PARALLEL SAFE AS $$
     -- count(DISTINCT) would have all the rows sorted.
     SELECT count(*) FILTER (WHERE has_ended AND shared_event_id IS NULL)::integer + cardinality(ARRAY(
-               SELECT DISTINCT unnest(array_agg(shared_event_id) FILTER (WHERE has_ended AND shared_event_id IS NOT NULL)))),
+               SELECT DISTINCT unnest(array_agg(shared_event_id)
+                                      FILTER (WHERE has_ended AND shared_event_id IS NOT NULL)))),
            sum(deaths), count(*) > count(deaths), min(distance) FILTER (WHERE has_ended),
            EXISTS (SELECT FROM conflict_store.coverage_of(selection) AS c
                    WHERE c.gw_code = 0 AND c.days @> daterange(first_date, last_date + 1))

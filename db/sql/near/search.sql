@@ -140,8 +140,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
            unnest(points.sides)
 $$;
 
--- PostgreSQL gives each branch of a UNION ALL a process of its own, so a costly function that is selected from this view
--- runs three times at once. By default a query may have two workers beside its own process.
+-- PostgreSQL gives each branch of a UNION ALL a process of its own, so a costly function that is selected from this
+-- view runs three times at once. By default a query may have two workers beside its own process.
 CREATE OR REPLACE VIEW conflict_store.thirds (third) AS SELECT 0 UNION ALL SELECT 1 UNION ALL SELECT 2;
 
 -- One of a list's equal parts, counted from 0.

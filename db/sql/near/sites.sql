@@ -74,14 +74,15 @@ CREATE OR REPLACE FUNCTION conflict_store.place_of(lon float8, lat float8, shape
 RETURNS geometry LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN coalesce(shape, ST_Point(lon, lat, 4326));
 
--- The PRIO-GRID cells that hold all within km of some sites. The sites of one cell share a circle around its centre.
+-- The PRIO-GRID cells that hold all within km of some sites. The sites of one cell share a circle around its centre,
+-- which is at most 0.36 degrees from any of them.
 CREATE OR REPLACE FUNCTION conflict_store.gids_around(sites conflict_store.site[], km float8)
 RETURNS integer[] LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 BEGIN
     RETURN ARRAY(
         SELECT DISTINCT cell::integer + 1
-        FROM (SELECT floor(lon * 2) / 2 + 0.25, floor(lat * 2) / 2 + 0.25, max(reach_km) FROM unnest(sites) GROUP BY 1, 2)
-             AS centre (lon, lat, reach_km),
+        FROM (SELECT floor(lon * 2) / 2 + 0.25, floor(lat * 2) / 2 + 0.25, max(reach_km)
+              FROM unnest(sites) GROUP BY 1, 2) AS centre (lon, lat, reach_km),
              conflict_store.cells_near(lon, lat, conflict_store.radius_degrees(reach_km + km) + 0.36, 720));
 END $$;
 

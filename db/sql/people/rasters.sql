@@ -24,7 +24,8 @@ DECLARE
 BEGIN
     WITH edge AS (
         SELECT lag(x) OVER () AS x1, lag(y) OVER () AS y1, x AS x2, y AS y2, corner
-        FROM (SELECT ST_X(geom), ST_Y(geom), path[cardinality(path)] FROM ST_DumpPoints(in_cells)) AS point (x, y, corner)
+        FROM (SELECT ST_X(geom), ST_Y(geom), path[cardinality(path)] FROM ST_DumpPoints(in_cells))
+             AS point (x, y, corner)
     ), lined AS (
         SELECT x1, y1, y2, (x2 - x1) / (y2 - y1) AS slope, generate_series(
                    greatest(floor(least(y1, y2)), 0)::integer,
@@ -38,7 +39,8 @@ BEGIN
     ), step AS MATERIALIZED (
         -- That is walked in steps of a third of a cell at most, and each is weighed at its middle.
         SELECT line::bigint * 1000000 + floor(x)::integer / 128 AS strip_key, x, north
-        FROM (SELECT line, x + east * (generate_series(1, n_steps) - 0.5::float8) / n_steps AS x, north / n_steps AS north
+        FROM (SELECT line, x + east * (generate_series(1, n_steps) - 0.5::float8) / n_steps AS x,
+                     north / n_steps AS north
               FROM crossing, LATERAL (SELECT floor(abs(east) * 3)::integer + 1) AS cut (n_steps)) AS stepped
         WHERE x >= 0
     ), strip AS MATERIALIZED (
@@ -50,7 +52,8 @@ BEGIN
             ORDER BY first_column DESC LIMIT 1) AS s
     )
     SELECT coalesce(sum(north * (sum_before + sums[cell + 1] + part * (sums[cell + 2]::float8 - sums[cell + 1]))), 0),
-           coalesce(sum(north * (known_before + get_byte(counts, cell) * (1 - part) + get_byte(counts, cell + 1) * part)), 0)
+           coalesce(sum(north * (known_before + get_byte(counts, cell) * (1 - part)
+                                 + get_byte(counts, cell + 1) * part)), 0)
            * r.cell_width * r.cell_height
     INTO total, known
     FROM (SELECT *, least(x - first_column - cell, 1) AS part
