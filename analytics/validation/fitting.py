@@ -1,7 +1,7 @@
 """Fitting each chosen model to each outcome of each period."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from conflictgis.analytics.validation.probit import NotEstimableError, fit_probi
 from conflictgis.analytics.validation.refinement import build_mesh
 from conflictgis.analytics.validation.samples import Sample
 from conflictgis.analytics.validation.settings import Settings
-from conflictgis.analytics.validation.summaries import Fit
+from conflictgis.analytics.validation.summaries import Fit, Interval
 
 PRESENCE, UNDER_REPORTING = "presence", "under_reporting"
 FEWEST_CASES = 5
@@ -124,15 +124,21 @@ class Fitter:
         except NotEstimableError as error:
             self.notes.append(f"{subject}: no models, since {error}.")
             return
+        # The prior of a coefficient is vague only in these units: it would crush that of a covariate with tiny values.
+        scale = np.ones(design.shape[1])
+        if not (is_paper := self.settings.preset == "paper"):
+            scale[1:] = np.minimum(design[:, 1:].std(axis=0), 1)
         for model in dict.fromkeys(self.settings.models):
             try:
                 if model == "probit":
                     fit = plain
                 elif model == "neighbourhood":
-                    fit = fit_neighbourhood(y, design, _points(units), self._neighbours(units))
+                    fit = _unscaled(
+                        fit_neighbourhood(y, design / scale, _points(units), self._neighbours(units)), scale
+                    )
                 elif self.field:
-                    fit = fit_geostatistical(
-                        y, design, _points(units), self.field, self.settings.preset == "paper"
+                    fit = _unscaled(
+                        fit_geostatistical(y, design / scale, _points(units), self.field, is_paper), scale
                     )
                 else:
                     continue
@@ -151,10 +157,15 @@ class Fitter:
             if model == "geostatistical" and not fitted.is_range_resolved:
                 self.notes.append(
                     f"{subject}: the range, {fit.parameters['range_km'].value:,.0f} km, is too short for the mesh's "
-                    f"edges of {fit.statistics['mesh_edge_km']:,.0f} km to resolve. Trust neither it nor the "
-                    "variance, or lower --max-edge-km."
+                    f"edges of {fit.statistics['mesh_edge_km']:,.0f} km to resolve. So it is an upper "
+                    "limit, and the variance is unknown. A lower --max-edge-km looks for a finer pattern."
                 )
             yield fitted
+
+
+def _unscaled(fit: Fit, scale: Floats) -> Fit:
+    intervals = np.array(fit.coefficients) / scale[:, None]
+    return replace(fit, coefficients=[Interval(*row) for row in intervals.tolist()])
 
 
 def _points(units: pd.DataFrame) -> Floats:

@@ -46,12 +46,9 @@ def build_report(validation: Validation) -> Report:
         report.table(
             tables.auc_table(validation),
             "Area under the ROC curve, %. The score to beat is that of the covariates only, fitted to the reference:"
-            " events scattered by them would come near it. Give population as a covariate, or it counts as skill.",
+            " events scattered by them would come near it.",
         )
         _draw_curves(report, validation)
-    report.paragraph(
-        "The intervals above treat units as independent, so they are too narrow where errors cluster."
-    )
     for sample in validation.samples:
         report.heading(f"Period: {sample.label}")
         fits = [fitted for fitted in validation.fits if fitted.period == sample.label]

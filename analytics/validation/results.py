@@ -128,23 +128,30 @@ def rank_against_reference(
         truth = sample.events[settings.reference].loc[rivals[0].codes if rivals else []].to_numpy() > 0
         if min(truth.sum(), (~truth).sum()) < 2:
             continue
+        blocks = None if settings.preset == "paper" else roc.blocks_of(sample.units.loc[rivals[0].codes])
         for fitted in rivals:
             scores.append(
-                (fitted.name, sample.label, "auc", *roc.auc(truth, fitted.fit.probability), len(truth))
+                (
+                    fitted.name,
+                    sample.label,
+                    "auc",
+                    *roc.auc(truth, fitted.fit.probability, blocks),
+                    len(truth),
+                )
             )
             curves.append(
                 roc.curve(truth, fitted.fit.probability).assign(model=fitted.name, period=sample.label)
             )
         null = _null_model(truth, sample.covariates.loc[rivals[0].codes])
         if null is not None:
-            scores.append((NULL_MODEL, sample.label, "auc", *roc.auc(truth, null), len(truth)))
+            scores.append((NULL_MODEL, sample.label, "auc", *roc.auc(truth, null, blocks), len(truth)))
             curves.append(roc.curve(truth, null).assign(model=NULL_MODEL, period=sample.label))
             for fitted in rivals:
-                gain = roc.auc_difference(truth, fitted.fit.probability, null)
+                gain = roc.auc_difference(truth, fitted.fit.probability, null, blocks)
                 scores.append((fitted.name, sample.label, "auc_over_null", *gain, len(truth)))
         for first, second in combinations(rivals, 2):
             if first.model == second.model:
-                gap = roc.auc_difference(truth, first.fit.probability, second.fit.probability)
+                gap = roc.auc_difference(truth, first.fit.probability, second.fit.probability, blocks)
                 scores.append((first.name, sample.label, f"auc_minus_{second.source}", *gap, len(truth)))
     return pd.DataFrame(scores, columns=SCORE_COLUMNS), pd.concat(curves) if curves else pd.DataFrame()
 

@@ -30,6 +30,7 @@ INDICATOR = """
         (array_agg(value ORDER BY year DESC) FILTER (WHERE year < %(first)s))[1]) AS value
     FROM conflict.indicator WHERE layer = %(layer)s AND variable = lower(%(name)s) AND value IS NOT NULL GROUP BY code
 """
+PEOPLE = "SELECT code, max(people) AS people FROM conflict.area_people(%s, %s::integer) GROUP BY code"
 VARIABLES = "SELECT string_agg(DISTINCT variable, ', ') FROM conflict.indicator WHERE layer = %s AND value IS NOT NULL"
 
 
@@ -136,9 +137,19 @@ class Sampler:
             covariates[f"log_{name}"] = np.log(raw)
         for name in self._settings.covariates:
             covariates[name] = values(name)
+        if (people := self._usual_population(counts.period).reindex(units.index)).gt(0).all():
+            covariates["log_population"] = np.log(people)
         for name in covariates.columns[covariates.isna().all()]:
             raise UsageError(f"{name} has no value for any unit in or before {counts.label}.")
         return covariates
+
+    def _usual_population(self, period: Period | None) -> "pd.Series[float]":
+        """Events follow people, so they are a covariate unless the user chose others."""
+        settings = self._settings
+        if not settings.layer or settings.covariates or settings.log_covariates or settings.preset == "paper":
+            return pd.Series(dtype=float)
+        rows = read_frame(self._connection, PEOPLE, [settings.layer, period.years[-1] if period else None])
+        return rows.set_index("code")["people"].astype(float)
 
     def _indicator(self, name: str, period: Period | None) -> "pd.Series[float]":
         first, last = (period.years[0], period.years[-1]) if period else (0, 9999)

@@ -97,7 +97,8 @@ def finding(validation: Validation) -> str:
         )
         # Only the geostatistical model's predictions use where the source's events are.
         model = f"{source} presence geostatistical"
-        if (model, "auc_over_null") in aucs.index:
+        # Without a covariate, a source that only follows people would pass for a good one.
+        if (model, "auc_over_null") in aucs.index and len(validation.samples[0].covariates.columns):
             value, gain = aucs["value"], aucs.loc[[(model, "auc_over_null")]].iloc[0]
             verdict = (
                 "more than" if gain["lower"] > 0 else "less than" if gain["upper"] < 0 else "no clear gain on"

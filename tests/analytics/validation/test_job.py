@@ -7,13 +7,17 @@ import pandas as pd
 import pytest
 import shapely
 import statsmodels.api as sm
+from scipy.ndimage import gaussian_filter
 from sklearn.metrics import roc_auc_score
 
+from conflictgis.analytics.validation import roc
 from conflictgis.analytics.validation.job import validate
 from conflictgis.analytics.validation.report import build_report
 from conflictgis.analytics.validation.settings import CountsFile, Settings
 from conflictgis.errors import UsageError
 from conflictgis.etl.areas import LayerOptions, load_areas
+from conflictgis.etl.indicator_layouts import IndicatorOptions
+from conflictgis.etl.indicators import load_indicators
 from tests.samples import ged_row, load_ged, load_scad, rows_of, scad_row, write_csv, write_geojson
 
 TABLE = """code,year,a,truth,pop
@@ -132,6 +136,43 @@ def test_a_table_without_a_layer(db, board, tmp_path):
     stored = "SELECT value FROM conflict.estimate WHERE model = '<b> under_reporting probit' ORDER BY term"
     assert [value for (value,) in rows_of(db, stored)] == pytest.approx(list(expected))
     assert "<b>" not in build_report(result).html()
+
+
+def test_a_covariate_with_tiny_values_keeps_its_effect(db, board, tmp_path):
+    board.assign(ged=0, tiny=np.log(board["pop"]) / 1e6).to_csv(tmp_path / "counts.csv", index=False)
+    counts = CountsFile(tmp_path / "counts.csv", longitude="lon", latitude="lat")
+    settings = Settings(["ged"], "scad", counts=counts, covariates=["tiny"], max_edge_km=250)
+    slope = validate(db, settings).fits[0].fit.coefficients[1]
+    assert 0 < slope.lower < 0.5e6 < slope.upper
+
+
+def test_a_loaded_population_is_the_covariate_unless_others_are_named(db, board, tmp_path):
+    cells = shapely.box(board.lon - 0.25, board.lat - 0.25, board.lon + 0.25, board.lat + 0.25)
+    path = write_geojson(tmp_path / "board.geojson", dict(zip(board.code, cells, strict=True)))
+    load_areas(db, path, "board", LayerOptions(code="code"))
+    board.to_csv(tmp_path / "counts.csv", index=False)
+    settings = Settings(["ged"], "scad", "board", CountsFile(tmp_path / "counts.csv"), models=["probit"])
+    assert validate(db, settings).fits[0].terms == ["intercept"]
+    board[["code", "pop"]].to_csv(tmp_path / "pop.csv", index=False)
+    load_indicators(db, tmp_path / "pop.csv", IndicatorOptions(layer="board"))
+    usual, named = (validate(db, replace(settings, log_covariates=names)).fits[0] for names in ([], ["pop"]))
+    assert (usual.terms[1:], named.terms[1:]) == (["log_population"], ["log_pop"])
+    assert usual.fit.coefficients[1] == pytest.approx(named.fit.coefficients[1])
+
+
+def test_the_aucs_interval_holds_where_near_units_err_together():
+    units = pd.DataFrame(np.indices((30, 30)).reshape(2, -1).T, columns=["longitude", "latitude"])
+    rng, blocks, held = np.random.default_rng(0), roc.blocks_of(units), []
+    for _ in range(200):
+        truth, score = gaussian_filter(rng.normal(size=(2, 30, 30)), (0, 1.2, 1.2)).reshape(2, -1)
+        held.append(
+            [
+                lower < 0.5 < upper
+                for _, lower, upper in (roc.auc(truth > 0, score, b) for b in (None, blocks))
+            ]
+        )
+    independent, clustered = np.mean(held, axis=0)
+    assert independent < 0.7 and clustered > 0.88
 
 
 def test_a_source_that_only_follows_people_shows_no_skill_and_no_bias(db, tmp_path):
