@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from conflictgis.analytics.labels import short_name
 from conflictgis.analytics.onset.prediction import (
     BASELINE,
     KINDS,
@@ -126,7 +127,8 @@ def default_design(connection: Connection, options: OnsetOptions) -> Design:
     test_from = options.test_from or int(first + 2 * (last - first) // 3)
     names = list(predictors.columns)
     return Design(
-        f"{len(rows):,} country-years at risk, with wars from {wars}, tested from {test_from} on earlier years' fits",
+        f"{len(rows):,} country-years at risk, with wars from {short_name(wars)}, "
+        f"tested from {test_from} on earlier years' fits",
         wars,
         rows,
         {kind: Model(kind, names) for kind in ("logit", *KINDS)}

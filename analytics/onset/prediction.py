@@ -182,4 +182,6 @@ def _fit(
 
 def _require_onsets(n_onsets: int, where: str) -> None:
     if n_onsets < MIN_ONSETS:
-        raise UsageError(f"{where} hold too few onsets to fit models. Load more years, or lower --threshold.")
+        raise UsageError(
+            f"{where} hold too few onsets to fit models. Take more countries, years or events, or lower --threshold."
+        )

@@ -85,15 +85,16 @@ def _finding(study: OnsetStudy) -> str:
             f"{aucs['forest_90']:.2f}, and the best classic logit with {aucs[list(CLASSIC_LOGITS)].max():.2f}. {data}"
         )
     lower, upper = (scores[end]["logit", "auc_over_baseline"] for end in ("lower", "upper"))
+    verdict = "better" if lower > 0 else "worse" if upper < 0 else "no better"
     kinds = [
         f" For {words} it scores {value['logit', metric]:.2f}, against {value[BASELINE, metric]:.2f}."
         for metric, words in (("auc_relapses", "relapses"), ("auc_new_wars", "countries with no earlier war"))
         if ("logit", metric) in value
     ]
     return (
-        f"In {tested.min()} to {tested.max()}, the logit ranks the years in which a civil war began with an AUC of "
-        f"{value['logit', 'auc']:.2f}. Years of peace alone give {value[BASELINE, 'auc']:.2f}, so the gain is "
-        f"{lower:+.2f} to {upper:+.2f}.{''.join(kinds)} {data}"
+        f"In {tested.min()} to {tested.max()}, the logit ranks the years in which a war began with an AUC of "
+        f"{value['logit', 'auc']:.2f}. Years of peace alone give {value[BASELINE, 'auc']:.2f}, so it does {verdict} "
+        f"(95% interval of the gain: {lower:+.2f} to {upper:+.2f}).{''.join(kinds)} {data}"
     )
 
 

@@ -26,9 +26,16 @@ BEGIN
     IF conflict_store.is_selection(wars) THEN
         selection := conflict_store.selection(wars);
         RETURN QUERY
-        WITH toll AS (
-            SELECT gw_code, extract(year FROM event_date_end)::integer AS year, sum(event_deaths)::float8 AS deaths
-            FROM conflict_store.locations(selection)
+        WITH government AS (
+            SELECT 'Government of ' || name AS actor_1, min(gw_code) AS own_code
+            FROM (SELECT country, gw_code FROM conflict_store.locations(selection)
+                  UNION SELECT name, gw_code FROM conflict.country) AS state (name, gw_code)
+            GROUP BY 1
+        ), toll AS (
+            -- A government's civil war is its own, on whichever side of a border it is fought.
+            SELECT coalesce(CASE WHEN source = 'ged' AND type_of_violence = 1 THEN own_code END, gw_code) AS gw_code,
+                   extract(year FROM event_date_end)::integer AS year, sum(event_deaths)::float8 AS deaths
+            FROM conflict_store.locations(selection) LEFT JOIN government USING (actor_1)
             -- A civil war is not between two governments, and is state-based unless the selection says otherwise.
             WHERE is_first AND (source <> 'ged' OR CASE type_of_violence
                 WHEN 1 THEN coalesce(actor_2, '') NOT LIKE 'Government of %' ELSE selection.violence IS NOT NULL END)

@@ -48,6 +48,17 @@ def test_onsets_need_known_years_of_peace(db):
     ]
 
 
+def test_a_war_fought_across_the_border_is_its_governments(db):
+    kenya = {"country": "Kenya", "country_id": 501}
+    rows = [ged_row(1, date_start="2000-01-01"), ged_row(2, date_start="2003-12-31", **kenya)]
+    load_ged(
+        db, [*rows, ged_row(3, date_start="2002-05-01", side_a="Government of Somalia", best=30, **kenya)]
+    )
+    assert rows_of(db, "SELECT gw_code, year FROM conflict.country_year('ged') WHERE is_at_war") == [
+        (520, 2002)
+    ]
+
+
 def test_onsets_from_a_table_and_lagged_variables(db, tmp_path):
     table = {
         "gwno": 520,
@@ -98,6 +109,31 @@ def test_the_command_finds_last_years_slump_and_writes_risks(db, cli, tmp_path):
     assert rows_of(db, "SELECT upper < 0 FROM conflict.estimate WHERE model = 'matching_logit'") == [(True,)]
     risks = "SELECT max(year), count(*) = count(DISTINCT (gw_code, year)) FROM conflict.onset_risk"
     assert rows_of(db, risks) == [(2011, True)]
+
+
+def test_a_selection_gives_the_wars_and_their_years(db):
+    table = world(db).query("gwno < 400 and war == 1")
+    massacres = [
+        ged_row(n, country_id=row.gwno, date_start=f"{row.year}-05-01", type_of_violence=3, best=30)
+        for n, row in enumerate(table.itertuples())
+    ]
+    battles = [
+        {**row, "id": 10_000 + row["id"], "type_of_violence": 1, "country_id": 700} for row in massacres
+    ]
+    load_ged(db, massacres + battles)
+    chosen = '{"source": "ged", "violence": "one-sided", "from": 1992, "to": 2007}'
+    design = default_design(db, OnsetOptions(wars=chosen))
+    wars = {(row.gwno, row.year) for row in table.itertuples()}
+    at_risk = {
+        (code, year): (code, year) in wars and year < 2008
+        for code in {*table["gwno"], 700}
+        for year in range(1994, 2009)
+        if not {(code, year - 1), (code, year - 2)} & wars
+    }
+    assert design.rows.set_index(["gw_code", "year"])["is_onset"].fillna(False).to_dict() == at_risk
+    assert (
+        set(design.rows["year"][design.rows["is_onset"].isna()]) == {2008} and "{" not in design.description
+    )
 
 
 def test_a_years_risk_does_not_depend_on_that_year_or_later_ones(db, tmp_path):
