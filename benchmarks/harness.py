@@ -44,6 +44,11 @@ class Bench:
         command(url, "load", "scad", *(self.data / name for name in SCAD_FILES))
         return url
 
+    def mexico_database(self) -> str:
+        url = self.new_database()
+        command(url, "load", "ged", self.data / "ged/ged241_mexico.csv.gz")
+        return url
+
     def world_database(self) -> str:
         url = self.new_database()
         command(url, "load", "ged", self.data / WORLD_FILE)

@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -16,6 +16,7 @@ from conflictgis.analytics.zones.model import ZoneModel
 
 # Just under 1, between two 32-bit numbers: no grid value equals it, so rings never touch and are valid.
 LEVEL = 1 - 3e-8
+DAYS_TRACED_TOGETHER = 16
 
 
 def lay_grid(models: Sequence[ZoneModel], lowest_score: float = 1) -> tuple[Floats, Floats]:
@@ -60,18 +61,28 @@ def _lines(low: Floats, high: Floats, step: float, limit: float) -> Floats:
 
 def trace(longitudes: Floats, latitudes: Floats, scores: NDArray[np.float32]) -> bytes | None:
     """Where the scores, by latitude and longitude, reach 1, as a WKB multipolygon."""
-    inside = scores >= 1
-    rows = with_neighbours(inside)
-    if not len(rows):
-        return None
-    columns = with_neighbours(inside.T)
-    x, y = np.empty((2, len(rows), len(columns)))
-    x[:], y[:] = longitudes[columns], latitudes[rows, None]
+    return next(trace_each(longitudes, latitudes, scores[None]))
+
+
+def trace_each(longitudes: Floats, latitudes: Floats, by_day: NDArray[np.float32]) -> Iterator[bytes | None]:
+    """The same for a stack of scores. Days near each other are alike, so a few share one cut-out of the grid."""
+    size = DAYS_TRACED_TOGETHER if len(by_day) > 12 else 1
+    for start in range(0, len(by_day), size):
+        days = by_day[start : start + size]
+        inside = days.max(axis=0) >= 1
+        rows, columns = with_neighbours(inside), with_neighbours(inside.T)
+        x, y = np.empty((2, len(rows), len(columns)))
+        x[:], y[:] = longitudes[columns], latitudes[rows, None]
+        for scores in days[:, rows].take(columns, axis=2).astype(np.float64):
+            yield _multipolygon(x, y, scores) if len(rows) else None
+
+
+def _multipolygon(x: Floats, y: Floats, scores: Floats) -> bytes | None:
     # The class itself, since contour_generator's checks take longer than tracing a small zone.
     generator = contourpy.SerialContourGenerator(
         x,
         y,
-        scores[rows[:, None], columns].astype(np.float64),
+        scores,
         None,  # type: ignore[arg-type]
         corner_mask=False,
         line_type=contourpy.LineType.Separate,
@@ -89,7 +100,7 @@ def trace(longitudes: Floats, latitudes: Floats, scores: NDArray[np.float32]) ->
         parts.append(struct.pack("<BII", 1, 3, len(offsets) - 1))
         for start, end in pairwise(offsets.tolist()):
             parts += struct.pack("<I", end - start), points[start:end].tobytes()
-    return b"".join(parts)
+    return b"".join(parts) if filled[0] else None
 
 
 def with_neighbours(inside: NDArray[np.bool_]) -> NDArray[np.intp]:

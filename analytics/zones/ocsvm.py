@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from conflictgis.analytics.zones import bootstrap
+from conflictgis.analytics.zones import blur, bootstrap
 from conflictgis.analytics.zones.contour import lay_grid, narrow_grid, trace
 from conflictgis.analytics.zones.events import Events
-from conflictgis.analytics.zones.kernel import SphereKernel
+from conflictgis.analytics.zones.kernel import Kernel, SphereKernel
 from conflictgis.analytics.zones.model import ZoneModel, fit_model
 from conflictgis.analytics.zones.periods import Period
 from conflictgis.analytics.zones.settings import ZoneSettings
@@ -33,15 +33,31 @@ def fit_models(
 ) -> list[ZoneModel]:
     """The estimate, then its bootstrap replicates, which share its tuning."""
     tuning = tune(events, settings.preset, dated=dated)
-    generators = (np.random.default_rng([*seed, number]) for number in range(settings.replicates))
-    draws = (
-        bootstrap.replicate(events, generator, tuning.kernel.length_km)
-        if isinstance(tuning.kernel, SphereKernel)
-        else bootstrap.redraw(events, generator)
-        for generator in generators
-    )
-    estimate = fit_model(events, tuning, settings.weights)
-    return [estimate, *(fit_model(draw, tuning, settings.weights) for draw in draws)]
+    return [
+        fit_model(draw, tuning, settings.weights) for draw in _draws(events, tuning.kernel, settings, seed)
+    ]
+
+
+def fit_static(
+    events: Events, settings: ZoneSettings, seed: Sequence[int]
+) -> tuple[ZoneModel, list[Outline]]:
+    """The estimate, with its outline and those of its bounds."""
+    models = fit_models(events, settings, seed, dated=False)
+    kernel, cores = models[0].kernel, []
+    if settings.replicates and isinstance(kernel, SphereKernel):
+        cores = blur.cores(_draws(events, kernel, settings, seed), kernel)
+    return models[0], list(_outlines(models, [(None, [0])], cores))
+
+
+def _draws(events: Events, kernel: Kernel, settings: ZoneSettings, seed: Sequence[int]) -> Iterator[Events]:
+    """The events themselves, then each replicate."""
+    yield events
+    for number in range(settings.replicates):
+        generator = np.random.default_rng([*seed, number])
+        if isinstance(kernel, SphereKernel):
+            yield bootstrap.replicate(events, generator, kernel.length_km)
+        else:
+            yield bootstrap.redraw(events, generator)
 
 
 def static_outlines(models: Sequence[ZoneModel]) -> Iterator[Outline]:
@@ -59,7 +75,9 @@ def dated_outlines(models: Sequence[ZoneModel], periods: Sequence[Period], span:
 
 
 def _outlines(
-    models: Sequence[ZoneModel], samples: Sequence[tuple[Period | None, list[int]]]
+    models: Sequence[ZoneModel],
+    samples: Sequence[tuple[Period | None, list[int]]],
+    cores: Sequence[ZoneModel] = (),
 ) -> Iterator[Outline]:
     estimate, *replicates = models
     # Mean + 1.96 SD is under twice the largest replicate.
@@ -77,6 +95,9 @@ def _outlines(
         if replicates:
             draws = (model.score_grid(longitudes, latitudes, days) for model in replicates)
             scores["lower"], scores["upper"] = bootstrap.bounds(scores["estimate"], draws)
+        if cores:
+            draws = (core.score_grid(longitudes, latitudes, days) for core in cores)
+            scores["lower"] = np.minimum(scores["lower"], bootstrap.bounds(next(draws), draws)[0])
         for bound, by_day in scores.items():
             end = 0
             for period, period_days in batch:

@@ -11,7 +11,7 @@ from conflictgis.analytics.zones.groups import Group, read_groups
 from conflictgis.analytics.zones.periods import Period, as_date
 from conflictgis.analytics.zones.settings import ZoneSettings
 from conflictgis.analytics.zones.task import Task
-from conflictgis.analytics.zones.workers import import_solver
+from conflictgis.analytics.zones.workers import preload
 from conflictgis.analytics.zones.years import Coverage, covered_spans, dated_span, years_of
 from conflictgis.db.connection import Connection
 
@@ -39,7 +39,7 @@ def plan_fit(snapshot: Snapshot, name: str, settings: ZoneSettings, rebuild: boo
     snapshot.use(settings.source)
     with ThreadPoolExecutor(1) as reader:
         reading = reader.submit(read_groups, connection, settings)
-        import_solver()
+        preload("joblib", "scipy.sparse", "scipy.spatial")
     areas, layer_sha256 = read_areas(connection, settings.layer) if settings.layer else (None, None)
     recipe = repr((store.METHOD_VERSION, settings, layer_sha256))
     plan = Plan(name, settings, _read_coverage(connection, settings.source))

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from conflictgis.analytics.zones import bootstrap, lattice
-from conflictgis.analytics.zones.contour import trace, with_neighbours
+from conflictgis.analytics.zones.contour import trace_each, with_neighbours
 from conflictgis.analytics.zones.events import Floats, Integers
 
 Scores: TypeAlias = NDArray[np.float32]
@@ -24,16 +24,16 @@ GRID_VALUES = 2**21
 
 @dataclass(frozen=True)
 class Recipe:
-    """benchmarks/tuning/zones.py chose these."""
+    """benchmarks/tuning/zones.py chose the length, the half-life and the threshold."""
 
-    length_km: float = 12
+    length_km: float = 10
     reach_km: float = 75
     half_life_days: float = 365
     # Weights fall to nothing at this age.
     horizon_days: int = 1096
     # Added to a group's total weight, so that a few old events fade and do not fill the zone alone.
     quiet_weight: float = 2
-    threshold: float = 0.03
+    threshold: float = 0.02
 
     @cached_property
     def by_age(self) -> Scores:
@@ -106,8 +106,8 @@ def outlines(
                 np.append(longitudes, 180),
                 np.concatenate([by_day, by_day[:, :, :1]], axis=2),
             )
-        for position, scores in enumerate(by_day, start):
-            if wkb := trace(longitudes, latitudes, scores):
+        for position, wkb in enumerate(trace_each(longitudes, latitudes, by_day), start):
+            if wkb:
                 yield position, bound, wkb
 
 

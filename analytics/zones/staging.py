@@ -9,6 +9,7 @@ from psycopg.postgres import types
 
 from conflictgis.analytics.zones.periods import as_date
 from conflictgis.analytics.zones.plan import Plan
+from conflictgis.analytics.zones.recent import RECIPE
 from conflictgis.analytics.zones.task import Result
 from conflictgis.db.connection import Connection
 
@@ -18,30 +19,24 @@ _LENGTHS = ("km", "longitude", "latitude", "days")
 def create(connection: Connection) -> None:
     # Coordinates hardly compress, and trying would take most of the time.
     connection.execute("""
-        CREATE TEMP TABLE sent_zone (
-            group_key text, first_day int4, end_day int4, bound text, wkb bytea, n_events int4,
-            gamma float8, nu float8);
-        CREATE TEMP TABLE staged_zone AS
-            SELECT '' AS group_key, bound, valid_from, valid_to, n_events, gamma, nu, area_km2, geom
-            FROM conflict_store.zone_polygon WITH NO DATA;
+        CREATE TEMP TABLE staged_zone (
+            group_key text, valid_from date, valid_to date, bound text, geom geometry, n_events int4, gamma float8,
+            nu float8, area_km2 float8 GENERATED ALWAYS AS (conflict.area_km2(ST_SetSRID(geom, 4326))) STORED);
         CREATE TEMP TABLE staged_model AS
             SELECT '' AS group_key, first_date, last_date, length_km, length_longitude, length_latitude,
                    length_days, x, y, z, t, coefficient
             FROM conflict_store.zone_model WITH NO DATA;
         CREATE TEMP TABLE staged_year (
-            group_key text, year int4, fingerprint text, is_kept boolean,
+            group_key text, year int4, fingerprint text, is_kept boolean, length_km float8,
             nodes int4[], days int4[], weights float4[], scales float4[]) WITH (toast_tuple_target = 8160);
         ALTER TABLE pg_temp.staged_year ALTER nodes SET STORAGE EXTERNAL, ALTER days SET STORAGE EXTERNAL,
             ALTER weights SET STORAGE EXTERNAL, ALTER scales SET STORAGE EXTERNAL;
-        ALTER TABLE pg_temp.sent_zone ALTER wkb SET STORAGE EXTERNAL, SET (toast_tuple_target = 8160);
         ALTER TABLE pg_temp.staged_zone ALTER geom SET STORAGE EXTERNAL, SET (toast_tuple_target = 8160)
     """)
 
 
 def drop(connection: Connection) -> None:
-    connection.execute(
-        "DROP TABLE IF EXISTS pg_temp.sent_zone, pg_temp.staged_zone, pg_temp.staged_year, pg_temp.staged_model"
-    )
+    connection.execute("DROP TABLE IF EXISTS pg_temp.staged_zone, pg_temp.staged_year, pg_temp.staged_model")
 
 
 def add(connection: Connection, results: Sequence[Result], plan: Plan) -> None:
@@ -51,23 +46,16 @@ def add(connection: Connection, results: Sequence[Result], plan: Plan) -> None:
 
 
 def _add_polygons(connection: Connection, results: Sequence[Result]) -> None:
-    with connection.cursor().copy("COPY pg_temp.sent_zone FROM STDIN (FORMAT binary)") as copy:
-        copy.set_types(["text", "int4", "int4", "text", "bytea", "int4", "float8", "float8"])
+    with connection.cursor().copy("COPY pg_temp.staged_zone FROM STDIN (FORMAT binary)") as copy:
+        copy.set_types(["text", "date", "date", "text", "bytea", "int4", "float8", "float8"])
         for result in results:
             for period, *rest in result.zones:
-                copy.write_row((result.group_key, *(period or (None, None)), *rest))
-    connection.execute("""
-        INSERT INTO pg_temp.staged_zone
-        SELECT group_key, bound, DATE '1970-01-01' + first_day, DATE '1970-01-01' + end_day, n_events, gamma, nu,
-               conflict.area_km2(geom), geom
-        FROM (SELECT *, ST_Multi(ST_GeomFromWKB(wkb, 4326)) AS geom FROM pg_temp.sent_zone OFFSET 0) AS z;
-        TRUNCATE pg_temp.sent_zone
-    """)
+                copy.write_row((result.group_key, *(map(as_date, period) if period else (None, None)), *rest))
 
 
 def _add_years(connection: Connection, results: Sequence[Result], plan: Plan) -> None:
     with connection.cursor().copy("COPY pg_temp.staged_year FROM STDIN (FORMAT binary)") as copy:
-        copy.set_types(["text", "int4", "text", "bool", *["bytea"] * 4])
+        copy.set_types(["text", "int4", "text", "bool", "float8", *["bytea"] * 4])
         for result in results:
             key = result.group_key
             for year, fingerprint in {} if result.error else plan.fingerprints[key].items():
@@ -75,7 +63,7 @@ def _add_years(connection: Connection, results: Sequence[Result], plan: Plan) ->
                 if year in result.histories:
                     history, scales = result.histories[year]
                     arrays = list(map(_array, (*history, scales), ("int4", "int4", "float4", "float4")))
-                copy.write_row((key, year, fingerprint, year in plan.kept[key], *arrays))
+                copy.write_row((key, year, fingerprint, year in plan.kept[key], RECIPE.length_km, *arrays))
 
 
 def _add_models(connection: Connection, results: Sequence[Result], plan: Plan) -> None:

@@ -16,7 +16,7 @@ from conflictgis.db.connection import Connection
 from conflictgis.db.query import scalar
 
 # Raise this when the same events and settings would give other zones, so that stored ones are redone.
-METHOD_VERSION = 2
+METHOD_VERSION = 3
 # Ids below this are the default fit's dyad ids.
 FIRST_NUMBERED_GROUP = 10**8
 _COLUMNS = [field.name for field in fields(ZoneSettings)]

@@ -80,9 +80,8 @@ def _static_zones(task: Task, rows: Integers) -> list[Zone]:
             settings.method, events, np.random.default_rng(_seed(task)), task.areas, settings.km
         )
         return [] if shape.is_empty else [Zone(None, "estimate", shape.wkb, n_events)]
-    models = ocsvm.fit_models(events, settings, _seed(task), dated=False)
-    described = n_events, models[0].kernel.gamma, models[0].nu
-    return [Zone(*outline, *described) for outline in ocsvm.static_outlines(models)]
+    model, outlines = ocsvm.fit_static(events, settings, _seed(task))
+    return [Zone(*outline, n_events, model.kernel.gamma, model.nu) for outline in outlines]
 
 
 def _add_smoothed_zones(task: Task, result: Result) -> None:

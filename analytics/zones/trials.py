@@ -92,11 +92,11 @@ def zone_of(zoning: str, trial: Trial, areas: Any = None) -> tuple[Shape, NDArra
     """A zoning's polygon, and which probes it holds."""
     if zoning in ("ocsvm", "paper"):
         settings = ZoneSettings(preset="paper" if zoning == "paper" else "default")
-        models = ocsvm.fit_models(trial.events, settings, trial.seed, dated=False)
-        shape = shapely.union_all([shapely.from_wkb(line.wkb) for line in ocsvm.static_outlines(models)])
+        model, outlines = ocsvm.fit_static(trial.events, settings, trial.seed)
+        shape = shapely.union_all([shapely.from_wkb(line.wkb) for line in outlines])
         if zoning == "paper":
             # Many events lie exactly on its boundary, and a traced polygon would miss them.
-            return shape, models[0].score(trial.probes) >= 1
+            return shape, model.score(trial.probes) >= 1
     else:
         shape = rival_zone(zoning, trial.events, np.random.default_rng([*trial.seed, 1]), areas)
     shapely.prepare(shape)

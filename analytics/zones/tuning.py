@@ -36,10 +36,9 @@ def tune(events: Events, preset: str, *, dated: bool, repeating: tuple[float, fl
 def _robust_tuning(events: Events, dated: bool, repeating: tuple[float, float]) -> Tuning:
     """The paper's rule in kilometres, with quantiles where it takes ranges."""
     count = len(events)
-    places = len(distinct(events.longitude, events.latitude)[0])
-    shortest_km = _shortest_km(count, places)
     # Where violence returns to the same places, the gaps between them are real and fewer events are noise.
-    variety = places / count
+    variety = variety_of(events)
+    shortest_km = _shortest_km(count, round(variety * count))
     points = cartesian_km(events.longitude, events.latitude)
     radius_km = radius(points)
     km_per_day = 0.0
@@ -51,14 +50,23 @@ def _robust_tuning(events: Events, dated: bool, repeating: tuple[float, float]) 
     knee = max(_steady_knee(spacing[: math.ceil(count * KNEE_SHARE)]), int(count * (1 - NU[1])))
     # Dates spread the repeats out, so a dated kernel keeps its full length.
     length_km = math.sqrt(spacing[knee] * radius_km) * (1 if dated else variety)
-    # Near 1 only if hardly any place repeats: such events sample a territory, whose gaps should be filled.
-    is_sample = 1 if dated else variety**16
+    is_sample = 1 if dated else as_sample(variety)
     longest_km, margin = np.add(
         repeating, is_sample * np.subtract((MAX_LENGTH_KM, MARGIN), repeating)
     ).tolist()
     length_km = _clip(length_km, (shortest_km, longest_km))
     length_days = _clip(length_km / km_per_day, LENGTH_DAYS) if dated else math.inf
     return Tuning(SphereKernel(length_km, length_days), _clip((1 - knee / count) * variety**2, NU), margin)
+
+
+def variety_of(events: Events) -> float:
+    """Distinct places per event."""
+    return len(distinct(events.longitude, events.latitude)[0]) / len(events)
+
+
+def as_sample(variety: float) -> float:
+    """Near 1 only if hardly any place repeats: such events sample a territory, whose gaps should be filled."""
+    return variety**16
 
 
 def _shortest_km(count: int, places: int) -> float:

@@ -1,6 +1,7 @@
 """Spreading tasks over this machine's cores or a Dask cluster."""
 
 import gc
+import importlib
 import multiprocessing
 import os
 import signal
@@ -19,28 +20,43 @@ WAVE_POLYGONS = 25_000
 _DAYS = {"none": float("inf"), "year": 365, "month": 30, "day": 1}
 
 
-def import_solver() -> None:
-    """Load scikit-learn once, for forked workers to inherit. The garbage collector would only slow that."""
-    if "sklearn.svm" not in sys.modules and gc.isenabled():
+def preload(*modules: str) -> None:
+    """Import once, for forked workers to inherit. The garbage collector would only slow that."""
+    if not sys.modules.keys() >= set(modules) and gc.isenabled():
         gc.disable()
         try:
-            import sklearn.svm  # noqa: F401
+            for module in modules:
+                importlib.import_module(module)
         finally:
             gc.freeze()
             gc.enable()
 
 
 def run_tasks(tasks: Sequence[Task], workers: int | None, scheduler: str | None) -> Iterator[list[Result]]:
-    """Results in waves, the largest groups first."""
+    """Results in waves. scikit-learn takes a second to load, so groups that need none are fitted meanwhile."""
+    tasks = sorted(tasks, key=lambda task: -len(task.group.events))
+    light, heavy = [], []
+    for task in tasks:
+        (light if task.settings.is_recent and not task.has_static else heavy).append(task)
+    solver = ["sklearn.svm"] if heavy else []
+    yield from _run(light, workers, scheduler, meanwhile=lambda: preload(*solver))
+    preload(*solver)
+    yield from _run(heavy, workers, scheduler, meanwhile=lambda: None)
+
+
+def _run(
+    tasks: Sequence[Task], workers: int | None, scheduler: str | None, meanwhile: Callable[[], None]
+) -> Iterator[list[Result]]:
     if not tasks:
         return
-    import_solver()
     from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1), _pool(tasks, workers, scheduler) as run:
-        for wave in _waves(sorted(tasks, key=lambda task: -len(task.group.events))):
+        for wave in _waves(tasks):
             try:
-                results = [result for batch in run(_batches(wave)) for result in batch]
+                batches = run(_batches(wave))
+                meanwhile()
+                results = [result for batch in batches for result in batch]
             except BrokenExecutor:
                 raise UsageError(
                     "A process that was fitting zones was killed, perhaps for lack of memory. The stored zones are "

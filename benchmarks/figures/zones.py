@@ -17,8 +17,8 @@ from benchmarks.speed._plain_zones import fit_plain, world_dyads
 from conflictgis.analytics.zones import baselines, trials
 from conflictgis.analytics.zones.compare import read_presences, read_territory
 from conflictgis.analytics.zones.events import Events
-from conflictgis.analytics.zones.groups import read_groups
-from conflictgis.analytics.zones.ocsvm import fit_models, static_outlines
+from conflictgis.analytics.zones.groups import Group, read_groups
+from conflictgis.analytics.zones.ocsvm import fit_static
 from conflictgis.analytics.zones.rivals import BUFFER_KM, Shape
 from conflictgis.analytics.zones.settings import ZoneSettings
 from conflictgis.db.connection import Connection, connect
@@ -27,6 +27,8 @@ from conflictgis.db.query import scalar
 SUFFIXES = {"ocsvm": "", "paper": "_paper", "buffer": "_buffer", "kde": "_kde"}
 # Noise in degrees, each with the geo_precision whose radius is nearest to twice that noise.
 NOISE_AND_PRECISION = ((0, 1), (0.25, 3), (0.5, 4), (0.75, 5), (1, 5))
+# These had no part in the design of the bounds.
+FRESH_TERRITORIES = ("Chad", "Colombia", "Iraq", "Nepal", "Cameroon", "Afghanistan")
 REPLICATES = 100
 REPEATS = 20
 SPLITS = 5
@@ -37,7 +39,10 @@ def figures(bench: Bench) -> dict[str, object]:
     url = bench.world_database()
     load_countries(bench, url)
     with connect(url) as db:
-        result = _simulations(db) | _villages(bench) | _held_out(db) | _next_year(db) | _bounds(db)
+        result = _simulations(db) | _villages(bench) | _held_out(db) | _bounds(db)
+        # In order of dyad_id, the first, third and so on chose the constants.
+        dyads = [group for group in read_groups(db, ZoneSettings()) if group.n_events >= 10][1::2]
+    result |= _next_year("next_year", dyads) | _fresh(bench)
     result |= _daily(bench, url)
     return {name: round(float(value), 4) for name, value in result.items()}
 
@@ -77,7 +82,7 @@ def _simulations(db: Connection) -> dict[str, float]:
 def _villages(bench: Bench) -> dict[str, float]:
     villages = read_presences(bench.data / "zones/villages_unosat_2017.csv", "status", ["destroyed"])
     means = _scores(list(trials.validation_trials(*villages, REPEATS, 0))).groupby("zoning").mean()
-    return {
+    return {"villages_accuracy_always_no": 1 - villages[1].mean()} | {
         f"villages_{metric}{suffix}": means.loc[zoning, metric]
         for metric in ("accuracy", "balanced_accuracy")
         for zoning, suffix in SUFFIXES.items()
@@ -118,31 +123,50 @@ def _held_out(db: Connection) -> dict[str, float]:
     }
 
 
-def _next_year(db: Connection) -> dict[str, float]:
-    """Of the dyads with a zone, the second, fourth and so on. The others tuned the default."""
-    dyads = [group for group in read_groups(db, ZoneSettings()) if group.n_events >= 10][1::2]
-    scores = pd.DataFrame([row for dyad in dyads for row in baselines.next_year_scores(dyad)])
+def _next_year(name: str, groups: list[Group], first_year: int = 0) -> dict[str, float]:
+    """Of the zones at the end of each year from `first_year` on."""
+    scores = pd.DataFrame([row for group in groups for row in baselines.next_year_scores(group)])
+    scores = scores[scores["year"] >= first_year]
     figures = baselines.dated_against_buffers(scores) | {"dyad_years": scores["km"].isna().sum()}
-    return {f"next_year_{name}": value for name, value in figures.items()}
+    return {f"{name}_{figure}": value for figure, value in figures.items()}
+
+
+def _fresh(bench: Bench) -> dict[str, float]:
+    """Events that had no part in the design or the constants: Mexico's of 2021-23, and SCAD's."""
+    with connect(bench.mexico_database()) as db:
+        dyads = [group for group in read_groups(db, ZoneSettings()) if not group.is_placeholder]
+    with connect(bench.scad_database()) as db:
+        countries = read_groups(db, ZoneSettings("scad", "country"))
+    dyads, countries = ([group for group in groups if group.n_events >= 10] for groups in (dyads, countries))
+    return _next_year("next_year_mexico", dyads, 2020) | _next_year("next_year_scad", countries)
 
 
 def _bounds(db: Connection) -> dict[str, float]:
-    somalia, result = read_territory(db, "Somalia"), {}
-    for noise, precision in (*NOISE_AND_PRECISION, (0.25, 1), (0.5, 1), (1, 1)):
-        case = f"noise_{noise:g}_precision_{precision}"
-        held, lower, upper = border_held(somalia, noise, precision, draws=3)
-        result |= {f"border_held_{case}": held, f"lower_area_{case}": lower, f"upper_area_{case}": upper}
-    return result
+    somalia, others = read_territory(db, "Somalia"), [read_territory(db, name) for name in FRESH_TERRITORIES]
+    cases = {
+        f"noise_{noise:g}_precision_{precision}": border_held(somalia, noise, precision, draws=3)
+        for noise, precision in (*NOISE_AND_PRECISION, (0.25, 1), (0.5, 1), (1, 1))
+    }
+    for noise in (0, 1):
+        each = [border_held(territory, noise, 1, draws=1, seed=1) for territory in others]
+        cases[f"elsewhere_noise_{noise}_precision_1"] = np.mean(each, axis=0).tolist()
+    return {
+        f"{name}_{case}": value
+        for case, values in cases.items()
+        for name, value in zip(("border_held", "lower_area", "upper_area"), values, strict=True)
+    }
 
 
-def border_held(territory: Shape, noise: float, precision: int, draws: int) -> list[float]:
+def border_held(
+    territory: Shape, noise: float, precision: int, draws: int, seed: int = 0, replicates: int = REPLICATES
+) -> list[float]:
     """The share of the true border between the bounds, and their areas as shares of the territory's."""
     border = shapely.line_interpolate_point(territory.boundary, np.linspace(0, 1, 1000), normalized=True)
     figures = []
-    for trial in trials.simulation_trials("", territory, draws, 0, [noise]):
+    for trial in trials.simulation_trials("", territory, draws, seed, [noise]):
         events = replace(trial.events, precision=np.full(len(trial.events), float(precision)))
-        models = fit_models(events, ZoneSettings(replicates=REPLICATES), trial.seed, dated=False)
-        shapes = {outline.bound: shapely.from_wkb(outline.wkb) for outline in static_outlines(models)}
+        _, outlines = fit_static(events, ZoneSettings(replicates=replicates), trial.seed)
+        shapes = {outline.bound: shapely.from_wkb(outline.wkb) for outline in outlines}
         lower, upper = shapes.get("lower", shapely.Polygon()), shapes["upper"]
         is_held = shapely.intersects(upper, border) & ~shapely.intersects(lower, border)
         figures.append([is_held.mean(), lower.area / territory.area, upper.area / territory.area])

@@ -1,34 +1,38 @@
-"""Vary the zones' constants one at a time, on other dyads and countries than reproduce.py reports.
+"""Choose the zones' constants, on other dyads, countries and seeds than reproduce.py reports.
 
 Usage: python -m benchmarks.tuning.zones DATA_FOLDER [dated|static|bounds]
 """
 
+import math
 import sys
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import shapely
 
-from benchmarks.figures.zones import NOISE_AND_PRECISION, border_held, load_countries
+from benchmarks.figures.zones import border_held, load_countries
 from benchmarks.harness import open_bench
-from conflictgis.analytics.zones import baselines, bootstrap, lattice, trials, tuning
+from conflictgis.analytics.zones import baselines, blur, lattice, trials, tuning
 from conflictgis.analytics.zones.compare import read_territory
 from conflictgis.analytics.zones.groups import Group, read_groups
 from conflictgis.analytics.zones.model import fit_model
 from conflictgis.analytics.zones.ocsvm import static_outlines
-from conflictgis.analytics.zones.recent import RECIPE, History, Recipe, outlines
+from conflictgis.analytics.zones.recent import History, Recipe, outlines
+from conflictgis.analytics.zones.rivals import BUFFER_KM
 from conflictgis.analytics.zones.settings import ZoneSettings
 from conflictgis.db.connection import Connection, connect
 
-DATED_VARIANTS = {
-    "length_km": (10, 15),
-    "half_life_days": (180, 270),
-    "horizon_days": (730, 1461),
-    "quiet_weight": (0, 5),
-    "threshold": (0.025, 0.04),
+# Under 10 km, a polygon traced on the lattice strays from the density by over a tenth.
+DATED = {
+    "length_km": (10, 12, 15, 20),
+    "half_life_days": (180, 270, 365),
+    "threshold": (0.01, 0.02, 0.03, 0.04),
 }
+STATIC = {"length_km": (30, 40, 50, 70), "margin": (0.05, 0.2, 0.35)}
+TERRITORIES = ("Nigeria", "Mozambique", "Mali", "Ivory Coast", "Yemen", "Myanmar")
 
 
 def _dyads(db: Connection, min_events: int) -> list[Group]:
@@ -36,67 +40,78 @@ def _dyads(db: Connection, min_events: int) -> list[Group]:
     return [group for group in read_groups(db, ZoneSettings()) if group.n_events >= min_events][::2]
 
 
-def dated(db: Connection) -> None:
-    """Wanted: a low area ratio, from zones that fade within three years and fill 0.9 of an even war's ground."""
+def _least_area(
+    choices: Mapping[str, Sequence[float]],
+    measure: Callable[..., tuple[float, float]],
+    buffers: pd.DataFrame,
+    km: float,
+) -> dict[str, float]:
+    """Of all combinations that cover as much as the buffer of `km`, the one with the lowest area ratio."""
+    to_match = buffers.loc[buffers["km"] == km, "coverage"].mean()
+
+    def loss(settings: dict[str, float]) -> float:
+        coverage, area = measure(**settings)
+        ratio = baselines.area_ratio(coverage, area, buffers)
+        print(
+            f"  {settings}: coverage {coverage:.3f} against {to_match:.3f}, area ratio {ratio:.3f}",
+            flush=True,
+        )
+        return ratio if coverage >= to_match and math.isfinite(ratio) else math.inf
+
+    return min((dict(zip(choices, values, strict=True)) for values in product(*choices.values())), key=loss)
+
+
+def dated(db: Connection) -> dict[str, float]:
+    """A recipe must also fill 0.9 of the ground of an even war: dots around towns would score best otherwise."""
     dyads = _dyads(db, 10)
-    scores = pd.DataFrame([row for dyad in dyads for row in baselines.next_year_scores(dyad)])
-    print("chosen", baselines.dated_against_buffers(scores), f"filled {_filled(RECIPE):.2f}")
-    for name, values in DATED_VARIANTS.items():
-        for value in values:
-            recipe = replace(RECIPE, **{name: value})
-            rows = pd.DataFrame(
-                [row for dyad in dyads for row in baselines.next_year_scores(dyad, recipe, False)]
-            )
-            coverage = rows["coverage"].mean()
-            ratio = baselines.area_ratio(coverage, rows["area_km2"].sum(), scores)
-            print(
-                f"{name} {value}: coverage {coverage:.3f}, area ratio {ratio:.3f}, filled {_filled(recipe):.2f}"
-            )
+
+    def measure(**settings: float) -> tuple[float, float]:
+        recipe = Recipe(**settings)
+        if _filled(recipe) < 0.9:
+            return math.nan, math.nan
+        rows = pd.DataFrame(
+            [row for dyad in dyads for row in baselines.next_year_scores(dyad, recipe, False)]
+        )
+        return rows["coverage"].mean(), rows["area_km2"].sum()
+
+    buffers = pd.DataFrame([row for dyad in dyads for row in baselines.next_year_scores(dyad)])
+    return _least_area(DATED, measure, buffers, baselines.USUAL_KM)
 
 
 def _filled(recipe: Recipe) -> float:
     """The share of a square of 4 degrees that is in the zone, after an event a day anywhere in it."""
     days = np.arange(1460)
     nodes = lattice.nearest_nodes(*np.random.default_rng(0).uniform(0, 4, (2, len(days))))
-    [(*_, wkb)] = outlines([History(nodes, days, np.full(len(days), 1 + np.log(2)))], days[-1:], recipe)
-    return float((shapely.from_wkb(wkb) & shapely.box(0, 0, 4, 4)).area / 16)
+    zones = outlines([History(nodes, days, np.full(len(days), 1 + np.log(2)))], days[-1:], recipe)
+    return sum(float((shapely.from_wkb(wkb) & shapely.box(0, 0, 4, 4)).area / 16) for *_, wkb in zones)
 
 
-def static(db: Connection) -> None:
-    """Wanted: the lowest area ratio at a coverage of about 0.9."""
+def static(db: Connection) -> dict[str, float]:
+    """The longest kernel and the margin, for events that repeat their places."""
     halves = [trials.held_out_trial(dyad.key, dyad.events, [0, int(dyad.key)]) for dyad in _dyads(db, 100)]
-    buffers = pd.DataFrame(
-        [row for t in halves for row in baselines.buffer_scores(t.events, t.probes, t.weights)]
-    )
-    for repeating in (
-        tuning.REPEATING,
-        (30, 0.2),
-        (50, 0.2),
-        (300, 0.2),
-        (40, 0.05),
-        (40, 0.35),
-        (300, 0.05),
-    ):
+
+    def measure(length_km: float, margin: float) -> tuple[float, float]:
         coverages, area = [], 0.0
         for half in halves:
-            chosen = tuning.tune(half.events, "default", dated=False, repeating=repeating)
+            chosen = tuning.tune(half.events, "default", dated=False, repeating=(length_km, margin))
             model = fit_model(half.events, chosen, "damped")
             coverages.append(np.average(model.score(half.probes) >= 1, weights=half.weights))
-            area += sum(
-                trials.area_km2(shapely.from_wkb(outline.wkb)) for outline in static_outlines([model])
-            )
-        coverage = float(np.mean(coverages))
-        ratio = baselines.area_ratio(coverage, area, buffers)
-        print(f"length and margin {repeating}: coverage {coverage:.3f}, area ratio {ratio:.3f}")
+            area += sum(trials.area_km2(shapely.from_wkb(line.wkb)) for line in static_outlines([model]))
+        return float(np.mean(coverages)), area
+
+    rows = [row for half in halves for row in baselines.buffer_scores(half.events, half.probes, half.weights)]
+    return _least_area(STATIC, measure, pd.DataFrame(rows), BUFFER_KM)
 
 
-def bounds(db: Connection) -> None:
-    """Wanted: the least blur with which the bounds hold 85% of the border."""
-    for blur in (0, 0.25, bootstrap.BLUR):
-        bootstrap.BLUR = blur
-        for name in ("Nigeria", "Mozambique"):
-            held = [border_held(read_territory(db, name), *case, draws=1)[0] for case in NOISE_AND_PRECISION]
-            print(f"blur {blur}, {name}:", np.round(held, 2))
+def bounds(db: Connection) -> dict[str, float]:
+    """The lowest plateau with which the bounds hold 85% of every border, under a degree of undeclared noise."""
+    territories = [read_territory(db, name) for name in TERRITORIES]
+    for blur.PLATEAU in (0.5, 0.75, 0.9, 0.95, 0.99):
+        held = [border_held(shape, 1, 1, draws=1, seed=7, replicates=30)[0] for shape in territories]
+        print(f"  plateau {blur.PLATEAU}:", np.round(held, 2), flush=True)
+        if min(held) >= 0.85:
+            break
+    return {"plateau": blur.PLATEAU}
 
 
 if __name__ == "__main__":
@@ -104,6 +119,6 @@ if __name__ == "__main__":
         url = bench.world_database()
         load_countries(bench, url)
         with connect(url) as connection:
-            for search in (dated, static, bounds):
+            for search in (bounds, dated, static):
                 if sys.argv[2:] in ([], [search.__name__]):
-                    search(connection)
+                    print(f"For {search.__name__}:", search(connection), flush=True)

@@ -94,6 +94,7 @@ class ZoneYear(Base):
     days: Mapped[list[int] | None] = mapped_column(ARRAY(Integer))
     weights: Mapped[list[float] | None] = mapped_column(ARRAY(REAL))
     scales: Mapped[list[float] | None] = mapped_column(ARRAY(REAL))
+    length_km: Mapped[float]
 
 
 class ZonePolygon(Base):

@@ -5,11 +5,9 @@
 CREATE OR REPLACE FUNCTION conflict_store.recent_score(group_id integer, lon float8, lat float8, on_date date)
 RETURNS float8 LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    length_km CONSTANT float8 := 12;
     reach_km CONSTANT float8 := 75;
     half_life_days CONSTANT float8 := 365;
     horizon_days CONSTANT integer := 1096;
-    kernel_at_reach CONSTANT float8 := (1 + (reach_km / length_km) ^ 2) ^ -1.5;
     decay_at_horizon CONSTANT float8 := 0.5 ^ (horizon_days / half_life_days);
     today CONSTANT integer := on_date - DATE '1970-01-01';
     own_row CONSTANT integer := round((lat + 90) * 20);
@@ -19,7 +17,7 @@ DECLARE
 BEGIN
     RETURN coalesce((
         SELECT y.scales[date_part('doy', on_date)] * (
-            SELECT sum(ln(1 + place.weight) * greatest((1 + (km / length_km) ^ 2) ^ -1.5 - kernel_at_reach, 0))
+            SELECT sum(ln(1 + place.weight) * greatest((1 + (km / y.length_km) ^ 2) ^ -1.5 - kernel_at_reach, 0))
             FROM (SELECT node, sum(weight * (0.5 ^ ((today - day) / half_life_days) - decay_at_horizon))
                                / (1 - decay_at_horizon) AS weight
                   FROM (SELECT unnest(y.nodes[a:b]) AS node, unnest(y.days[a:b]) AS day,
@@ -32,7 +30,8 @@ BEGIN
         FROM conflict_store.zone_year AS y,
         -- The events are in order of row, and those over 14 rows away are out of reach.
         LATERAL (SELECT width_bucket((own_row - 14) * 7200 - 1, y.nodes) + 1 AS a,
-                        width_bucket((own_row + 15) * 7200, y.nodes) AS b OFFSET 0) AS near
+                        width_bucket((own_row + 15) * 7200, y.nodes) AS b,
+                        (1 + (reach_km / y.length_km) ^ 2) ^ -1.5 AS kernel_at_reach OFFSET 0) AS near
         WHERE y.group_id = recent_score.group_id AND y.year = date_part('year', on_date)::integer), 0);
 END $$;
 

@@ -29,7 +29,7 @@ BEGIN
     INSERT INTO conflict_store.zone_polygon AS old
         (fitted_zone_id, fit_id, group_id, bound, valid_from, valid_to, n_events, gamma, nu, area_km2, geom)
     SELECT conflict_store.zone_key(g.group_id, s.bound, s.valid_from), g.fit_id, g.group_id, s.bound, s.valid_from,
-           s.valid_to, s.n_events, s.gamma, s.nu, s.area_km2, s.geom
+           s.valid_to, s.n_events, s.gamma, s.nu, s.area_km2, ST_Multi(ST_SetSRID(s.geom, 4326))
     FROM pg_temp.staged_zone AS s JOIN conflict.zone_group AS g USING (group_key)
     WHERE g.fit_id = store_staged_zones.fit_id
     ON CONFLICT (fitted_zone_id) DO UPDATE
@@ -40,8 +40,8 @@ BEGIN
 
     DELETE FROM conflict_store.zone_year
     WHERE group_id = ANY (group_ids) AND (group_id, year) NOT IN (TABLE pg_temp.kept_year);
-    INSERT INTO conflict_store.zone_year (group_id, year, fingerprint, nodes, days, weights, scales)
-    SELECT g.group_id, s.year, s.fingerprint, s.nodes, s.days, s.weights, s.scales
+    INSERT INTO conflict_store.zone_year (group_id, year, fingerprint, nodes, days, weights, scales, length_km)
+    SELECT g.group_id, s.year, s.fingerprint, s.nodes, s.days, s.weights, s.scales, s.length_km
     FROM pg_temp.staged_year AS s JOIN conflict.zone_group AS g USING (group_key)
     WHERE g.fit_id = store_staged_zones.fit_id AND NOT s.is_kept;
 

@@ -30,8 +30,8 @@ def plain_score(events, longitude, latitude, day):
             places[place] = places.get(place, 0) + weight
     weights = np.log1p(list(places.values()))
     km = np.array([SPHERE.inv(longitude, latitude, *place)[2] for place in places])
-    kernel = np.maximum((1 + (km / 12) ** 2) ** -1.5 - (1 + 6.25**2) ** -1.5, 0)
-    return weights @ kernel / np.sqrt(2 + weights.sum()) / 0.03
+    kernel = np.maximum((1 + (km / 10) ** 2) ** -1.5 - (1 + 7.5**2) ** -1.5, 0)
+    return weights @ kernel / np.sqrt(2 + weights.sum()) / 0.02
 
 
 @pytest.mark.parametrize("centre", [(45, 5), (180, -17), (-179.6, 0), (10, 72), (0, 89.7)])

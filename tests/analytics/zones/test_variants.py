@@ -98,14 +98,21 @@ def test_bounds_nest_widen_with_imprecision_and_ignore_the_number_of_workers(db,
         assert 0.02 < widths[0] < widths[1] < widths[2]
 
 
-def test_bounds_hold_the_true_border():
+@pytest.mark.parametrize(("noise", "widest"), [(0, 2.5), (1, 4)])
+def test_bounds_hold_the_true_border_even_if_events_said_to_be_exact_are_not(noise, widest):
     territory = shapely.box(40, 0, 43, 8) | shapely.box(40, 0, 48, 3)
     border = shapely.line_interpolate_point(territory.boundary, np.linspace(0, 1, 300), normalized=True)
-    [trial] = trials.simulation_trials("L", territory, 1, 0, [0])
-    models = ocsvm.fit_models(trial.events, ZoneSettings(replicates=20), [0], dated=False)
-    _, lower, upper = (shapely.from_wkb(outline.wkb) for outline in ocsvm.static_outlines(models))
+    [trial] = trials.simulation_trials("L", territory, 1, 0, [noise])
+    _, outlines = ocsvm.fit_static(trial.events, ZoneSettings(replicates=20), [0])
+    _, lower, upper = (shapely.from_wkb(outline.wkb) for outline in outlines)
     assert (shapely.intersects(upper, border) & ~shapely.intersects(lower, border)).mean() > 0.85
-    assert upper.area < 2.5 * lower.area
+    assert upper.area < widest * lower.area
+
+
+def test_a_town_stays_in_the_lower_bound_beside_a_far_busier_one():
+    events = Events.at([45] * 500 + [47] * 20, 2)
+    _, (_, lower, _) = ocsvm.fit_static(events, ZoneSettings(replicates=20), [0])
+    assert shapely.contains_xy(shapely.from_wkb(lower.wkb), [45, 47], 2).all()
 
 
 def test_a_dask_cluster_gives_the_same_zones_even_if_it_loses_a_worker(db, war):
