@@ -15,7 +15,7 @@ from conflictgis.analytics.forecast.options import PAPER_TRAINED_TO, ForecastOpt
 from conflictgis.analytics.forecast.panel import HISTORY_MONTHS, Panel
 from conflictgis.analytics.forecast.prediction import Model, Prediction
 from conflictgis.analytics.forecast.scoring import score
-from conflictgis.analytics.forecast.trees import TreeModel
+from conflictgis.analytics.forecast.trees import FOR_CELLS, FOR_TOTALS, TreeModel
 from conflictgis.errors import UsageError
 
 Say = Callable[[str], None]
@@ -48,7 +48,7 @@ def origins_for(months: range, steps: range) -> range:
 
 def new_model(options: ForecastOptions, checkpoints: Path, say: Say) -> Model:
     if options.model == "trees":
-        return TreeModel(options.draws, options.seed)
+        return TreeModel(options.draws, options.seed, FOR_CELLS if options.unit == "priogrid" else FOR_TOTALS)
     if find_spec("torch") is None:
         raise UsageError("The ConvLSTM needs PyTorch. Install it with: pip install torch")
     from conflictgis.analytics.forecast.convlstm.model import ConvLstmModel

@@ -13,6 +13,7 @@ from conflictgis.analytics.forecast.panel import Array
 
 USUAL_TOLL = 1  # the column, after the step
 LEAST_PEACEFUL_ROWS = 30
+BINS = 63
 TREES = {
     "max_iter": 60,
     "learning_rate": 0.05,
@@ -20,7 +21,7 @@ TREES = {
     "min_samples_leaf": 300,
     "l2_regularization": 30.0,
     "max_features": 0.3,
-    "max_bins": 63,
+    "max_bins": BINS,
     "early_stopping": False,
 }
 
@@ -50,11 +51,11 @@ class Hurdle:
             pilot = self.linear_odds.fit(scaled, happened, weights).predict_proba(scaled)[:, 1]
             # Weighted by the pilot's surprise, a classifier learns what to add to the pilot's log odds
             # (Fithian and Hastie 2014, local case-control sampling).
-            self.tree_odds.fit(rows, happened, weights * np.abs(happened - pilot))
+            self.tree_odds.fit(_binned(rows), happened, weights * np.abs(happened - pilot))
         rows, scaled, sizes, weights = (part[happened] for part in (rows, scaled, log_deaths, weights))
         departures = sizes - rows[:, USUAL_TOLL]
         linear = self.linear_size.fit(scaled, departures, weights).predict(scaled)
-        self.tree_size.fit(rows, departures - linear, weights)
+        self.tree_size.fit(_binned(rows), departures - linear, weights)
         # After a massacre the linear part overshoots, which is costly once logarithms become deaths.
         self.size_limits = sizes.min(), max(sizes.min(), np.quantile(self._size(rows, scaled), 0.99))
         return self
@@ -78,3 +79,13 @@ class Hurdle:
     def _with_logs(self, rows: Array) -> Array:
         linear = rows[:, : self.n_linear]
         return np.hstack([linear, np.log(linear + 0.01)], dtype=float)
+
+
+def _binned(rows: Array) -> Array:
+    """Each value as the nearest of its column's quantiles. The trees are slow to bin weighted rows themselves."""
+    binned = rows.copy()
+    for column in binned.T:
+        if (is_known := ~np.isnan(column)).any():
+            levels = np.unique(np.quantile(column[is_known], np.linspace(0, 1, BINS), method="nearest"))
+            column[is_known] = levels[np.digitize(column[is_known], (levels[1:] + levels[:-1]) / 2)]
+    return binned

@@ -22,36 +22,62 @@ MASSACRE_MONTHS = 5
 
 @dataclass(frozen=True)
 class Settings:
-    """As benchmarks/tune_forecast.py chose them. Half-lives are in months."""
+    """Half-lives are in months."""
 
-    ridge_penalty: float = 30
-    share_of_ridge: float = 0.7  # in the point forecast
-    share_of_history: float = 1 / 3  # in the draws
-    size_penalty: float = 3000
-    training_half_life: float = 60
-    residual_half_life: float = 24
-    rescaling_half_life: float = 12
+    ridge_penalty: float
+    share_of_ridge: float  # in the point forecast
+    share_of_history: float  # in the draws
+    size_penalty: float
+    training_half_life: float
+    residual_half_life: float
+    rescaling_half_life: float
+
+
+# As benchmarks/tuning/forecast.py chose them.
+FOR_CELLS = Settings(
+    ridge_penalty=10,
+    share_of_ridge=0.5,
+    share_of_history=1 / 6,
+    size_penalty=1000,
+    training_half_life=120,
+    residual_half_life=12,
+    rescaling_half_life=12,
+)
+FOR_TOTALS = Settings(
+    ridge_penalty=100,
+    share_of_ridge=0.75,
+    share_of_history=1 / 6,
+    size_penalty=100,
+    training_half_life=60,
+    residual_half_life=60,
+    rescaling_half_life=6,
+)
 
 
 class TreeModel:
-    def __init__(self, n_draws: int, seed: int, settings: Settings | None = None) -> None:
-        self.n_draws, self.seed, self.settings = n_draws, seed, settings or Settings()
+    def __init__(self, n_draws: int, seed: int, settings: Settings = FOR_CELLS) -> None:
+        self.n_draws, self.seed, self.settings = n_draws, seed, settings
 
     def months_held_back(self, steps: Sequence[int]) -> int:
         return steps[-1]
 
     def fit(self, panel: Panel, steps: Sequence[int]) -> None:
         self.steps = list(steps)
+        self.ridge = DecayRidge(self.settings.ridge_penalty).fit(panel, steps)
+        self.hurdle, *errors = self._fit_hurdle(panel)
+        self._learn_spread(*errors)
+
+    def _fit_hurdle(self, panel: Panel) -> tuple[Hurdle, Array, Array, Array]:
+        """With its probability, its error in size and the age in months of each violent outcome."""
         months, cells, row_steps, weights = self._sample(panel)
         rows = np.column_stack([row_steps.astype(np.float32), feature_rows(panel, months, cells)])
         outcome = panel.log_deaths[months + row_steps, cells]
         n_linear = rows.shape[1] - len(panel.variables)
-        self.hurdle = Hurdle(n_linear, self.settings.size_penalty, self.seed).fit(rows, outcome, weights)
-        self.ridge = DecayRidge(self.settings.ridge_penalty).fit(panel, steps)
+        hurdle = Hurdle(n_linear, self.settings.size_penalty, self.seed).fit(rows, outcome, weights)
         is_violent = outcome > 0
-        probability, size = self.hurdle.predict(rows[is_violent])
+        probability, size = hurdle.predict(rows[is_violent])
         age = len(panel.deaths) - (months + row_steps)[is_violent]
-        self._learn_spread(probability, outcome[is_violent] - size, age)
+        return hurdle, probability, outcome[is_violent] - size, age
 
     def _sample(self, panel: Panel) -> tuple[Array, Array, Array, Array]:
         """Every violent outcome and some peaceful ones, weighted so that probabilities stay true."""
@@ -89,10 +115,8 @@ class TreeModel:
         # Forecasts change little and smoothly with the step, so the model is asked for the two ends only.
         ends = self.steps[0], self.steps[-1]
         start = max(origins[0] - ends[0] - RECENT_MONTHS + 1, panel.first_month)
-        features = origin_rows(panel, np.arange(start, origins[-1] + 1))
-        asked = np.subtract(origins, start)
-        every_near, far = self._ask(features, ends[0]), self._ask(features[asked], ends[1])
-        near = every_near[:, asked]
+        every_near, far = self._ask_at_ends(panel, start, origins)
+        near = every_near[:, np.subtract(origins, start)]
         along = np.interp(np.log(self.steps), np.log(ends), [0, 1]).astype(np.float32)[:, None]
         probability, size = near[:, :, None] + along * (far - near)[:, :, None]
         share = self.settings.share_of_ridge
@@ -145,6 +169,12 @@ class TreeModel:
         observed = np.minimum(known.deaths[-len(expected) :], MASSACRE_MONTHS * expected[:, None]).sum(axis=1)
         weights = 0.5 ** (np.arange(len(expected))[::-1] / self.settings.rescaling_half_life)
         return float(np.clip(weights @ observed / (weights @ expected), 1 / MOST_RESCALING, MOST_RESCALING))
+
+    def _ask_at_ends(self, panel: Panel, start: int, origins: Sequence[int]) -> tuple[Array, Array]:
+        """At the first step from every month since `start`, and at the last step from the origins."""
+        features = origin_rows(panel, np.arange(start, origins[-1] + 1))
+        asked = features[np.subtract(origins, start)]
+        return self._ask(features, self.steps[0]), self._ask(asked, self.steps[-1])
 
     def _ask(self, features: Array, step: int) -> Array:
         """(2, origin, unit): the hurdle's probability and size."""

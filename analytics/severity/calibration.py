@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
-# Counted in events, so that a small selection looks further back. Chosen by benchmarks/tune_severity.py.
+# Counted in events, so that a small selection looks further back. Chosen by benchmarks/tuning/severity.py.
 HALF_LIFE_EVENTS = 200
 
 

@@ -5,11 +5,16 @@ takes some 8 minutes on 2 cores.
 """
 
 import os
+from datetime import date
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from benchmarks.figures.zones import load_countries
 from benchmarks.harness import Bench, command, timed
+from conflictgis.analytics.forecast.cells import choose_cells
+from conflictgis.analytics.forecast.options import CellChoice
 from conflictgis.db.bulk import read_frame
 from conflictgis.db.connection import connect
 
@@ -41,12 +46,37 @@ def figures(bench: Bench) -> dict[str, Any]:
     for unit in ("country", *LAYERS):
         totals = over_spans([backtest(bench, by_country, span, "--unit", unit) for span in SPANS])
         found |= {f"{unit}_{name}": value for name, value in totals.items()}
+    found |= _fresh(bench, url)
     if os.environ.get("FORECAST_CONVLSTM"):
         seconds, scores = timed(
             lambda: backtest(bench, url, SPANS[-1], *cells, "--model=convlstm", "--no-forest")
         )
         found |= {"mse_convlstm": _by_model(scores, "mse")["convlstm"], "seconds_convlstm": round(seconds, 1)}
     return found
+
+
+def _fresh(bench: Bench, world: str) -> dict[str, float]:
+    """Panels that had no part in the design or the settings."""
+    with connect(world) as db:
+        near_events = choose_cells(db, "ged", CellChoice(), date(2016, 6, 30))
+    elsewhere = bench.scratch / "elsewhere.csv"
+    gids = np.setdiff1d(near_events, pd.read_csv(bench.data / CELLS)["gid"])
+    pd.DataFrame({"gid": gids}).to_csv(elsewhere, index=False)
+    mexico, states = bench.mexico_database(), bench.data / "boundaries/ne_10m_admin_1.shp.zip"
+    load_countries(bench, mexico)
+    command(mexico, "load", "areas", states, "--layer", "admin1", "--code", "adm1_code", "--level", 1)
+    in_mexico = "2021-2023", "--violence=all", "--country=Mexico", "--no-forest"
+    panels = {
+        "outside_africa": backtest(bench, world, SPANS[-1], "--cells", elsewhere, "--no-forest"),
+        "mexico_cells": backtest(bench, mexico, *in_mexico),
+        "mexico_states": backtest(bench, mexico, *in_mexico, "--unit=admin1"),
+        "scad_countries": backtest(
+            bench, bench.scad_database(), "2013-2015", "--source=scad", "--unit=country"
+        ),
+    }
+    return {
+        f"{name}_{key}": value for name, scores in panels.items() for key, value in _skill(scores).items()
+    }
 
 
 def backtest(bench: Bench, url: str, span: str, *options: object) -> pd.DataFrame:
@@ -66,21 +96,22 @@ def backtest(bench: Bench, url: str, span: str, *options: object) -> pd.DataFram
 
 
 def over_spans(spans: list[pd.DataFrame]) -> dict[str, float]:
+    found = _skill(pd.concat(spans))
+    for span, scores in zip(SPANS, spans, strict=True):
+        found |= {f"{key}_{span.replace('-', '_')}": value for key, value in _skill(scores).items()}
+    return found
+
+
+def _skill(scores: pd.DataFrame) -> dict[str, float]:
     """Gains over the best baseline, expected over observed deaths, and the 90% intervals' coverage."""
     found = {}
-    suffixes = [f"_{span.replace('-', '_')}" for span in SPANS]
-    for suffix, scores in (*zip(suffixes, spans, strict=True), ("", pd.concat(spans))):
-        for metric in ("mse", "crps"):
-            by_model = _by_model(scores, metric)
-            found[f"{metric}_share_under_best_baseline{suffix}"] = (
-                1 - by_model["trees"] / by_model.drop("trees").min()
-            )
-        expected, observed = (
-            _by_model(scores, f"{kind}_deaths")["trees"] for kind in ("expected", "observed")
-        )
-        found[f"expected_over_observed_deaths{suffix}"] = expected / observed
+    for metric in ("mse", "crps"):
+        by_model = _by_model(scores, metric)
+        found[f"{metric}_share_under_best_baseline"] = 1 - by_model["trees"] / by_model.drop("trees").min()
+    expected, observed = (_by_model(scores, f"{kind}_deaths")["trees"] for kind in ("expected", "observed"))
+    found["expected_over_observed_deaths"] = expected / observed
     for subset in ("all", "recent_violence", "violent"):
-        found[f"coverage_{subset}"] = _by_model(pd.concat(spans), "coverage", subset)["trees"]
+        found[f"coverage_{subset}"] = _by_model(scores, "coverage", subset)["trees"]
     return found
 
 

@@ -8,6 +8,8 @@ RESULTS = """
     UNION ALL
     SELECT model, term, subset, value FROM conflict.estimate WHERE run_id = conflict.latest_run(%(job)s)
 """
+SIZES = """SELECT model || '_rows', n FROM conflict.score
+           WHERE (metric, subset) = ('brier', 'test') OR (model, metric) = ('negative_binomial', 'aic')"""
 COUNT_FIGURES = {
     "poisson_dispersion": ("poisson", "pearson_dispersion"),
     "nb_log_participants": ("negative_binomial", "log_participants"),
@@ -57,6 +59,7 @@ def figures(bench: Bench) -> dict[str, float]:
     with connect(url) as db:
         interval = db.execute("SELECT lower, upper FROM conflict.score WHERE metric = 'no_spillover_change'")
         found["nb_no_spillover_change_lower"], found["nb_no_spillover_change_upper"] = interval.fetchall()[0]
+        found |= dict(db.execute(SIZES))
     for region in ("Latin America", "Africa"):
         for suffix, model in RATES.items():
             name = f"spillover_{region.lower().replace(' ', '_')}{suffix}"

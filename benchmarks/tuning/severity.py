@@ -1,12 +1,10 @@
 """How fast the early warning's calibration should forget, on 2004-12. The manual reports the years after them.
 
-python benchmarks/tune_severity.py DATA_FOLDER
+Usage: python -m benchmarks.tuning.severity DATA_FOLDER
 """
 
 import sys
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from benchmarks.harness import open_bench
 from conflictgis.analytics.severity.calibration import month_by_month
