@@ -29,7 +29,7 @@ def blocks_of(units: pd.DataFrame) -> Integers | None:
         return None
     strip = np.ceil(units["longitude"].rank(pct=True) * BLOCKS_A_SIDE)
     part = np.ceil(units["latitude"].groupby(strip).rank(pct=True) * BLOCKS_A_SIDE)
-    return pd.factorize(strip * BLOCKS_A_SIDE + part)[0]
+    return np.asarray(pd.factorize(strip * BLOCKS_A_SIDE + part)[0])
 
 
 def curve(truth: Booleans, score: Floats) -> pd.DataFrame:

@@ -28,6 +28,10 @@ class Task:
     # The polygons of an admin zoning, as a shapely.STRtree.
     areas: Any = None
 
+    @property
+    def needs_solver(self) -> bool:
+        return self.has_static or not self.settings.is_recent
+
 
 class Zone(NamedTuple):
     period: Period | None

@@ -35,9 +35,8 @@ def preload(*modules: str) -> None:
 def run_tasks(tasks: Sequence[Task], workers: int | None, scheduler: str | None) -> Iterator[list[Result]]:
     """Results in waves. scikit-learn takes a second to load, so groups that need none are fitted meanwhile."""
     tasks = sorted(tasks, key=lambda task: -len(task.group.events))
-    light, heavy = [], []
-    for task in tasks:
-        (light if task.settings.is_recent and not task.has_static else heavy).append(task)
+    heavy = [task for task in tasks if task.needs_solver]
+    light = [task for task in tasks if not task.needs_solver]
     solver = ["sklearn.svm"] if heavy else []
     yield from _run(light, workers, scheduler, meanwhile=lambda: preload(*solver))
     preload(*solver)
