@@ -1,7 +1,6 @@
 """The default model and its baselines on the world file: three spans of years, at steps 2 to 7.
 
-Keys without a span are of 2017-19 in the African cells. With FORECAST_CONVLSTM=1 it also trains the ConvLSTM, which
-takes some 8 minutes on 2 cores.
+Keys without a span are of 2017-19 in the African cells. With FORECAST_CONVLSTM=1 it also trains the ConvLSTM.
 """
 
 import os

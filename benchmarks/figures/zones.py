@@ -49,7 +49,7 @@ def figures(bench: Bench) -> dict[str, object]:
 
 def load_countries(bench: Bench, url: str) -> None:
     countries = bench.data / "boundaries/ne_10m_admin_0_countries_deu.zip"
-    command(url, "load", "areas", countries, "--layer", "admin0", "--code", "ADM0_A3", "--name", "ADMIN")
+    command(url, "load", "areas", countries, "--layer=admin0", "--level=0", "--code=ADM0_A3", "--name=ADMIN")
 
 
 def _scores(all_trials: list[trials.Trial], zonings: Iterable[str] = SUFFIXES) -> pd.DataFrame:
