@@ -84,20 +84,22 @@ BEGIN
     RETURN QUERY
     WITH site AS MATERIALIZED (
         SELECT s.ordinality AS n, conflict_store.place_of(s.lon, s.lat, s.shape) AS place, span,
-               multirange(span) - coalesce(c.days, '{}') AS lacking
+               conflict.priogrid_gid(s.lon, s.lat) AS gid, multirange(span) - coalesce(c.days, '{}') AS lacking
         FROM unnest(sites) WITH ORDINALITY AS s
         CROSS JOIN LATERAL (SELECT daterange(s.first_date + first_day, s.last_date + last_day + 1)) AS asked (span)
         LEFT JOIN conflict_store.coverage_of(selection) AS c ON c.gw_code = coalesce(countries[s.ordinality], 0)
+    ), bordering AS (
+        -- Distances are measured only from cells that have a lacking country within reach.
+        SELECT gid
+        FROM (SELECT gid, conflict_store.boxes_around(ST_SetSRID(ST_Extent(place), 4326), max(km[n])) AS boxes
+              FROM site WHERE lacking_area_ids IS NOT NULL GROUP BY gid) AS cell
+        WHERE (SELECT bool_or(piece.area_id = ANY (lacking_area_ids)) FROM conflict_store.area_piece AS piece
+               WHERE piece.layer = borders AND piece.geom && ANY (boxes))
     ), gap (n, km, days) AS (
         SELECT n, 0::float8, unnest(lacking) FROM site
         UNION ALL
-        -- Distances are measured only for sites that have a lacking country within reach.
         SELECT n, unnest(abroad.km), unnest(abroad.days)
-        FROM (SELECT * FROM site
-              WHERE lacking_area_ids IS NOT NULL AND NOT lacking @> span AND (
-                  SELECT bool_or(piece.area_id = ANY (lacking_area_ids)) FROM conflict_store.area_piece AS piece
-                  WHERE piece.layer = borders AND piece.geom && ANY (conflict_store.boxes_around(place, km[n])))
-             ) AS bordering,
+        FROM (SELECT * FROM site WHERE gid = ANY (ARRAY(TABLE bordering)) AND NOT lacking @> span) AS near_border,
              conflict_store.gaps_abroad(selection, place, km[n], span, countries[n]) AS abroad
     )
     SELECT n, array_agg(gap.km), array_agg(days) FROM gap GROUP BY n;
