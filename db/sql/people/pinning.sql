@@ -29,7 +29,8 @@ BEGIN
             FROM conflict_store.raster AS r WHERE r.variable = variable AND r.year IS NOT DISTINCT FROM year
         ), copied AS (
             INSERT INTO conflict_store.raster
-            SELECT c.* FROM file, jsonb_populate_record(r, jsonb_build_object('raster_id', copy_id, 'variable', copy)) AS c
+            SELECT c.*
+            FROM file, jsonb_populate_record(r, jsonb_build_object('raster_id', copy_id, 'variable', copy)) AS c
         )
         INSERT INTO conflict_store.raster_strip
         SELECT c.* FROM file JOIN conflict_store.raster_strip AS s ON s.raster_id = (r).raster_id,
