@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from conflictgis.db.bulk import write_rows
 from conflictgis.db.connection import Connection
@@ -22,7 +22,7 @@ from conflictgis.etl.load_options import LoadOptions
 from conflictgis.etl.own_places import NO_POINT
 from conflictgis.etl.report import LoadReport
 from conflictgis.etl.source import Source
-from conflictgis.etl.stage import EncodedBatch, Stage
+from conflictgis.etl.stage import Stage
 from conflictgis.etl.updates import Update
 from conflictgis.reading import Hints, read_batches
 from conflictgis.reading.packing import check_file
@@ -30,6 +30,8 @@ from conflictgis.reading.values import Spelling
 from conflictgis.text import printable
 
 __all__ = ["LoadOptions", "load_events"]
+
+Batch = TypeVar("Batch")
 
 # Rows that no layer could place are worth reading again once a layer has been loaded.
 _KNOWN = f"""
@@ -167,18 +169,22 @@ def _stage(
     if not path.stat().st_size:
         return checker, stage
     batches = read_batches(path, lambda columns: options.encoding or source.encoding(columns), hints)
-    with closing(batches), closing(_read_ahead(map(stage.encode, map(checker.check, batches)))) as encoded:
+    with (
+        closing(batches),
+        closing(_ahead(batches)) as read,
+        closing(_ahead(map(stage.encode, map(checker.check, read)))) as encoded,
+    ):
         for batch in encoded:
             stage.send(batch)
             on_progress(batch.checked.share_read)
     return checker, stage
 
 
-def _read_ahead(batches: Iterator[EncodedBatch]) -> Generator[EncodedBatch, None, None]:
-    """Prepare the next batch while the server takes this one."""
+def _ahead(batches: Iterator[Batch]) -> Generator[Batch, None, None]:
+    """Make the next batch while this one is used, so that reading, checking and storing overlap."""
     with ThreadPoolExecutor(1) as pool:
         pending = pool.submit(next, batches, None)
-        while batch := pending.result():
+        while (batch := pending.result()) is not None:
             pending = pool.submit(next, batches, None)
             yield batch
 

@@ -52,7 +52,8 @@ def polygon_parts(geometry: shapely.Geometry) -> list[shapely.Polygon]:
 
 
 def as_multipolygons(geometries: NDArray[np.object_]) -> pa.Array:
-    """Polygons and multipolygons as binary COPY takes them for a MultiPolygon column."""
-    parts, owners = shapely.get_parts(geometries, return_index=True)
-    multipolygons = shapely.set_srid(shapely.multipolygons(parts, indices=owners), 4326)
-    return pa.array(shapely.to_wkb(multipolygons, include_srid=True), pa.binary())
+    """Polygons and multipolygons as binary COPY takes them for a MultiPolygon column, which adds its SRID."""
+    multipolygons = geometries.copy()
+    is_single = shapely.get_type_id(geometries) == shapely.GeometryType.POLYGON
+    multipolygons[is_single] = shapely.multipolygons(geometries[is_single, np.newaxis])
+    return pa.array(shapely.to_wkb(multipolygons), pa.binary())

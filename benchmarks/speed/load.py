@@ -36,6 +36,9 @@ def write_full_size_file(data: Path, path: Path) -> int:
     world = pd.read_csv(data / WORLD_FILE, dtype=str)
     rows = wide.iloc[rng.integers(len(wide), size=ROWS)].reset_index(drop=True)
     rows[world.columns] = world.iloc[np.sort(rng.integers(len(world), size=ROWS))].reset_index(drop=True)
+    # As in GED, an actor has one id.
+    ids, _ = pd.factorize(pd.concat([rows["side_a"], rows["side_b"]]))
+    rows["side_a_new_id"], rows["side_b_new_id"] = ids.reshape(2, -1) + 1
     rows["id"] = rng.permutation(ROWS) + 1
     rows.to_csv(path, index=False)
     return int(rows["best"].astype(int).sum())
