@@ -76,12 +76,18 @@ RETURNS SETOF conflict.near_total LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT count(*) FILTER (WHERE has_ended AND shared_event_id IS NULL)::integer + cardinality(ARRAY(
                SELECT DISTINCT unnest(array_agg(shared_event_id)
                                       FILTER (WHERE has_ended AND shared_event_id IS NOT NULL)))),
-           sum(deaths), count(*) > count(deaths), min(distance) FILTER (WHERE has_ended),
+           sum(deaths), count(*) > count(deaths),
+           -- Closeness costs half as much as a distance, but tells very short ones only roughly.
+           coalesce(min(conflict.haversine_km(lon, lat, longitude, latitude))
+                        FILTER (WHERE has_ended AND closeness >= conflict_store.least_closeness(1)),
+                    6371.0088 * acos(float8larger(max(closeness) FILTER (WHERE has_ended), -1))),
            EXISTS (SELECT FROM conflict_store.coverage_of(selection) AS c
                    WHERE c.gw_code = 0 AND c.days @> daterange(first_date, last_date + 1))
     FROM (
-        SELECT conflict.haversine_km(lon, lat, l.longitude, l.latitude) AS distance,
-               l.event_date_end <= last_date AS has_ended,
+        -- A subquery is worked out once for the point, and not for each row.
+        SELECT (SELECT sin(radians(lat))) * sin(radians(l.latitude))
+               + (SELECT cos(radians(lat))) * cos(radians(l.latitude)) * cos(radians(l.longitude - lon)) AS closeness,
+               l.longitude, l.latitude, l.event_date_end <= last_date AS has_ended,
                CASE WHEN l.n_locations > 1 THEN l.event_id END AS shared_event_id,
                CASE WHEN l.event_date_start = l.event_date_end THEN l.deaths_share ELSE
                    l.deaths_share * (least(l.event_date_end, last_date) - greatest(l.event_date_start, first_date) + 1)
@@ -93,7 +99,7 @@ RETURNS SETOF conflict.near_total LANGUAGE sql STABLE PARALLEL SAFE AS $$
             OR (l.priogrid_gid = ANY (gids) AND l.event_date_end > last_date AND l.event_date_start <= last_date
                 AND l.event_date_start < l.event_date_end))
         OFFSET 0) AS in_cells
-    WHERE distance <= km + 1e-9
+    WHERE closeness >= (SELECT conflict_store.least_closeness(km))
 $$;
 
 -- NULL for a whole source, the usual case, whose queries have plans that are kept.
