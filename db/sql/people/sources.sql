@@ -136,7 +136,7 @@ CREATE OR REPLACE FUNCTION conflict_store.count_people(c conflict_store.census, 
 RETURNS conflict_store.headcount LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    km2_per_degree2 CONSTANT float8 := 12364 * cosd(ST_Y(ST_Centroid(shape)));
+    km2_per_degree2 CONSTANT float8 := 12364;
     candidate record;
     counted record;
 BEGIN
@@ -149,8 +149,7 @@ BEGIN
         counted := conflict_store.trusted_sum(candidate.variable, candidate.year, shape, c.borders, as_of => c.as_of);
         IF counted.total IS NOT NULL THEN
             RETURN (counted.total, 'raster'::text, 'raster'::text, candidate.variable, candidate.year::integer,
-                1::float8,
-                    counted.cell_size * km2_per_degree2);
+                    1::float8, counted.cell_size * km2_per_degree2 * cosd(ST_Y(ST_Centroid(shape))));
         END IF;
         EXIT WHEN c.is_quick;
     END LOOP;
@@ -193,7 +192,8 @@ END $$;
 -- A unit's own figure gives its total. Anything finer then says only where in it they live, if that is wanted.
 CREATE OR REPLACE FUNCTION conflict_store.count_unit(
     c conflict_store.census, unit text, unit_id bigint, year integer, is_placed boolean DEFAULT false)
-RETURNS conflict_store.headcount LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+RETURNS conflict_store.headcount LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     place record;
     own float8;
@@ -207,7 +207,10 @@ BEGIN
     FROM unnest(c.variables) WITH ORDINALITY AS v (variable, n),
         conflict_store.own_figure(unit, variable, place.code, year) AS figure
     WHERE figure IS NOT NULL AND conflict_store.has_own(unit, variable, c.as_of) ORDER BY n LIMIT 1;
-    IF own IS NULL OR is_placed THEN
+    -- Most units of a world layer lie far from one country's raster.
+    IF (own IS NULL OR is_placed) AND (c.layers <> '{}' OR EXISTS (
+        SELECT FROM conflict_store.raster AS r WHERE conflict_store.raster_extent(r) && place.geom))
+    THEN
         counted := conflict_store.count_people(c, conflict_store.as_polygons(place.geom), year, unit);
     END IF;
     IF own IS NOT NULL THEN
