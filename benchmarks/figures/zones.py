@@ -1,5 +1,9 @@
-"""The default zones against buffers and the paper's recipe, their bounds, and the speed of daily zones."""
+"""The default zones against buffers and the paper's recipe, their bounds, and the speed of daily zones.
 
+The daily zones take most of the time, and some 20 GB of disk. ZONES_DAILY=0 leaves them out.
+"""
+
+import os
 import sys
 import time
 from collections.abc import Iterable
@@ -43,7 +47,8 @@ def figures(bench: Bench) -> dict[str, object]:
         # In order of dyad_id, the first, third and so on chose the constants.
         dyads = [group for group in read_groups(db, ZoneSettings()) if group.n_events >= 10][1::2]
     result |= _next_year("next_year", dyads) | _fresh(bench)
-    result |= _daily(bench, url)
+    if os.environ.get("ZONES_DAILY") != "0":
+        result |= _daily(bench, url)
     return {name: round(float(value), 4) for name, value in result.items()}
 
 
