@@ -54,8 +54,8 @@ def test_the_conclusions_hold_on_a_built_mesh(db, real_data):
         assert distance.lower < 0 < distance.upper and population.lower > 0 and terrain.lower > 0, fitted.name
     icews, ged, cinep = (fitted.fit.parameters["range_km"].value for fitted in result.fits[:3])
     assert abs(ged - cinep) < abs(icews - cinep)
-    aucs = result.aucs.query("metric == 'auc'")
-    assert aucs["upper"].iloc[0] < aucs["lower"].iloc[1]
+    # Clustered by place, the two AUCs' intervals overlap. That of their difference is the test.
+    assert result.aucs.query("metric == 'auc_minus_ged'")["upper"].item() < 0
 
 
 def test_auc_intervals_are_those_of_proc(real_data):
