@@ -18,7 +18,7 @@ from benchmarks.inputs import INPUTS
 from benchmarks.memory import sampling
 from benchmarks.speed.map_requests import request
 
-LIMIT_SECONDS = 120
+LIMIT_SECONDS = 60
 IRAQ = (38.8, 29.0, 48.6, 37.4)
 SURVEY = """
     CREATE TABLE survey AS

@@ -24,16 +24,17 @@ END $$;
 -- Cuts up the areas that have no pieces yet, as those with a new polygon have not.
 CREATE OR REPLACE PROCEDURE conflict_store.cut_areas(layer text)
 -- The rows are few, but each is much work, so even a small table is worth sharing out.
-LANGUAGE plpgsql SET search_path FROM CURRENT SET jit = off
-SET min_parallel_table_scan_size = 0 SET parallel_tuple_cost = 0 AS $$
+LANGUAGE plpgsql SET search_path FROM CURRENT SET min_parallel_table_scan_size = 0 SET jit = off
+SET plan_cache_mode = force_custom_plan AS $$
+DECLARE
+    cut_ids CONSTANT bigint[] := ARRAY(
+        SELECT DISTINCT area_id FROM conflict_store.area_piece AS p WHERE p.layer = cut_areas.layer);
 BEGIN
     -- CREATE TABLE AS uses every core, which INSERT cannot.
     CREATE TEMP TABLE new_piece AS
-    SELECT a.area_id, a.layer, piece.geom
-    FROM conflict.area AS a, ST_Dump(a.geom) AS part, ST_Subdivide(part.geom, 512) AS cut,
-         ST_Dump(ST_CollectionExtract(cut, 3)) AS piece
-    WHERE a.layer = cut_areas.layer
-      AND NOT EXISTS (SELECT FROM conflict_store.area_piece AS p WHERE p.area_id = a.area_id);
+    SELECT a.area_id, a.layer, (ST_Dump(ST_CollectionExtract(ST_Subdivide((ST_Dump(a.geom)).geom, 512), 3))).geom
+    FROM conflict.area AS a
+    WHERE a.layer = cut_areas.layer AND a.area_id <> ALL (cut_ids);
     INSERT INTO conflict_store.area_piece (area_id, layer, geom) SELECT * FROM pg_temp.new_piece ORDER BY geom;
     DROP TABLE pg_temp.new_piece;
 END $$;
