@@ -114,7 +114,7 @@ def test_a_server_that_lacks_the_user_gets_one_without_a_password(db, database_u
     with colleague(db, database_url) as user:
         name = user.info.user
         user.execute("CREATE TABLE notes AS SELECT 'mine'; CREATE FUNCTION f() RETURNS integer RETURN 1")
-    [note] = backup.backup(db, tmp_path / "dump", check=False)
+    [note] = backup.backup(db, tmp_path / "dump")
     assert f"not checked, since that would run the functions of {name} as the owner" in note
     users.remove_user(db, name)
     with new_database(has_schema=False) as url, connect_bare(url) as restored:

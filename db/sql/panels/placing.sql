@@ -84,6 +84,10 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
     FROM divided
 $$;
 
+-- The last digits of a sum of fractions depend on the order of the rows, which another plan changes.
+CREATE OR REPLACE FUNCTION conflict_store.steady(total float8) RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN round(total * 1e10) / 1e10;
+
 -- What a panel puts in none of its units.
 CREATE OR REPLACE FUNCTION conflict_store.left_out(
     selection conflict_store.selection, unit text, period text, from_date date, to_date date, dates text, places text,
@@ -103,7 +107,8 @@ BEGIN
     RETURN QUERY
     SELECT number, gw_code, coalesce(reason, CASE WHEN unit_id <> ALL (unit_ids) THEN 'unit not chosen' END),
            geo_precision,
-           coalesce(sum(weight / n_locations) FILTER (WHERE is_counted), 0), sum(deaths)
+           conflict_store.steady(coalesce(sum(weight / n_locations) FILTER (WHERE is_counted), 0)),
+           conflict_store.steady(sum(deaths))
     FROM conflict_store.location_periods(selection, unit, period, first_day, last_day, dates, places, precisions)
     WHERE (reason IS NOT NULL OR (unit_ids IS NOT NULL AND unit_id <> ALL (unit_ids)))
       AND (is_counted OR deaths IS DISTINCT FROM 0)
@@ -124,7 +129,7 @@ BEGIN
         FROM conflict_store.left_out(selection, unit, period, from_date, to_date, dates, places, max_precision, NULL)
         GROUP BY 1, 2 HAVING sum(deaths) > 0
     )
-    SELECT gw_code, number, greatest(1 - lost.deaths / total.deaths, 0)
+    SELECT gw_code, number, greatest(conflict_store.steady(1 - lost.deaths / total.deaths), 0)
     FROM lost JOIN (
         SELECT gw_code, number, sum(deaths) AS deaths
         FROM conflict_store.location_periods(selection, 'country', period, NULL, NULL, dates, 'all',

@@ -47,7 +47,7 @@ END $$;
 -- A sum of tolls, which is zero only if the source looked and some toll, or the lack of any event, says so.
 CREATE OR REPLACE FUNCTION conflict_store.known_deaths(deaths float8, has_unknown boolean, zero integer)
 RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN deaths > 0 THEN deaths WHEN deaths = 0 OR has_unknown IS NOT TRUE THEN zero END;
+RETURN CASE WHEN deaths > 0 THEN conflict_store.steady(deaths) WHEN deaths = 0 OR has_unknown IS NOT TRUE THEN zero END;
 
 -- A panel with its stretches of empty periods folded, so that the work grows with the events and not the zeros.
 -- gw_codes says whose empty units to fill.
@@ -101,7 +101,7 @@ BEGIN
                sum(deaths) FILTER (WHERE type_of_violence = 2) AS deaths_ns,
                count(*) FILTER (WHERE is_counted AND type_of_violence = 3)::integer AS events_os,
                sum(deaths) FILTER (WHERE type_of_violence = 3) AS deaths_os,
-               coalesce(sum(share), 0) AS events_share,
+               conflict_store.steady(coalesce(sum(share), 0)) AS events_share,
                array_agg(coalesce(type_of_violence, 0)) FILTER (WHERE deaths IS NULL) AS unknown_types
         FROM by_event WHERE share IS NOT NULL OR deaths IS DISTINCT FROM 0
         GROUP BY unit_id, number
@@ -139,7 +139,7 @@ BEGIN
     )
     -- Where the source did not look, what it reports all the same is a lower bound, and the rest is unknown.
     SELECT unit_id, t.code, t.name, t.number, t.number, coalesce(nullif(t.events, 0), zero),
-           CASE WHEN t.deaths > 0 OR is_covered THEN t.deaths END,
+           CASE WHEN t.deaths > 0 OR is_covered THEN conflict_store.steady(t.deaths) END,
            coalesce(nullif(t.events_sb, 0), zero),
                conflict_store.known_deaths(t.deaths_sb, 1 = ANY (t.unknown_types), zero),
            coalesce(nullif(t.events_ns, 0), zero),

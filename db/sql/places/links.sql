@@ -44,7 +44,8 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     -- Only a layer with dated areas is worth the look at every row.
     days CONSTANT daterange := CASE WHEN EXISTS (
-        SELECT FROM conflict.area AS a WHERE a.layer = link_covered.layer AND coalesce(valid_from, valid_to) IS NOT NULL)
+        SELECT FROM conflict.area AS a
+        WHERE a.layer = link_covered.layer AND coalesce(valid_from, valid_to) IS NOT NULL)
         THEN (SELECT daterange(min(date_start), max(date_start), '[]') FROM conflict_store.location
               WHERE release_id = ANY (release_ids)) ELSE '(,)' END;
 BEGIN
@@ -155,7 +156,8 @@ BEGIN
         END IF;
         INSERT INTO conflict_store.area_link
             (release_id, location_id, area_id, layer, method, distance_km, is_precise_enough)
-        SELECT release_id, location_id, area_id, target.layer, method, distance_km, geo_precision <= target.max_precision
+        SELECT release_id, location_id, area_id, target.layer, method, distance_km,
+               geo_precision <= target.max_precision
         FROM pg_temp.new_link AS new WHERE NOT EXISTS (
             SELECT FROM conflict_store.area_link AS old
             WHERE (old.layer, old.release_id, old.location_id) = (target.layer, new.release_id, new.location_id)

@@ -24,7 +24,8 @@ SELECT jsonb_object_agg(gw_code, extent) AS circles FROM circle;
 CREATE OR REPLACE FUNCTION conflict_store.is_in_circle(circle jsonb, longitude float8, latitude float8)
 RETURNS boolean LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 BEGIN
-    RETURN conflict.haversine_km((circle -> 0)::float8, (circle -> 1)::float8, longitude, latitude) <= (circle -> 2)::float8;
+    RETURN conflict.haversine_km((circle -> 0)::float8, (circle -> 1)::float8, longitude, latitude)
+           <= (circle -> 2)::float8;
 END $$;
 
 CREATE OR REPLACE FUNCTION conflict_store.is_near_areas(area_ids bigint[], longitude float8, latitude float8)
@@ -41,9 +42,9 @@ CREATE OR REPLACE VIEW conflict.suspect_location AS
 SELECT l.location_id, l.source, l.source_event_id, l.country, l.longitude, l.latitude,
        CASE WHEN (l.longitude, l.latitude) = (0, 0) THEN 'at 0, 0'
             WHEN abs(l.longitude) > 90 THEN 'far outside its country'
-            WHEN coalesce(
-                conflict_store.is_near_areas(border.area_ids, l.latitude, l.longitude),
-                conflict_store.is_in_circle((TABLE conflict_store.country_circles) -> l.gw_code::text, l.latitude, l.longitude))
+            WHEN coalesce(conflict_store.is_near_areas(border.area_ids, l.latitude, l.longitude),
+                          conflict_store.is_in_circle((TABLE conflict_store.country_circles) -> l.gw_code::text,
+                                                      l.latitude, l.longitude))
             THEN 'longitude and latitude swapped'
             ELSE 'far outside its country' END AS reason,
        l.geom
