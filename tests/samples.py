@@ -113,10 +113,10 @@ def load_scad(db, rows, **options):
     return load_rows(db, Scad(), rows, **options)
 
 
-def load_layer(db, layer, polygons, level=None):
+def load_layer(db, layer, polygons, **options):
     with tempfile.TemporaryDirectory() as folder:
         path = write_geojson(Path(folder, "areas.geojson"), polygons)
-        return load_areas(db, path, layer, LayerOptions(code="code", name="code", level=level))
+        return load_areas(db, path, layer, LayerOptions(code="code", name="code", **options))
 
 
 def load_file(db, kind, path, **options):

@@ -7,13 +7,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from conflictgis.db.connection import Connection
-from conflictgis.db.query import scalar
 from conflictgis.errors import UsageError
 from conflictgis.exposure.asking import ask
 from conflictgis.exposure.options import ExposureOptions, total_name
 from conflictgis.exposure.places import Places
-
-_LOAD_BORDERS = ". To tell the country of a place far from any event, load borders with load areas --level 0"
 
 
 @dataclass(frozen=True)
@@ -24,7 +21,6 @@ class Measured:
     n_undated: int
     n_unplaced: int
     n_uncovered: int
-    has_borders: bool
 
     def notes(self) -> list[str]:
         causes = (
@@ -32,8 +28,7 @@ class Measured:
             (self.n_unplaced, "no place on the globe, or 0, 0: all added columns are empty"),
             (
                 self.n_uncovered,
-                "a circle or window that the source does not cover whole: those columns are empty"
-                + ("" if self.has_borders else _LOAD_BORDERS),
+                "a circle or window that the source does not cover whole: those columns are empty",
             ),
         )
         return [f"{n:,} {'row has' if n == 1 else 'rows have'} {cause}." for n, cause in causes if n]
@@ -58,7 +53,6 @@ def measure(connection: Connection, places: Places, options: ExposureOptions, ow
         n_undated,
         n_rows - n_undated - len(answered),
         int(np.isnan(answers["events"]).any(axis=1).sum()),
-        scalar(connection, "SELECT EXISTS (SELECT FROM conflict.layer WHERE level = 0)"),
     )
 
 

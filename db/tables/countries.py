@@ -1,4 +1,4 @@
-"""The country crosswalk, which db/sql/15_countries.sql fills, and variables of countries, cells and areas."""
+"""The country crosswalk, which db/sql/common/countries.sql fills, and variables of countries, cells and areas."""
 
 from datetime import date, datetime
 

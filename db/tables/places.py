@@ -82,6 +82,21 @@ class AreaPiece(Base):
     geom: Mapped[Polygon]
 
 
+class Outline(Base):
+    """Today's countries, roughly drawn and cut into pieces: all of them for the layer '', else what that layer lacks.
+
+    The ids are negative, so no area's piece has one.
+    """
+
+    __tablename__ = "outline"
+    __table_args__ = (spatial_index(), {"schema": STORE})
+
+    piece_id: Mapped[BigInt] = mapped_column(Identity(increment=-1), primary_key=True)
+    layer: Mapped[str]
+    gw_code: Mapped[SmallInt | None]
+    geom: Mapped[Polygon]
+
+
 class LocationArea(Base):
     __tablename__ = "location_area"
     __table_args__ = ({"schema": PUBLIC},)

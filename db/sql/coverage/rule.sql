@@ -36,18 +36,22 @@ RETURNS TABLE (gw_code smallint) LANGUAGE sql STABLE PARALLEL SAFE AS $$
     ORDER BY l.geom <-> point, l.gw_code LIMIT 1
 $$;
 
--- The country of the smallest admin area that holds a point. It inlines, so the caller's search_path must find PostGIS.
+-- The country of the smallest admin area that holds a point, else of the outline that does. It inlines, so the caller's
+-- search_path must find PostGIS.
 CREATE OR REPLACE FUNCTION conflict_store.area_country(selection conflict_store.selection, point geometry, day date)
 RETURNS TABLE (gw_code smallint) LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT a.gw_code FROM conflict_store.area_piece AS piece
-    JOIN conflict.area AS a USING (area_id) JOIN conflict.layer ON layer.layer = a.layer
-    WHERE ST_Intersects(piece.geom, point) AND layer.level IS NOT NULL AND a.gw_code IS NOT NULL
-      AND daterange(a.valid_from, a.valid_to) @> day
-      AND (selection.pinned IS NULL OR conflict_store.knows_layer(selection, a.layer))
-    ORDER BY a.area_km2, a.gw_code LIMIT 1
+    SELECT coalesce(
+        (SELECT a.gw_code FROM conflict_store.area_piece AS piece
+         JOIN conflict.area AS a USING (area_id) JOIN conflict.layer ON layer.layer = a.layer
+         WHERE ST_Intersects(piece.geom, point) AND layer.level IS NOT NULL AND a.gw_code IS NOT NULL
+           AND daterange(a.valid_from, a.valid_to) @> day
+           AND (selection.pinned IS NULL OR conflict_store.knows_layer(selection, a.layer))
+         ORDER BY a.area_km2, a.gw_code LIMIT 1),
+        (SELECT o.gw_code FROM conflict_store.outline AS o
+         WHERE o.layer = '' AND ST_Intersects(o.geom, point) ORDER BY 1 LIMIT 1))
 $$;
 
--- A point's country: that of a loaded admin area, else that of the nearest location within km. NULL day means today.
+-- A point's country: area_country, else that of the nearest location within km. NULL day means today.
 CREATE OR REPLACE FUNCTION conflict_store.country_at(
     selection conflict_store.selection, point geometry, day date, km float8 DEFAULT 25)
 RETURNS smallint LANGUAGE plpgsql STABLE PARALLEL SAFE
@@ -66,19 +70,34 @@ BEGIN
     RETURN country;
 END $$;
 
--- The days on which a selection covers a geometry: its own country, and any other whose borders it reaches into.
+-- Whether a country's loaded admin areas hold a whole shape, give or take some 100 m.
+CREATE OR REPLACE FUNCTION conflict_store.is_within_areas(selection conflict_store.selection, place geometry,
+    gw_code integer, day date)
+RETURNS boolean LANGUAGE sql STABLE PARALLEL SAFE
+RETURN (SELECT ST_Covers(ST_Buffer(ST_Union(piece.geom), 0.001, 1), place) IS TRUE
+        FROM conflict_store.area_piece AS piece
+        JOIN conflict.area AS a USING (area_id) JOIN conflict.layer ON layer.layer = a.layer
+        WHERE piece.geom && place AND layer.level IS NOT NULL AND a.gw_code = is_within_areas.gw_code
+          AND daterange(a.valid_from, a.valid_to) @> day AND conflict_store.knows_layer(selection, a.layer));
+
+-- The days on which a selection covers a geometry: its own country, and any other that it reaches into.
 CREATE OR REPLACE FUNCTION conflict_store.days_covered_at(selection conflict_store.selection, place geometry, day date)
 RETURNS datemultirange LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 DECLARE
-    countries smallint[] := ARRAY[coalesce(conflict_store.country_at(selection, ST_PointOnSurface(place), day), 0)];
+    countries integer[] := ARRAY[coalesce(conflict_store.country_at(selection, ST_PointOnSurface(place), day), 0)];
     borders text;
 BEGIN
     IF ST_NPoints(place) > 1 THEN
         borders := conflict_store.borders_of(selection);
+        day := coalesce(day, current_date);
         countries := countries || ARRAY(
-            SELECT DISTINCT a.gw_code FROM conflict_store.area_piece AS piece JOIN conflict.area AS a USING (area_id)
-            WHERE piece.layer = borders AND ST_Intersects(piece.geom, place) AND NOT ST_Touches(piece.geom, place)
-              AND daterange(a.valid_from, a.valid_to) @> coalesce(day, current_date));
+            SELECT DISTINCT piece.gw_code FROM conflict_store.country_pieces(borders) AS piece
+            WHERE piece.gw_code <> countries[1] AND piece.in_force @> day
+              AND ST_Intersects(piece.geom, place) AND NOT ST_Touches(piece.geom, place));
+        -- A district on the border overlaps its neighbour wherever the two are not drawn alike.
+        IF cardinality(countries) > 1 AND conflict_store.is_within_areas(selection, place, countries[1], day) THEN
+            countries := countries[:1];
+        END IF;
     END IF;
     RETURN (SELECT range_intersect_agg(coalesce(
                 (SELECT c.days FROM conflict_store.coverage_of(selection) AS c WHERE c.gw_code = coalesce(code, 0)),

@@ -2,12 +2,11 @@
 
 -- A place on the coast may lie just off a border that is drawn coarsely, and gets that country.
 CREATE OR REPLACE FUNCTION conflict_store.coast_country(borders text, place geometry, day date)
-RETURNS smallint LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path FROM CURRENT AS $$
+RETURNS smallint LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path FROM CURRENT AS $$
 BEGIN
-    RETURN (SELECT a.gw_code FROM conflict_store.area_piece AS piece JOIN conflict.area AS a USING (area_id)
-            WHERE piece.layer = borders AND ST_DWithin(piece.geom, place, 0.05)
-              AND daterange(a.valid_from, a.valid_to) @> day
-            ORDER BY ST_Distance(piece.geom, place), a.gw_code LIMIT 1);
+    RETURN (SELECT nullif(piece.gw_code, 0) FROM conflict_store.country_pieces(borders) AS piece
+            WHERE ST_DWithin(piece.geom, place, 0.05) AND piece.in_force @> day
+            ORDER BY ST_Distance(piece.geom, place), piece.gw_code LIMIT 1);
 END $$;
 
 -- The country of each site's nearest location within 25 km, whether or not a selection's limits let it through.
@@ -40,7 +39,6 @@ CREATE OR REPLACE FUNCTION conflict_store.site_countries(selection conflict_stor
 RETURNS smallint[] LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
-    has_areas CONSTANT boolean := EXISTS (SELECT FROM conflict.layer WHERE level IS NOT NULL);
     countries smallint[];
     outside conflict_store.site[];
     numbers integer[];
@@ -49,7 +47,7 @@ BEGIN
     -- 0 is an unknown country.
     countries := ARRAY(
         SELECT coalesce((SELECT gw_code FROM conflict_store.area_country(selection, ST_PointOnSurface(
-                             conflict_store.place_of(lon, lat, shape)), last_date + last_day) WHERE has_areas), 0)
+                             conflict_store.place_of(lon, lat, shape)), last_date + last_day)), 0)
         FROM unnest(sites));
     SELECT array_agg(site), array_agg(n) INTO outside, numbers
     FROM (SELECT unnest(sites), generate_subscripts(sites, 1)) AS listed (site, n) WHERE countries[n] = 0;

@@ -25,9 +25,9 @@ BEGIN
                                         WHERE c.gw_code = coalesce(days_lacking.gw_code, 0)), '{}');
 END $$;
 
--- The gaps in a span of days of the other countries within km of a place, as the borders have them.
+-- The gaps in a span of days of the other countries within km of a place. Those behind a nearer gap may be left out.
 CREATE OR REPLACE FUNCTION conflict_store.gaps_abroad(
-    selection conflict_store.selection, place geometry, km float8, span daterange, own_country integer)
+    selection conflict_store.selection, borders text, place geometry, km float8, span daterange, own_country integer)
 RETURNS conflict_store.gaps LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET search_path FROM CURRENT SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
@@ -35,22 +35,24 @@ DECLARE
     other record;
     gap daterange;
     distance float8;
-    borders text;
     gaps conflict_store.gaps;
 BEGIN
+    IF km > 400 THEN
+        gaps := conflict_store.gaps_abroad(selection, borders, place, km / 2, span, own_country);
+        IF (SELECT range_agg(days) @> span FROM unnest(gaps.km, gaps.days) AS found (away, days) WHERE away <= km / 2) THEN
+            RETURN gaps;
+        END IF;
+        gaps := NULL;
+    END IF;
     FOR other IN
-        SELECT a.layer, a.gw_code, span * daterange(a.valid_from, a.valid_to) AS days,
-               array_agg(piece.piece_id) AS piece_ids
-        FROM conflict_store.area_piece AS piece JOIN conflict.area AS a USING (area_id)
-        WHERE piece.geom && ANY (boxes) AND piece.layer = ANY (ARRAY(SELECT layer FROM conflict.layer WHERE level = 0))
-          AND a.gw_code IS DISTINCT FROM own_country
-        GROUP BY a.area_id
+        SELECT gw_code, span * in_force AS days, array_agg(piece_id) AS piece_ids
+        FROM conflict_store.country_pieces(borders)
+        WHERE geom && ANY (boxes) AND gw_code IS DISTINCT FROM own_country
+        GROUP BY gw_code, in_force
     LOOP
         FOR gap IN SELECT unnest(conflict_store.days_lacking(selection, other.gw_code, other.days)) LOOP
-            borders := coalesce(borders, conflict_store.borders_of(selection));
-            CONTINUE WHEN other.layer IS DISTINCT FROM borders;
             SELECT min(ST_Distance(ST_Segmentize(geom, 0.25)::geography, place::geography, false)) / 1000 INTO distance
-            FROM conflict_store.area_piece WHERE piece_id = ANY (other.piece_ids);
+            FROM conflict_store.country_pieces(borders) WHERE piece_id = ANY (other.piece_ids);
             gaps := ROW(gaps.km || distance, gaps.days || gap);
         END LOOP;
     END LOOP;
@@ -72,14 +74,15 @@ DECLARE
         conflict_store.covered_anywhere(selection) * conflict_store.days_lacking(selection, 0, all_days);
     borders text;
     countries smallint[];
-    lacking_area_ids bigint[];
+    lacking_codes integer[];
 BEGIN
     IF NOT isempty(uneven) THEN
         borders := conflict_store.borders_of(selection);
         countries := conflict_store.site_countries(selection, borders, sites, last_day);
-        SELECT array_agg(a.area_id) INTO lacking_area_ids
-        FROM conflict.area AS a LEFT JOIN conflict_store.coverage_of(selection) AS c USING (gw_code)
-        WHERE a.layer = borders AND (uneven - coalesce(c.days, '{}')) && daterange(a.valid_from, a.valid_to);
+        SELECT array_agg(DISTINCT land.gw_code) INTO lacking_codes
+        FROM (SELECT DISTINCT gw_code, in_force FROM conflict_store.country_pieces(borders)) AS land
+        LEFT JOIN conflict_store.coverage_of(selection) AS c USING (gw_code)
+        WHERE (uneven - coalesce(c.days, '{}')) && land.in_force;
     END IF;
     RETURN QUERY
     WITH site AS MATERIALIZED (
@@ -92,15 +95,15 @@ BEGIN
         -- Distances are measured only from cells that have a lacking country within reach.
         SELECT gid
         FROM (SELECT gid, conflict_store.boxes_around(ST_SetSRID(ST_Extent(place), 4326), max(km[n])) AS boxes
-              FROM site WHERE lacking_area_ids IS NOT NULL GROUP BY gid) AS cell
-        WHERE (SELECT bool_or(piece.area_id = ANY (lacking_area_ids)) FROM conflict_store.area_piece AS piece
-               WHERE piece.layer = borders AND piece.geom && ANY (boxes))
+              FROM site WHERE lacking_codes IS NOT NULL GROUP BY gid) AS cell
+        WHERE (SELECT bool_or(piece.gw_code = ANY (lacking_codes)) FROM conflict_store.country_pieces(borders) AS piece
+               WHERE piece.geom && ANY (boxes))
     ), gap (n, km, days) AS (
         SELECT n, 0::float8, unnest(lacking) FROM site
         UNION ALL
         SELECT n, unnest(abroad.km), unnest(abroad.days)
         FROM (SELECT * FROM site WHERE gid = ANY (ARRAY(TABLE bordering)) AND NOT lacking @> span) AS near_border,
-             conflict_store.gaps_abroad(selection, place, km[n], span, countries[n]) AS abroad
+             conflict_store.gaps_abroad(selection, borders, place, km[n], span, countries[n]) AS abroad
     )
     SELECT n, array_agg(gap.km), array_agg(days) FROM gap GROUP BY n;
 END $$;

@@ -156,6 +156,7 @@ DECLARE
     last_date CONSTANT date := on_date + days_after;
     gids integer[];
     total conflict.near_total;
+    borders text;
     gaps conflict_store.gaps;
 BEGIN
     IF NOT conflict_store.is_searchable(point, km, days_before + days_after + 1, max_precision) OR on_date IS NULL THEN
@@ -171,10 +172,12 @@ BEGIN
         USING selection, lon, lat, km, first_date, last_date, max_precision, gids;
     END IF;
     IF NOT total.is_covered THEN
+        borders := conflict_store.borders_of(selection);
         gw_code := coalesce(gw_code, conflict_store.country_at(selection, point, on_date, km),
-                            conflict_store.coast_country(conflict_store.borders_of(selection), point, on_date));
+                            conflict_store.coast_country(borders, point, on_date));
         IF conflict_store.is_covered(selection, gw_code, daterange(first_date, last_date + 1)) THEN
-            gaps := conflict_store.gaps_abroad(selection, point, km, daterange(first_date, last_date + 1), gw_code);
+            gaps := conflict_store.gaps_abroad(
+                selection, borders, point, km, daterange(first_date, last_date + 1), gw_code);
             total.is_covered := km < conflict_store.covered_km(gaps.km, gaps.days, first_date, last_date);
         END IF;
     END IF;
@@ -186,4 +189,4 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION conflict.count_events_near IS
     'One row that sums up the events near a point: 0 where the source covers the circle and window, else NULL. The '
-    'point''s country is gw_code, else that of a loaded admin area, else that of the nearest location within km.';
+    'point''s country is gw_code, else the one that it lies in, else that of the nearest location within km.';

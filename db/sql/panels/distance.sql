@@ -7,8 +7,39 @@ CALL conflict_store.declare_type('conflict.distance_row', 'A row of panel_distan
     period_start date: First day of the period.
     year integer: Year of the period; for a week, that of its Thursday.
     month_id integer: The VIEWS month. NULL unless the periods are months.
-    nearest_km float8: Kilometres from the unit's centre to the nearest earlier event. NULL if none, or not covered.
+    nearest_km float8: Kilometres from the unit's centre to the nearest earlier event. NULL if none, or if the unit or a nearer country is not covered.
 $$);
+
+-- The edges of the countries that are not covered throughout the window of each period, which runs from first_lag
+-- periods before it to last_lag. Periods that lack the same countries share a row.
+CREATE OR REPLACE FUNCTION conflict_store.uncovered_edges(
+    selection conflict_store.selection, period text, numbers int4range, first_lag integer, last_lag integer)
+RETURNS TABLE (periods integer[], edges geography) LANGUAGE plpgsql STABLE ROWS 2
+SET search_path FROM CURRENT SET jit = off SET plan_cache_mode = force_custom_plan AS $$
+DECLARE
+    borders CONSTANT text := conflict_store.borders_of(selection);
+BEGIN
+    RETURN QUERY
+    WITH land AS MATERIALIZED (
+        SELECT min(piece_id) AS land_id, gw_code, in_force FROM conflict_store.country_pieces(borders) GROUP BY 2, 3
+    ), lacking AS (
+        SELECT number, array_agg(land_id ORDER BY land_id) AS land_ids
+        FROM generate_series(lower(numbers), upper(numbers) - 1) AS number,
+             daterange(conflict_store.period_start(period, number - first_lag),
+                       conflict_store.period_start(period, number - last_lag + 1)) AS days,
+             land LEFT JOIN conflict_store.coverage_of(selection) AS c USING (gw_code)
+        WHERE NOT coalesce(c.days, '{}') @> (days.days * in_force)
+          AND (SELECT conflict_store.covered_anywhere(selection)) @> days.days
+        GROUP BY number
+    )
+    SELECT array_agg(number), (
+        -- Detail under a kilometre would only slow the search.
+        SELECT ST_Collect(ST_Segmentize(ST_Simplify(ST_ExteriorRing(ring.geom), 0.005, true), 0.5))::geography
+        FROM conflict_store.country_pieces(borders) AS piece JOIN land USING (gw_code, in_force),
+             ST_DumpRings(piece.geom) AS ring
+        WHERE land_id = ANY (land_ids))
+    FROM lacking GROUP BY land_ids;
+END $$;
 
 CREATE OR REPLACE FUNCTION conflict.panel_distance(
     source text, unit text DEFAULT 'priogrid', period text DEFAULT 'month', from_date date DEFAULT NULL,
@@ -49,24 +80,36 @@ BEGIN
             WHEN 'h3' THEN (SELECT ST_Centroid(geom::geography, false) FROM conflict.h3 WHERE h3_id = unit_id)
             ELSE (SELECT ST_Centroid(geom::geography, false) FROM conflict.area WHERE area_id = unit_id) END AS centre
         FROM place
+    ), gap AS MATERIALIZED (
+        SELECT * FROM conflict_store.uncovered_edges(
+            selection, period, (SELECT range_merge(range_agg(shown)) FROM place), lag + n_periods - 1, lag)
+            WITH ORDINALITY AS found (periods, edges, gap_number)
+    ), bounded AS MATERIALIZED (
+        SELECT * FROM centred LEFT JOIN (
+            SELECT unit_id, array_agg(km ORDER BY gap_number) AS gap_km
+            FROM gap, LATERAL (SELECT unit_id, ST_Distance(edges, centre, false) / 1000 AS km FROM centred OFFSET 0) AS away
+            GROUP BY unit_id) AS gaps USING (unit_id)
     ), seen AS (
         SELECT DISTINCT l.longitude, l.latitude, generate_series(
                    greatest(ended + lag, lower(asked)), least(ended + lag + n_periods, upper(asked)) - 1) AS number
         FROM conflict_store.locations(selection) AS l, conflict_store.period_number(period, l.event_date_end) AS ended
         WHERE l.geo_precision <= max_precision
     ), scene AS MATERIALIZED (
-        SELECT number, events FROM (
+        SELECT number, events, gap_number FROM (
             SELECT generate_series(min(lower(shown)), max(upper(shown)) - 1) AS number FROM place) AS every
         LEFT JOIN (SELECT number, ST_Collect(ST_Point(longitude, latitude, 4326))::geography AS events
                    FROM seen GROUP BY number) AS collected USING (number)
+        LEFT JOIN (SELECT unnest(gap.periods) AS number, gap_number FROM gap) AS gaps USING (number)
     )
     -- One period at a time, so that PostGIS keeps its index of that period's events.
     SELECT c.unit_id, c.code, conflict_store.period_start(period, number), conflict_store.period_year(period, number),
-           conflict_store.period_month_id(period, number), c.km
+           conflict_store.period_month_id(period, number),
+           CASE WHEN c.km < coalesce(c.gap_km, 'infinity') THEN c.km END
     FROM scene, LATERAL (
         SELECT unit_id, code, CASE WHEN covered @> int4range(number - lag - n_periods + 1, number - lag + 1)
-                                   THEN ST_Distance(events, centre, false) / 1000 END AS km
-        FROM centred WHERE shown @> number OFFSET 0) AS c;
+                                   THEN ST_Distance(events, centre, false) / 1000 END AS km,
+               gap_km[gap_number]
+        FROM bounded WHERE shown @> number OFFSET 0) AS c;
 END $$;
 COMMENT ON FUNCTION conflict.panel_distance IS
     'For each unit and period, kilometres to the nearest event that ended in the given number of periods up to lag '

@@ -56,6 +56,7 @@ BEGIN
         CALL conflict_store.correct_shown_links(layer);
     END IF;
     CALL conflict_store.assign_cells(layer);
+    CALL conflict_store.fill_in_borders(layer);
     CALL conflict_store.sum_rasters(layer);
 END $$;
 

@@ -123,19 +123,23 @@ def test_a_count_near_a_point_tells_zero_from_not_covered(db, tmp_path):
     count = """SELECT events, deaths, is_covered
                FROM conflict.count_events_near('scad', {}, %s, days_before => 30, gw_code => %s)""".format
     close, far, silent = "ST_Point(7.4, 9.1)", "ST_Point(10, 9.1)", [(None, None, False)]
+    at_sea, by_cameroon = "ST_Point(4, 4.5)", "ST_Point(12.6, 9.1)"
     assert rows_of(db, count(close), "2010-06-15", None) == [(1, 6, True)]
     assert rows_of(db, count("ST_Transform(ST_Point(7.4, 9.1, 4326), 32632)"), "2010-06-15", None) == [
         (1, 6, True)
     ]
     assert rows_of(db, count(close), "2010-06-14", None) == [(0, 0, True)]
     assert rows_of(db, count(close), "2010-01-15", None) == silent
-    assert rows_of(db, count(far), "2010-06-15", None) == silent
-    assert rows_of(db, count(far), "2010-06-15", 475) == [(0, 0, True)]
+    assert rows_of(db, count(far), "2010-06-15", None) == [(0, 0, True)]
+    assert rows_of(db, count(at_sea), "2010-06-15", None) == silent
+    assert rows_of(db, count(at_sea), "2010-06-15", 475) == [(0, 0, True)]
+    assert rows_of(db, count(by_cameroon), "2010-06-15", 475) == silent
     assert (
         rows_of(db, count("NULL"), "2010-06-15", 475) == rows_of(db, count(close), None, 475) == [(None,) * 3]
     )
     load_borders(db, tmp_path, [(475, box(3, 4, 14, 13), None)])
-    assert rows_of(db, count(far), "2010-06-15", None) == [(0, 0, True)]
+    assert rows_of(db, count(at_sea), "2010-06-15", None) == [(0, 0, True)]
+    assert rows_of(db, count(by_cameroon), "2010-06-15", None) == [(0, 0, True)]
 
 
 @pytest.mark.parametrize("types", [None, '{"one-sided violence": ["pro-government violence"]}'])

@@ -178,9 +178,9 @@ def test_a_circle_must_lie_in_covered_countries_and_days(db, tmp_path):
     assert rows_of(db, count, 20) + rows_of(db, count, 25) == [(0, True), (None, False)]
 
 
-def test_without_borders_each_place_has_the_country_of_its_nearest_event(db):
+def test_a_place_at_sea_has_the_country_of_its_nearest_event(db):
     rng = random.Random(0)
-    spots = [{"longitude": rng.uniform(43, 45), "latitude": rng.uniform(-1, 1)} for _ in range(220)]
+    spots = [{"longitude": rng.uniform(46, 48), "latitude": rng.uniform(-1, 1)} for _ in range(220)]
     events = [at | {"country_id": rng.choice([520, 530])} for at in spots[:20]]
     load_ged(db, [ged_row(n, date_start="2010-06-01", **event) for n, event in enumerate(events)])
     db.execute("CREATE TABLE places (id integer, geom geometry, date date DEFAULT '2010-06-01')")

@@ -117,18 +117,25 @@ def test_predictors_reach_past_the_coverage_by_the_lag(world):
     assert found.lagged.notna().tolist() == [True, True, False]
 
 
-def test_distance_to_the_nearest_event_matches_a_loop(world):
-    db, rows = world
-    expected = []
+@pytest.mark.parametrize("covers", ["all", "Somalia"])
+def test_distance_to_the_nearest_event_matches_a_loop(world, new_database, tmp_path, covers):
+    rows, expected = world[1], []
     for index in range(len(CELLS)):
         centre = {"longitude": 45.25 + index % SIDE / 2, "latitude": 5.25 + index // SIDE / 2}
+        border = ({"longitude": 45, "latitude": latitude} for latitude in np.arange(5, 8, 0.01))
+        to_ethiopia = np.inf if covers == "all" else min(km_between(centre, at) for at in border)
         for month in range(N_MONTHS):
             seen = [row for row in rows if month >= 3 and 2 <= month - month_of(row["date_end"]) <= 3]
-            expected.append(min((km_between(centre, row) for row in seen), default=np.nan))
-    query = (
-        "SELECT * FROM conflict.panel_distance('ged', lag => 2, periods => 2) ORDER BY unit_id, period_start"
-    )
-    np.testing.assert_allclose(read_frame(db, query).nearest_km, expected, rtol=1e-6)
+            nearest = min((km_between(centre, row) for row in seen), default=np.nan)
+            expected.append(nearest if nearest < to_ethiopia else np.nan)
+    query = """SELECT * FROM conflict.panel_distance('ged', lag => 2, periods => 2, codes => %s::text[])
+               ORDER BY unit_id, period_start"""
+    with new_database() as url, connect(url) as db:
+        load_ged(db, rows, covers_from="2018", covers_to="2020", covers_countries=[covers])
+        load_borders(db, tmp_path, [(520, box(45, 0, 55, 13), None), (530, box(40, 0, 45, 13), None)])
+        found = read_frame(db, query, [CELLS]).nearest_km
+    np.testing.assert_allclose(found, expected, rtol=1e-6)
+    assert found.count() > 700
 
 
 def test_a_neighbour_that_is_not_covered_gives_no_lag(db, tmp_path):
