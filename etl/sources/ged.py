@@ -31,13 +31,18 @@ CANDIDATE_CITATION = (
     "Hegre, Håvard, Mihai Croicu, Kristine Eck, and Stina Högbladh (2020). Introducing the UCDP Candidate "
     "Events Dataset. Research & Politics 7(3)."
 )
+_WHERE_PREC = f"""
+    CASE WHEN l.geo_precision <> {UNKNOWN} THEN l.geo_precision ELSE (
+        SELECT where_prec FROM conflict_store.ged_record AS own
+        WHERE (own.release_id, own.record_number) = (l.release_id, l.record_number)) END"""
+# What a map draws is shown from the location, so that it need not read the records.
 COLUMNS = (
     Column("id", "bigint", "UCDP's id of the event, which persists across versions."),
     Column("relid", "text", "UCDP's legacy id, which does not persist."),
     Column("year", "integer", "Year of the event."),
     Column("active_year", "boolean", "Whether the dyad or actor reached 25 deaths in that year."),
     Column("code_status", "text", "Clear, or what is still to be checked in a candidate event."),
-    Column("type_of_violence", "integer"),
+    Column("type_of_violence", "integer", shown="l.type_of_violence::integer"),
     Column("conflict_dset_id", "code", "The conflict's id in its UCDP data set."),
     Column("conflict_new_id", "bigint", "UCDP's id of the conflict."),
     Column("conflict_name", "text", "Name of the conflict."),
@@ -61,7 +66,7 @@ COLUMNS = (
     Column("source_date", "text", "Their dates."),
     Column("source_headline", "text", "Their headlines."),
     Column("source_original", "text", "Who the reports cite."),
-    Column("where_prec", "integer", "Precision of the place; the same as geo_precision."),
+    Column("where_prec", "integer", "Precision of the place; the same as geo_precision.", shown=_WHERE_PREC),
     Column("where_coordinates", "text", "Name of the place that the point stands for."),
     Column("where_description", "text", "The place as reported."),
     Column("adm_1", "text", "First-level administrative unit."),
@@ -81,7 +86,7 @@ COLUMNS = (
     Column("deaths_b", "integer", "Deaths on side B."),
     Column("deaths_civilians", "integer", "Civilian deaths."),
     Column("deaths_unknown", "integer", "Deaths of unknown status."),
-    Column("best", "integer", "Best estimate of deaths."),
+    Column("best", "integer", "Best estimate of deaths.", shown="l.event_deaths"),
     Column("high", "integer", "High estimate of deaths."),
     Column("low", "integer", "Low estimate of deaths."),
     Column(

@@ -34,8 +34,10 @@ RETURN EXISTS (
     SELECT FROM conflict_store.area_piece AS piece, conflict_store.longitude_reach(latitude, 1) AS reach
     WHERE piece.area_id = ANY (area_ids)
       AND (piece.geom && ST_Expand(ST_Point(longitude, latitude, 4326), reach, 1) OR abs(longitude) + reach > 180)
-      AND ST_DWithin(ST_Segmentize(piece.geom, 1)::geography, ST_Point(longitude, latitude, 4326)::geography, 100000,
-                     false));
+      -- Flat degrees never understate a distance, and are far quicker.
+      AND (ST_DWithin(piece.geom, ST_Point(longitude, latitude, 4326), 0.89)
+           OR ST_DWithin(ST_Segmentize(piece.geom, 1)::geography, ST_Point(longitude, latitude, 4326)::geography,
+                         100000, false)));
 
 -- Only the rows that a query asks for are judged, by the cheapest test first.
 CREATE OR REPLACE VIEW conflict.suspect_location AS

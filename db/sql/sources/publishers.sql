@@ -10,7 +10,8 @@ BEGIN
             AS declared (source text, summary text, select_list text, comments text)
     LOOP
         CALL conflict_store.publish(layout.source, format(
-            'SELECT %s FROM conflict_store.location AS l JOIN conflict_store.%I AS r USING (release_id, record_number)
+            'SELECT %s FROM conflict_store.location AS l
+             LEFT JOIN conflict_store.%I AS r USING (release_id, record_number)
              WHERE l.source = %L', layout.select_list, layout.source || '_record', layout.source));
         CALL conflict_store.describe(format('conflict.%I', layout.source)::regclass, layout.summary, layout.comments);
     END LOOP;
