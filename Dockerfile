@@ -1,4 +1,4 @@
-FROM python:3.13-slim
+FROM python:3.14-slim
 
 # Backups need a pg_dump as new as the server, which Debian's is not.
 RUN apt-get update && apt-get install -y --no-install-recommends postgresql-common \

@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(file <.python-version)
 VENV ?= .venv
 EXTRAS ?= dev
 WORKERS ?= 2

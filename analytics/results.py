@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
 from conflictgis.db.bulk import write_rows
 from conflictgis.db.connection import Connection
 
-Rows: TypeAlias = pd.DataFrame | Iterable[Mapping[str, Any]]
+type Rows = pd.DataFrame | Iterable[Mapping[str, Any]]
 
 
 def write_estimates(connection: Connection, run_id: int, rows: Rows, **shared: Any) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from psycopg.rows import dict_row
 from psycopg.types.json import Jsonb
@@ -14,9 +14,6 @@ from conflictgis.db.query import scalar
 
 if TYPE_CHECKING:
     from conflictgis.analytics.report import Report
-
-Inputs = TypeVar("Inputs")
-Findings = TypeVar("Findings")
 
 
 @dataclass
@@ -44,17 +41,17 @@ class Snapshot:
 
 
 @dataclass(frozen=True)
-class Method(Generic[Inputs, Findings]):
+class Method[Inputs, Findings]:
     """`job` is its name in conflict.run. `write` takes the connection, the run_id and the findings."""
 
     job: str
     read: Callable[[Snapshot], Inputs]
     fit: Callable[[Inputs], Findings]
     write: Callable[[Connection, int, Findings], None]
-    report: Callable[[Findings], "Report"] | None = None
+    report: Callable[[Findings], Report] | None = None
 
 
-def run_method(
+def run_method[Inputs, Findings](
     connection: Connection,
     method: Method[Inputs, Findings],
     parameters: Mapping[str, Any],

@@ -10,12 +10,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from conflictgis.db import embedded
 from conflictgis.db.connection import connect
 
-T = TypeVar("T")
 WORLD_FILE = "ged/ged211_world_subset.csv.gz"
 SCAD_FILES = ("scad/SCAD2018LatinAmerica_Final.csv", "scad/SCAD_Africa_32.zip")
 
@@ -71,7 +69,7 @@ def command(url: str, *arguments: object) -> str:
     return subprocess.check_output([program, *map(str, arguments)], env=environment, text=True)
 
 
-def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
+def timed[T](work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
     """The shortest time in seconds, and the result."""
     times = []
     for _ in range(repeats):

@@ -43,7 +43,7 @@ def _moved(events: pd.DataFrame, rng: np.random.Generator, degrees: float, decim
     )
 
 
-def _dated(events: pd.DataFrame, days: "pd.Series[pd.Timestamp] | pd.DatetimeIndex") -> pd.DataFrame:
+def _dated(events: pd.DataFrame, days: pd.Series[pd.Timestamp] | pd.DatetimeIndex) -> pd.DataFrame:
     return events.assign(date_start=days, date_end=days, year=pd.DatetimeIndex(days).year)
 
 

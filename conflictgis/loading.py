@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from conflictgis.db.connection import Connection
 from conflictgis.errors import UsageError
 from conflictgis.options import checked, keywords, refuse_unknown, taken, words
 from conflictgis.progress import Advance
 
-Declaration = TypeVar("Declaration")
 _DECLARING = {"replace": "is_complete", "candidate": "is_candidate"}
 
 
@@ -26,7 +25,7 @@ def loader(kind: str, options: Mapping[str, Any]) -> Loader:
     return _OTHER_KINDS.get(kind, _events)(kind, given)
 
 
-def declaration(kind: type[Declaration], given: Mapping[str, Any]) -> Declaration:
+def declaration[Declaration](kind: type[Declaration], given: Mapping[str, Any]) -> Declaration:
     """The options that say what a file of events is."""
     return checked(kind, {**given, "covers_countries": words(given.get("covers_countries"))}, **_DECLARING)
 

@@ -85,8 +85,8 @@ class Event(_EventColumns, View):
     deaths: Mapped[int | None]
 
     dyad: Mapped[Dyad | None] = relationship(viewonly=True)
-    locations: Mapped[list["EventLocation"]] = relationship(viewonly=True)
-    actors: Mapped[list["EventActor"]] = relationship(viewonly=True)
+    locations: Mapped[list[EventLocation]] = relationship(viewonly=True)
+    actors: Mapped[list[EventActor]] = relationship(viewonly=True)
 
 
 class EventActor(View):

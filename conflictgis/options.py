@@ -6,16 +6,14 @@ from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from conflictgis.errors import UsageError
-
-Options = TypeVar("Options")
 
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", Path: "a path", str: "one text"}
 
 
-def checked(kind: type[Options], given: Mapping[str, Any], **renamed: str) -> Options:
+def checked[Options](kind: type[Options], given: Mapping[str, Any], **renamed: str) -> Options:
     """None leaves an option at its default. `renamed` gives the field of each keyword that has another name."""
     field_of = keywords(kind, **renamed)
     refuse_unknown(given, field_of)

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
-from typing import Any, TypeAlias
+from typing import Any
 
 from conflictgis.errors import UsageError
 
 # A source's or saved selection's name, a JSON object as text, a dict of its keys, or a list of these.
-Events: TypeAlias = str | Mapping[str, Any] | Iterable["Events"]
+type Events = str | Mapping[str, Any] | Iterable[Events]
 
 
 def selection_text(source: Events | None = None, /, **keys: Any) -> str:

@@ -48,7 +48,7 @@ def copy_in(
                 copy.write(part[start : start + CHUNK_BYTES])
 
 
-def write_rows(connection: Connection, table: str, rows: "pa.Table | pd.DataFrame") -> None:
+def write_rows(connection: Connection, table: str, rows: pa.Table | pd.DataFrame) -> None:
     """Append rows to `schema.table` by column name. Geometry goes as hex EWKB; a frame's NaN becomes NULL."""
     if not isinstance(rows, pa.Table):
         rows = pa.Table.from_pandas(rows, preserve_index=False)
@@ -134,6 +134,6 @@ def read_arrow(
         ) from None
 
 
-def read_frame(connection: Connection, query: str, parameters: Parameters = None) -> "pd.DataFrame":
+def read_frame(connection: Connection, query: str, parameters: Parameters = None) -> pd.DataFrame:
     frame: pd.DataFrame = read_arrow(connection, query, parameters).to_pandas(date_as_object=False)
     return frame

@@ -7,4 +7,4 @@ if TYPE_CHECKING:
     from conflictgis.db.query import Connection
 
 # Each runs in the upgrade's transaction, after the SQL files, and is given the revision that the database had.
-after_upgrade: list[Callable[["Connection", str], None]] = []
+after_upgrade: list[Callable[[Connection, str], None]] = []

@@ -67,7 +67,7 @@ def fingerprint() -> str:
     return "".join(supplier.fingerprint() for supplier in suppliers)
 
 
-def offer(connection: "Connection") -> None:
+def offer(connection: Connection) -> None:
     """Put the layouts where sql/sources/publishers.sql finds them, for the rest of the transaction."""
     views = [
         {

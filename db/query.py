@@ -1,13 +1,13 @@
 """The type of a connection, and small helpers for queries."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import psycopg
 from psycopg.abc import QueryNoTemplate
 
-Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
-Parameters: TypeAlias = Sequence[Any] | Mapping[str, Any] | None
+type Connection = psycopg.Connection[tuple[Any, ...]]
+type Parameters = Sequence[Any] | Mapping[str, Any] | None
 
 
 def scalar(connection: Connection, query: QueryNoTemplate, parameters: Parameters = None) -> Any:

@@ -32,7 +32,7 @@ class Shapes:
         wkb = [text and bytes.fromhex(text) for text in coded.dictionary.to_pylist()]
         try:
             distinct = shapely.from_wkb(wkb or np.array([], object))
-        except (shapely.errors.ShapelyError, NotImplementedError):
+        except shapely.errors.ShapelyError, NotImplementedError:
             raise UsageError(
                 f"The column {name} has curves or surfaces. Wrap it in ST_ForceSFS({name}) for lines and polygons."
             ) from None

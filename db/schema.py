@@ -23,10 +23,10 @@ class Stamp(NamedTuple):
     sql_hash: str
     product_version: str = "0"
 
-    def matches(self, other: "Stamp | None") -> bool:
+    def matches(self, other: Stamp | None) -> bool:
         return other is not None and self[:2] == other[:2]
 
-    def is_newer_than(self, other: "Stamp") -> bool:
+    def is_newer_than(self, other: Stamp) -> bool:
         if self.revision != other.revision:
             return self.revision > other.revision
         return not self.matches(other) and _numbers(self.product_version) > _numbers(other.product_version)

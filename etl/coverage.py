@@ -43,7 +43,7 @@ class Evidence:
     last_end: int
 
     @classmethod
-    def of(cls, starts: Days, ends: Days) -> "Evidence":
+    def of(cls, starts: Days, ends: Days) -> Evidence:
         order = np.lexsort((ends, starts))
         days, first_rows = np.unique(starts[order], return_index=True)
         return cls(days, ends[order][first_rows], int(ends.max()))

@@ -112,7 +112,7 @@ class Contents:
         months, counts = np.unique(self.end_dates.astype("datetime64[M]"), return_counts=True)
         busy = np.flatnonzero(counts >= counts.max() / 10)
         first = months[busy[0] if busy[0] <= MOST_STRAY_MONTHS else 0]
-        return Coverage(self.gw_codes, first.item(), (months[busy[-1]] + 1).item() - DAY)
+        return Coverage(self.gw_codes, first.item(), (months[busy[-1]] + np.timedelta64(1, "M")).item() - DAY)
 
 
 @dataclass(frozen=True)

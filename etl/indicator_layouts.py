@@ -62,7 +62,7 @@ def unit_columns(path: Path, table: pd.DataFrame, options: IndicatorOptions) -> 
     return found[: is_full.index(True) + 1] if True in is_full else found[:1]
 
 
-def country_system(column: str, codes: "pd.Series[str]", options: IndicatorOptions) -> System:
+def country_system(column: str, codes: pd.Series[str], options: IndicatorOptions) -> System:
     if system := options.system or SYSTEM_OF_COLUMN.get(name_key(column)):
         return system
     if name_key(column) == "countrycode" and not codes.str.match(r"\d").any():

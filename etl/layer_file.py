@@ -37,7 +37,7 @@ def read_features(
         table.validate(full=True)
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise UsageError(f"{path.name} cannot be read as a map layer: {str(error).split(';')[0]}") from None
-    except (pa.ArrowInvalid, UnicodeDecodeError):
+    except pa.ArrowInvalid, UnicodeDecodeError:
         raise UsageError(
             f"{path.name} has text that is not UTF-8. Name its encoding with --encoding."
         ) from None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from conflictgis.db.bulk import write_rows
 from conflictgis.db.connection import Connection
@@ -31,7 +31,6 @@ from conflictgis.text import printable
 
 __all__ = ["LoadOptions", "load_events"]
 
-Batch = TypeVar("Batch")
 
 # Rows that no layer could place are worth reading again once a layer has been loaded.
 _KNOWN = f"""
@@ -180,7 +179,7 @@ def _stage(
     return checker, stage
 
 
-def _ahead(batches: Iterator[Batch]) -> Generator[Batch, None, None]:
+def _ahead[Batch](batches: Iterator[Batch]) -> Generator[Batch]:
     """Make the next batch while this one is used, so that reading, checking and storing overlap."""
     with ThreadPoolExecutor(1) as pool:
         pending = pool.submit(next, batches, None)

@@ -27,7 +27,7 @@ MOST_CELLS, WIDEST_MERGED = 50_000_000, 1 / 120
 
 
 @contextmanager
-def open_raster(path: Path, band: int | None) -> Iterator["RasterFile"]:
+def open_raster(path: Path, band: int | None) -> Iterator[RasterFile]:
     try:
         with (
             warnings.catch_warnings(action="ignore"),

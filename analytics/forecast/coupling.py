@@ -31,4 +31,4 @@ def coupled(draws: Draws, panel: Panel, month: int, seed: int, region_share: flo
 def regions(panel: Panel) -> Array:
     """The number of each cell's block of the grid."""
     blocks = np.column_stack([panel.raster.rows, panel.raster.columns]) // REGION_CELLS
-    return np.unique(blocks, axis=0, return_inverse=True)[1].ravel()
+    return np.asarray(np.unique(blocks, axis=0, return_inverse=True)[1])

@@ -40,7 +40,7 @@ class Hurdle:
         self.tree_odds = HistGradientBoostingClassifier(**TREES, random_state=seed)
         self.tree_size = HistGradientBoostingRegressor(**TREES, random_state=seed)
 
-    def fit(self, rows: Array, log_deaths: Array, weights: Array) -> "Hurdle":
+    def fit(self, rows: Array, log_deaths: Array, weights: Array) -> Hurdle:
         happened = log_deaths > 0
         scaled = self.scaler.fit_transform(self._with_logs(rows))
         # A country at war may have had no month of peace to tell its odds from.

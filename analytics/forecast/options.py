@@ -72,7 +72,7 @@ class ForecastOptions:
     def origin_month(self) -> int | None:
         return None if self.origin is None else month_id(first_and_last_day(self.origin)[1])
 
-    def settled(self) -> "ForecastOptions":
+    def settled(self) -> ForecastOptions:
         """With the defaults that depend on other options filled in."""
         options = replace(
             self,

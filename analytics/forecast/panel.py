@@ -30,7 +30,7 @@ class Raster:
         return image
 
     def read(self, image: Array) -> Array:
-        return image[..., self.rows, self.columns]
+        return np.asarray(image[..., self.rows, self.columns])
 
 
 @dataclass(frozen=True)
@@ -73,11 +73,11 @@ class Panel:
         starts = np.zeros(len(self.unit_ids), int) if self.starts is None else self.starts
         return np.asarray(month >= starts + HISTORY_MONTHS - 1)
 
-    def until(self, month: int) -> "Panel":
+    def until(self, month: int) -> Panel:
         """The panel as it stood at the end of a month."""
         return self._each_series(lambda series: series[: month - self.first_month + 1])
 
-    def only(self, positions: Array) -> "Panel":
+    def only(self, positions: Array) -> Panel:
         return replace(
             self._each_series(lambda series: series[:, positions]),
             unit_ids=self.unit_ids[positions],
@@ -85,21 +85,21 @@ class Panel:
             starts=None if self.starts is None else self.starts[positions],
         )
 
-    def named(self, unit: str, codes: Iterable[Any], names: Iterable[Any]) -> "Panel":
+    def named(self, unit: str, codes: Iterable[Any], names: Iterable[Any]) -> Panel:
         labels = [
             (str(code), name if isinstance(name, str) else None)
             for code, name in zip(codes, names, strict=True)
         ]
         return replace(self, unit=unit, labels=np.array(labels, object))
 
-    def known_from(self, first_months: Array) -> "Panel":
+    def known_from(self, first_months: Array) -> Panel:
         """A unit's unknown early months are not peace. Its first year stands in for them in the decayed means."""
         starts = first_months - self.first_month
         month = np.arange(len(self.deaths))[:, None]
         source = np.where(month < starts, starts + (month - starts) % HISTORY_MONTHS, month)
         return replace(self._each_series(lambda series: np.take_along_axis(series, source, 0)), starts=starts)
 
-    def _each_series(self, change: Callable[[Array], Array]) -> "Panel":
+    def _each_series(self, change: Callable[[Array], Array]) -> Panel:
         return replace(
             self,
             deaths=change(self.deaths),

@@ -16,7 +16,7 @@ class Draws:
     cells: Array  # positions in the panel
     deaths: Array  # (listed cell, draw)
 
-    def beside(self, other: "Draws") -> "Draws":
+    def beside(self, other: Draws) -> Draws:
         cells, n_draws = np.union1d(self.cells, other.cells), self.deaths.shape[1]
         deaths = np.zeros((len(cells), n_draws + other.deaths.shape[1]), self.deaths.dtype)
         deaths[cells.searchsorted(self.cells), :n_draws] = self.deaths
@@ -33,7 +33,7 @@ class Prediction:
     draws: Callable[[int, int], Draws] | None = None
     deaths: Array | None = None  # expected
 
-    def only(self, positions: Array) -> "Prediction":
+    def only(self, positions: Array) -> Prediction:
         """For some of the units, whose positions are sorted."""
 
         def draws(origin: int, step: int) -> Draws:

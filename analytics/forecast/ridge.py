@@ -18,7 +18,7 @@ class DecayRidge:
     def __init__(self, penalty: float) -> None:
         self.penalty = penalty
 
-    def fit(self, panel: Panel, steps: Sequence[int]) -> "DecayRidge":
+    def fit(self, panel: Panel, steps: Sequence[int]) -> DecayRidge:
         n_months = len(panel.deaths)
         squares, products = [], []
         for month, means in enumerate(decayed_means(panel)):

@@ -36,7 +36,7 @@ class Totals:
         self.asked = self._asked()
         self.covered = self.rows[self.rows["is_covered"].astype(bool)]
 
-    def _asked(self) -> "pd.Index[int]":
+    def _asked(self) -> pd.Index[int]:
         choice, units = self.options.cells, self.units
         for area in choice.areas:
             if not ((units["code"] == area) | (units["name"] == area)).any():

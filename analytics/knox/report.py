@@ -34,7 +34,7 @@ class Knox:
         return notes
 
 
-def band_names(bands: pd.DataFrame) -> "tuple[pd.Series[str], pd.Series[str]]":
+def band_names(bands: pd.DataFrame) -> tuple[pd.Series[str], pd.Series[str]]:
     distances = {high: f"{low:g}-{high:g} km" for low, high in pairwise(bands["km"].unique())}
     lags = {high: f"{low + 1}-{high} days" for low, high in pairwise(bands["days"].unique())}
     return bands["km"].map({0: "same place"} | distances), bands["days"].map({0: "same day"} | lags)

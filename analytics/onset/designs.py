@@ -150,7 +150,7 @@ class _History:
         self.values = read_frame(connection, query, [variables])
         self.years = years
 
-    def at(self, variable: str | None, lag: int) -> "pd.Series[float]":
+    def at(self, variable: str | None, lag: int) -> pd.Series[float]:
         own = self.values[self.values["variable"] == variable]
         keys = ["code", "year"] if own["year"].notna().any() else ["code"]
         wanted = self.years.assign(year=self.years["year"] - lag)[keys]

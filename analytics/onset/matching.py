@@ -28,7 +28,7 @@ class Matching:
     unmatched_difference: float
     effects: pd.DataFrame
     balance: pd.DataFrame
-    importances: "pd.Series[float]"
+    importances: pd.Series[float]
 
 
 def match_in_order(
@@ -107,7 +107,7 @@ def _propensities(
 
 def _standardised_differences(
     values: pd.DataFrame, is_treated: NDArray[np.bool_], kept: NDArray[np.intp]
-) -> "pd.Series[float]":
+) -> pd.Series[float]:
     """On the scale of the unmatched groups, so that before and after compare."""
     spread = ((values[is_treated].var() + values[~is_treated].var()) / 2) ** 0.5
     return (values.iloc[kept[is_treated[kept]]].mean() - values.iloc[kept[~is_treated[kept]]].mean()) / spread

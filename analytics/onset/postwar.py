@@ -78,7 +78,7 @@ def _independent(design: pd.DataFrame) -> pd.DataFrame:
     return design[kept]
 
 
-def _coefficients(model: str, fit: Any, std_errors: "pd.Series[float]") -> pd.DataFrame:
+def _coefficients(model: str, fit: Any, std_errors: pd.Series[float]) -> pd.DataFrame:
     lower, upper = np.asarray(fit.conf_int()).T
     columns = {
         "value": fit.params,

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ from sklearn.svm import SVC
 
 from conflictgis.errors import UsageError
 
-Fold: TypeAlias = tuple[NDArray[np.intp], NDArray[np.intp]]
+type Fold = tuple[NDArray[np.intp], NDArray[np.intp]]
 
 KINDS = ("forest", "smote_forest", "svm", "network")
 METRICS = {"auc": roc_auc_score, "average_precision": average_precision_score, "brier": brier_score_loss}
@@ -45,7 +45,7 @@ class Comparison:
     """`risks` has the held-out rows, with a column per model; `fold` says which fit predicted each."""
 
     risks: pd.DataFrame
-    fold: "pd.Series[int]"
+    fold: pd.Series[int]
     importances: pd.DataFrame
 
 
@@ -65,12 +65,12 @@ def pipeline(kind: str, n_rows: int, seed: int) -> Any:
     return make_pipeline(SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler(), *steps)
 
 
-def stratified_folds(is_onset: "pd.Series[Any]", seed: int) -> list[Fold]:
+def stratified_folds(is_onset: pd.Series[Any], seed: int) -> list[Fold]:
     _require_onsets(is_onset.sum() // 2, "The rows")
     return list(StratifiedKFold(10, shuffle=True, random_state=seed).split(is_onset, is_onset.astype(bool)))
 
 
-def forward_folds(year: "pd.Series[int]", is_onset: "pd.Series[Any]", test_from: int) -> list[Fold]:
+def forward_folds(year: pd.Series[int], is_onset: pd.Series[Any], test_from: int) -> list[Fold]:
     """Each block of years is predicted from all earlier ones, and the year without an outcome from all."""
     is_known = is_onset.notna()
     _require_onsets(is_onset[year < test_from].sum(), f"The training years, before {test_from},")

@@ -119,7 +119,7 @@ def _add_matching(report: Report, matching: Matching) -> None:
         right.set(xlabel="Gini importance")
 
 
-def _tested(study: OnsetStudy) -> "pd.Series[bool]":
+def _tested(study: OnsetStudy) -> pd.Series[bool]:
     return study.design.rows["is_onset"].loc[study.comparison.risks.index].dropna().astype(bool)
 
 

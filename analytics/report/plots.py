@@ -37,13 +37,13 @@ def house_style() -> AbstractContextManager[Any]:
     )
 
 
-def new_figure(height_inches: float) -> "Figure":
+def new_figure(height_inches: float) -> Figure:
     from matplotlib.figure import Figure
 
     return Figure(figsize=(WIDTH_INCHES, height_inches), layout="constrained")
 
 
-def data_url(figure: "Figure") -> str:
+def data_url(figure: Figure) -> str:
     image = io.BytesIO()
     figure.savefig(image, format="png", dpi=170)
     return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()

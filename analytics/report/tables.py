@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from conflictgis.text import aligned
 
-Formats: TypeAlias = Mapping[str, str]
+type Formats = Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class TextTable:
     rows: list[list[str]]
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, formats: Formats | None = None) -> "TextTable":
+    def of(cls, frame: pd.DataFrame, formats: Formats | None = None) -> TextTable:
         """A named index becomes the first columns. `formats` has a column's format spec, or "p" for p values."""
         frame = frame.reset_index(drop=not any(frame.index.names))
         names = [str(name) for name in frame.columns]
@@ -29,7 +29,7 @@ class TextTable:
         return cls(
             names,
             [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes],
-            [list(map(_cell, row, specs)) for row in frame.itertuples(index=False, name=None)],
+            [list(map(_cell, row, specs, strict=True)) for row in frame.itertuples(index=False, name=None)],
         )
 
 

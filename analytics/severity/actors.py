@@ -19,7 +19,7 @@ GROUPS = {
 }
 
 
-def actor_group(names: "pd.Series[str]") -> "pd.Series[str]":
+def actor_group(names: pd.Series[str]) -> pd.Series[str]:
     text = names.fillna("unknown").astype(str).str.lower()
     matches = [text.str.contains(pattern) for pattern in GROUPS.values()]
     return pd.Series(np.select(matches, list(GROUPS), "other"), names.index)

@@ -10,8 +10,8 @@ HALF_LIFE_EVENTS = 200
 
 
 def platt(
-    votes: "pd.Series[float]", outcome: "pd.Series[float]", asked: "pd.Index[int]", half_life: float = np.inf
-) -> "pd.Series[float]":
+    votes: pd.Series[float], outcome: pd.Series[float], asked: pd.Index[int], half_life: float = np.inf
+) -> pd.Series[float]:
     """For the `asked` rows, by a logit on the held-out votes of those in `outcome`, whose last weigh most."""
     log_odds = logit(votes.clip(0.001, 0.999)).to_frame()
     weights = 0.5 ** (np.arange(len(outcome))[::-1] / half_life)
@@ -20,8 +20,8 @@ def platt(
 
 
 def month_by_month(
-    votes: "pd.Series[float]", rows: pd.DataFrame, test_from: int, half_life: float = HALF_LIFE_EVENTS
-) -> "pd.Series[float]":
+    votes: pd.Series[float], rows: pd.DataFrame, test_from: int, half_life: float = HALF_LIFE_EVENTS
+) -> pd.Series[float]:
     """For the events from `test_from` on, each calibrated on those that had ended before its month."""
     rows = rows.loc[votes.index]
     ended = rows.dropna(subset="is_high").sort_values(["event_date_end", "event_id"])

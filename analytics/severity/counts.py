@@ -21,7 +21,7 @@ class CountFit:
     maximum: Maximum
 
     @property
-    def coefficients(self) -> "pd.Series[float]":
+    def coefficients(self) -> pd.Series[float]:
         return pd.Series(self.maximum.parameters, self.terms)
 
     @property

@@ -82,7 +82,7 @@ def paper(cases: pd.DataFrame) -> Design:
     return Design("paper", "locations", rows, _regressors(kept).assign(**terms), features)
 
 
-def _shared_terms(rows: pd.DataFrame) -> dict[str, "pd.Series[bool]"]:
+def _shared_terms(rows: pd.DataFrame) -> dict[str, pd.Series[bool]]:
     return {
         "central_government_target": rows["cgovtarget"] == 1,
         "regional_government_target": rows["rgovtarget"] == 1,

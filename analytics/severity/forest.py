@@ -28,7 +28,7 @@ class Forest:
     """A forest on a frame whose text columns are categories."""
 
     def __init__(
-        self, features: pd.DataFrame, is_high: "pd.Series[float]", seed: int, **settings: float
+        self, features: pd.DataFrame, is_high: pd.Series[float], seed: int, **settings: float
     ) -> None:
         blocks = {name: pd.get_dummies(features[[name]]) for name in features.columns}
         self._variable = pd.Series(
@@ -44,7 +44,7 @@ class Forest:
     def predict(self, features: pd.DataFrame) -> Array:
         return self._predict(self._matrix(features))
 
-    def importances(self, features: pd.DataFrame, is_high: "pd.Series[float]", seed: int) -> pd.DataFrame:
+    def importances(self, features: pd.DataFrame, is_high: pd.Series[float], seed: int) -> pd.DataFrame:
         """By variable: its share of the Gini gain, and the AUC lost on these rows when it is shuffled."""
         x, y = self._matrix(features), np.asarray(is_high, float)
         shuffled = np.random.default_rng(seed).permutation(x)
@@ -124,7 +124,7 @@ def later_years(design: Design, seed: int, recall: float, test_from: int | None 
 
 def held_out_votes(
     design: Design, starts: Sequence[int], seed: int
-) -> tuple["pd.Series[float]", dict[int, Forest]]:
+) -> tuple[pd.Series[float], dict[int, Forest]]:
     """Each block of years, from one start to the next, is voted on by a forest of the events that ended before it."""
     rows, x = design.predicted_rows, design.features
     year = rows["date_start"].dt.year
@@ -144,7 +144,7 @@ def _remedy(rows: pd.DataFrame) -> str:
     return f"SCAD covers {year.min()} to {year.max()}; load more, or choose another --test-from."
 
 
-def _year_at(years: "pd.Series[int]", share: float) -> int:
+def _year_at(years: pd.Series[int], share: float) -> int:
     """The year before which the share of the events is nearest to `share`."""
     counts = years.value_counts(normalize=True).sort_index()
     return int(counts.index[int((counts.cumsum() - counts - share).abs().argmin())])
@@ -160,7 +160,7 @@ def _require_both_classes(rows: pd.DataFrame, what: str, remedy: str, least: int
 
 
 def _predictions(
-    rows: pd.DataFrame, split: "pd.Series[str]", probability: "pd.Series[float]", threshold: float
+    rows: pd.DataFrame, split: pd.Series[str], probability: pd.Series[float], threshold: float
 ) -> pd.DataFrame:
     return rows[["location_id", "event_id", "is_high"]].assign(
         split=split.reindex(rows.index, fill_value="train"),

@@ -1,13 +1,13 @@
 """Log likelihoods of count models by row, with their derivatives in each linear predictor."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, gammaln
 
-Array: TypeAlias = NDArray[np.float64]
+type Array = NDArray[np.float64]
 
 
 class RowTerms(NamedTuple):
@@ -18,7 +18,7 @@ class RowTerms(NamedTuple):
     curvature: Array
 
 
-Likelihood: TypeAlias = Callable[[Array, Sequence[Array]], RowTerms]
+type Likelihood = Callable[[Array, Sequence[Array]], RowTerms]
 
 
 def poisson(y: Array, predictors: Sequence[Array]) -> RowTerms:

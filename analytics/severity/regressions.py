@@ -20,16 +20,16 @@ class Regressions:
     fits: dict[str, CountFit]
     estimates: pd.DataFrame
     """Of all models, with a `model` column."""
-    deaths: "pd.Series[float]"
+    deaths: pd.Series[float]
     left_out: list[str]
     """Terms that are constant, or that the others determine."""
     dispersion: float
     mcfadden_r2: float
-    counterfactual: "pd.Series[float]"
+    counterfactual: pd.Series[float]
     """The relative change in the negative binomial's total when no row is flagged: value, lower and upper."""
     grid: pd.DataFrame
     """The spillover term and the fit, by km and days."""
-    fitted_deaths: "pd.Series[float]"
+    fitted_deaths: pd.Series[float]
 
     @property
     def problems(self) -> list[str]:
@@ -43,7 +43,7 @@ class Regressions:
         return self.estimates[self.estimates["model"] == model].set_index("term")
 
 
-def fit_regressions(design: Design, flagged: Mapping[tuple[float, int], "pd.Series[int]"]) -> Regressions:
+def fit_regressions(design: Design, flagged: Mapping[tuple[float, int], pd.Series[int]]) -> Regressions:
     """`flagged` has the flagged location ids in each cell of the sensitivity grid."""
     rows = design.predicted_rows.dropna(subset="deaths")
     deaths, events = rows["deaths"], rows["event_id"]

@@ -42,7 +42,7 @@ class SeverityOptions:
 @dataclass(frozen=True)
 class SeverityInputs:
     designs: dict[str, Design]
-    flagged: dict[tuple[float, int], "pd.Series[int]"]
+    flagged: dict[tuple[float, int], pd.Series[int]]
     """The chosen design's flagged locations, by km and days."""
 
 
@@ -52,7 +52,7 @@ class TestedForest:
     scores: pd.DataFrame
     thresholds: pd.DataFrame
     types: pd.DataFrame
-    baseline: "pd.Series[float] | None"
+    baseline: pd.Series[float] | None
     """The scores of the running share, for the early warning."""
 
 

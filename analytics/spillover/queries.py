@@ -24,7 +24,7 @@ class Locations:
     within: str = "world"
 
     @classmethod
-    def complete_cases(cls, connection: Connection, source: str, within: str = "region") -> "Locations":
+    def complete_cases(cls, connection: Connection, source: str, within: str = "region") -> Locations:
         """The write-up's rows: SCAD with known participants, and deaths known or probably high."""
         query = "SELECT location_id FROM conflict_store.scad_cases(%s) WHERE incomplete IS NULL"
         ids = [location_id for (location_id,) in connection.execute(query, [source])]
@@ -39,7 +39,7 @@ class Locations:
             f"SELECT * FROM conflict.spillover_grid(%(source)s, {GRID_ARGUMENTS})", km=km, days=days
         )
 
-    def flagged_by_cell(self, km: list[float], days: list[int]) -> dict[tuple[float, int], "pd.Series[int]"]:
+    def flagged_by_cell(self, km: list[float], days: list[int]) -> dict[tuple[float, int], pd.Series[int]]:
         """The ids that are flagged at each distance and window."""
         steps = self._read(
             f"SELECT location_id, from_km, lower(flagged_days) AS shortest FROM {STEPS}",
@@ -55,7 +55,7 @@ class Locations:
             for window in sorted(set(days))
         }
 
-    def flagged_when_shuffled(self, km: float, days: int, seed: int) -> "pd.Series[int]":
+    def flagged_when_shuffled(self, km: float, days: int, seed: int) -> pd.Series[int]:
         """The number of flagged locations by region, after one shuffle of the dates."""
         counts = self._read(
             f"""SELECT coalesce(l.region, 'unknown') AS region, count(*) AS n_flagged

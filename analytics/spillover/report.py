@@ -62,7 +62,7 @@ def _percentages(table: pd.DataFrame) -> dict[str, str]:
     return dict.fromkeys(table.select_dtypes(float).columns, ".1%")
 
 
-def _table(columns: dict[str, "pd.Series[float]"]) -> pd.DataFrame:
+def _table(columns: dict[str, pd.Series[float]]) -> pd.DataFrame:
     return pd.DataFrame(columns).rename_axis("Region")
 
 

@@ -47,7 +47,7 @@ class SpilloverStudy:
 
 def by_region(
     rates: pd.DataFrame, column: str = "share", base: str = "locations", sample: str = "all"
-) -> "pd.Series[float]":
+) -> pd.Series[float]:
     return rates[(rates["base"] == base) & (rates["sample"] == sample)].set_index("region")[column]
 
 
@@ -90,7 +90,7 @@ def study_spillover(connection: Connection, options: SpilloverOptions) -> Spillo
     )
 
 
-def _shuffled_shares(locations: Locations, options: SpilloverOptions, n: "pd.Series[float]") -> pd.DataFrame:
+def _shuffled_shares(locations: Locations, options: SpilloverOptions, n: pd.Series[float]) -> pd.DataFrame:
     n_shuffles = options.shuffles
     if n_shuffles is None:
         n_shuffles = min(max(SHUFFLED_ROWS // int(n[ALL_REGIONS]), FEWEST_SHUFFLES), MOST_SHUFFLES)

@@ -128,7 +128,7 @@ def read_counts(options: CountsFile, settings: Settings) -> list[Counts]:
 
 def _rows_by_period(
     file: TableFile, options: CountsFile, settings: Settings
-) -> list[tuple[str, Period | None, "pd.Series[bool]", "pd.Series[str]"]]:
+) -> list[tuple[str, Period | None, pd.Series[bool], pd.Series[str]]]:
     """Each period's label and dates, which rows it takes, and every row's year or label."""
     if options.year:
         years = file.numbers(options.year, required=True)

@@ -31,7 +31,7 @@ class Fitted:
     source: str
     outcome: str
     model: str
-    codes: "pd.Index[str]"
+    codes: pd.Index[str]
     terms: list[str]
     fit: Fit
 
@@ -91,7 +91,7 @@ class Fitter:
         pairs = np.column_stack([areas.get_indexer(pd.Index(ids)) for _, ids in self.touching.items()])
         return np.asarray(pairs[(pairs >= 0).all(axis=1)])
 
-    def _outcomes(self, sample: Sample) -> Iterator[tuple[str, str, "pd.Series[bool]"]]:
+    def _outcomes(self, sample: Sample) -> Iterator[tuple[str, str, pd.Series[bool]]]:
         is_present = sample.events[sample.covariates.notna().all(axis=1)] > 0
         if lacking := len(sample.events) - len(is_present):
             self.notes.append(
@@ -109,7 +109,7 @@ class Fitter:
             )
 
     def _fit_outcome(
-        self, sample: Sample, source: str, outcome: str, values: "pd.Series[bool]"
+        self, sample: Sample, source: str, outcome: str, values: pd.Series[bool]
     ) -> Iterator[Fitted]:
         subject = f"{sample.label}, {source} {outcome.replace('_', '-')}"
         y, units = values.to_numpy(), sample.units.loc[values.index]

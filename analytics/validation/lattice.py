@@ -4,7 +4,7 @@ import heapq
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 from scipy import ndimage
@@ -27,12 +27,8 @@ class Point(Protocol):
     def log_density(self) -> float: ...
 
 
-P = TypeVar("P", bound=Point)
-S = TypeVar("S")
-
-
 @dataclass(frozen=True)
-class Integral(Generic[S]):
+class Integral[S]:
     """The nodes' summaries with their weights, and a finer weighted grid for the hyperparameters' quantiles."""
 
     log_marginal: float
@@ -42,7 +38,7 @@ class Integral(Generic[S]):
     fine_weights: Floats
 
 
-def integrate(
+def integrate[P: Point, S](
     evaluate: Callable[[Floats, P | None], P], summarise: Callable[[P], S], start: Floats
 ) -> Integral[S]:
     """`evaluate` takes the hyperparameters and a nearby result to start from."""
@@ -76,7 +72,9 @@ def integrate(
     )
 
 
-def _approach_mode(evaluate: Callable[[Floats, P | None], P], at: Floats) -> tuple[Floats, Floats, P]:
+def _approach_mode[P: Point](
+    evaluate: Callable[[Floats, P | None], P], at: Floats
+) -> tuple[Floats, Floats, P]:
     """Newton's steps on finite differences. Near is enough, since the lattice spreads to wherever the mass is."""
     offsets = 0.15 * np.eye(len(at))
     point = evaluate(at, None)

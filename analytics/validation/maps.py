@@ -39,7 +39,7 @@ class UnitMap:
             for shape in shapes
         ]
 
-    def draw(self, axes: Any, values: "pd.Series[Any]", title: str, **style: Any) -> PathCollection:
+    def draw(self, axes: Any, values: pd.Series[Any], title: str, **style: Any) -> PathCollection:
         drawn = PathCollection(
             self._paths, array=values.reindex(self._codes), linewidth=0.15, edgecolor="face", **style
         )

@@ -57,7 +57,8 @@ def _triangulate(vertices: Floats) -> Integers:
 
 def _circumcentres(corners: Floats) -> Floats:
     sides = corners[:, 1:] - corners[:, :1]
-    return corners[:, 0] + np.linalg.solve(2 * sides, (sides**2).sum(axis=2)[..., None])[..., 0]
+    offsets: Floats = np.linalg.solve(2 * sides, (sides**2).sum(axis=2)[..., None])[..., 0]
+    return corners[:, 0] + offsets
 
 
 def _thin(points: Floats, clearances: Floats) -> Floats:

@@ -112,7 +112,7 @@ class Sampler:
             units[["longitude", "latitude"]] = counts.points
         return units
 
-    def _remoteness(self, units: pd.DataFrame) -> "pd.Series[Any]":
+    def _remoteness(self, units: pd.DataFrame) -> pd.Series[Any]:
         """The units that the user chose; else the nearest and the farthest third."""
         near, remote = units.index.isin(self._settings.near), units.index.isin(self._settings.remote)
         if not (self._settings.near or self._settings.remote):
@@ -121,7 +121,7 @@ class Sampler:
         return pd.Series(np.where(near, "near", "remote"), units.index).where(near | remote)
 
     def _covariates(self, counts: Counts, units: pd.DataFrame) -> pd.DataFrame:
-        def values(name: str) -> "pd.Series[float]":
+        def values(name: str) -> pd.Series[float]:
             if counts.covariates is not None and name in counts.covariates:
                 return counts.covariates[name].reindex(units.index)
             return self._indicator(name, counts.period).reindex(units.index)
@@ -143,7 +143,7 @@ class Sampler:
             raise UsageError(f"{name} has no value for any unit in or before {counts.label}.")
         return covariates
 
-    def _usual_population(self, period: Period | None) -> "pd.Series[float]":
+    def _usual_population(self, period: Period | None) -> pd.Series[float]:
         """Events follow people, so they are a covariate unless the user chose others."""
         settings = self._settings
         if not settings.layer or settings.covariates or settings.log_covariates or settings.preset == "paper":
@@ -151,7 +151,7 @@ class Sampler:
         rows = read_frame(self._connection, PEOPLE, [settings.layer, period.years[-1] if period else None])
         return rows.set_index("code")["people"].astype(float)
 
-    def _indicator(self, name: str, period: Period | None) -> "pd.Series[float]":
+    def _indicator(self, name: str, period: Period | None) -> pd.Series[float]:
         first, last = (period.years[0], period.years[-1]) if period else (0, 9999)
         layer = self._settings.layer
         rows = read_frame(

@@ -22,7 +22,7 @@ class Period:
     last_day: date
 
     @classmethod
-    def parse(cls, text: str) -> "Period":
+    def parse(cls, text: str) -> Period:
         return cls(text, *span(text))
 
     @property

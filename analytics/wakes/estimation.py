@@ -23,7 +23,7 @@ def matching_weights(variables: pd.DataFrame, is_treatment: NDArray[np.bool_]) -
     return weights
 
 
-def _coarsened(values: "pd.Series[float]") -> NDArray[np.int64]:
+def _coarsened(values: pd.Series[float]) -> NDArray[np.int64]:
     """Sturges's number of cut points, as cem has it. Text, and a missing value, match exactly."""
     if not pd.api.types.is_numeric_dtype(values):
         return pd.factorize(values)[0]

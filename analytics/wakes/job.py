@@ -105,7 +105,7 @@ def _fit(wakes: pd.DataFrame, events: pd.DataFrame, options: WakeOptions) -> Wak
     return Wakes(effects, wakes["event_id"].nunique(), len(events), options.match, options.preset == "paper")
 
 
-def _typed(values: "pd.Series[str]") -> "pd.Series[float] | pd.Series[str]":
+def _typed(values: pd.Series[str]) -> pd.Series[float] | pd.Series[str]:
     numbers = pd.to_numeric(values, errors="coerce")
     return numbers if numbers.count() == values.count() > 0 else values.astype("string")
 

@@ -54,7 +54,7 @@ def next_year_scores(group: Group, recipe: recent.Recipe = recent.RECIPE, has_bu
     events, ended = group.events, group.known_day.astype(np.int64)
     nodes = lattice.nearest_nodes(events.longitude, events.latitude)
     history = recent.History(nodes, ended, events.weights("damped"))
-    years = periods(ended.min(), ended.max(), "year")
+    years = periods(int(ended.min()), int(ended.max()), "year")
     rows = []
     for (first, end), (_, next_end) in pairwise(years):
         is_own, unseen = (first <= ended) & (ended < end), events[(end <= ended) & (ended < next_end)]

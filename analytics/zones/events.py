@@ -1,15 +1,15 @@
 """One group's events as arrays, and the spherical arithmetic that the methods share."""
 
 from dataclasses import dataclass, fields
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from conflictgis.earth import EARTH_RADIUS_KM
 
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.int64]
+type Floats = NDArray[np.float64]
+type Integers = NDArray[np.int64]
 
 
 @dataclass(frozen=True)

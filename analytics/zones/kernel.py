@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -76,4 +75,4 @@ class DegreeKernel:
         return min(self.length_longitude / 20, 1), min(self.length_latitude / 20, 1)
 
 
-Kernel: TypeAlias = SphereKernel | DegreeKernel
+type Kernel = SphereKernel | DegreeKernel

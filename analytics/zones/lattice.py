@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +29,7 @@ class Patch:
     values: NDArray[np.float32]
 
 
-Patches: TypeAlias = Callable[[int], Patch]
+type Patches = Callable[[int], Patch]
 
 
 def nearest_nodes(longitude: Floats, latitude: Floats) -> Integers:
@@ -80,7 +80,7 @@ class Window:
     def shape(self) -> tuple[int, int]:
         return len(self.latitudes), len(self.longitudes)
 
-    def spreading(self, nodes: Integers) -> "csc_array":
+    def spreading(self, nodes: Integers) -> csc_array:
         """The matrix that takes weights at sorted nodes to the sum of their patches, row after row of the window."""
         from scipy.sparse import csc_array
 

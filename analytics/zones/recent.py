@@ -7,7 +7,7 @@ conflict_store.recent_score is the same score in SQL.
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from conflictgis.analytics.zones import bootstrap, lattice
 from conflictgis.analytics.zones.contour import trace_each, with_neighbours
 from conflictgis.analytics.zones.events import Floats, Integers
 
-Scores: TypeAlias = NDArray[np.float32]
+type Scores = NDArray[np.float32]
 
 # Scores held at once, which bounds the memory of a worker.
 GRID_VALUES = 2**21
@@ -62,7 +62,7 @@ class History(NamedTuple):
     days: Integers
     weights: Floats
 
-    def counting_on(self, first_day: int, last_day: int, recipe: Recipe = RECIPE) -> "History":
+    def counting_on(self, first_day: int, last_day: int, recipe: Recipe = RECIPE) -> History:
         """Those that have some weight on one of these days, by node and day."""
         is_felt = (self.days <= last_day) & (self.days > first_day - recipe.horizon_days) & (self.weights > 0)
         rows = is_felt.nonzero()[0]
@@ -112,7 +112,7 @@ def outlines(
 
 
 # The first day's position, the bound, the longitudes and latitudes, and scores by day, latitude and longitude.
-_Batch: TypeAlias = tuple[int, str, Floats, Floats, Scores]
+type _Batch = tuple[int, str, Floats, Floats, Scores]
 
 
 def _scaled(history: History, days: Integers, recipe: Recipe) -> tuple[Integers, Scores]:

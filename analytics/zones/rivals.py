@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import shapely
@@ -16,7 +16,7 @@ from conflictgis.analytics.zones.model import ZoneModel, merge_events
 from conflictgis.analytics.zones.ocsvm import static_outlines
 from conflictgis.analytics.zones.tuning import MARGIN, MAX_LENGTH_KM, radius
 
-Shape: TypeAlias = Any
+type Shape = Any
 
 BUFFER_KM = 20.0
 KDE_SHARE = 0.95
@@ -132,7 +132,7 @@ def _trimmed_hull(places: Floats, counts: Floats) -> Shape:
 
 
 # From presences and background points in the unit square to a function that is 0 on the zone's edge.
-Classifier: TypeAlias = Callable[[Floats, Floats], Callable[[Floats], Floats]]
+type Classifier = Callable[[Floats, Floats], Callable[[Floats], Floats]]
 
 
 def _classified(events: Events, generator: np.random.Generator, classifier: Classifier) -> Shape:

@@ -62,7 +62,9 @@ def _add_years(connection: Connection, results: Sequence[Result], plan: Plan) ->
                 arrays: Sequence[bytes | None] = [None] * 4
                 if year in result.histories:
                     history, scales = result.histories[year]
-                    arrays = list(map(_array, (*history, scales), ("int4", "int4", "float4", "float4")))
+                    arrays = list(
+                        map(_array, (*history, scales), ("int4", "int4", "float4", "float4"), strict=True)
+                    )
                 copy.write_row((key, year, fingerprint, year in plan.kept[key], RECIPE.length_km, *arrays))
 
 

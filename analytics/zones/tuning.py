@@ -96,7 +96,8 @@ def _sorted_spacing(points: Floats, neighbours: int) -> Floats:
     distances, nearest = cKDTree(places).query(places, range(1, min(neighbours, len(places)) + 1))
     taken = np.minimum(counts[nearest].cumsum(axis=1), neighbours)
     taken[:, 1:] -= taken[:, :-1].copy()
-    return np.sort(((distances * taken).sum(axis=1) / neighbours)[number])
+    means: Floats = (distances * taken).sum(axis=1) / neighbours
+    return np.sort(means[number])
 
 
 def _depth(curve: Floats) -> Floats:

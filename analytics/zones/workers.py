@@ -73,7 +73,7 @@ def _pool(
 
     count = min(workers or joblib.cpu_count(), len(list(_batches(tasks))))
     with ExitStack() as stack:
-        if not scheduler and count > 1 and multiprocessing.get_all_start_methods()[0] == "fork":
+        if not scheduler and count > 1 and sys.platform == "linux":
             # A fresh interpreter takes as long to start as most fits take to run.
             pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _end_with_parent)
             stack.callback(pool.shutdown, cancel_futures=True)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from conflictgis.analytics.zones.recent import RECIPE
 from conflictgis.analytics.zones.settings import ZoneSettings
 
 # The spans of days that a selection covers, by gw_code.
-Coverage: TypeAlias = Mapping[int, list[Period]]
+type Coverage = Mapping[int, list[Period]]
 
 
 class Year(NamedTuple):

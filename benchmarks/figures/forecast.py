@@ -114,6 +114,6 @@ def _skill(scores: pd.DataFrame) -> dict[str, float]:
     return found
 
 
-def _by_model(scores: pd.DataFrame, metric: str, subset: str = "all") -> "pd.Series[float]":
+def _by_model(scores: pd.DataFrame, metric: str, subset: str = "all") -> pd.Series[float]:
     rows = scores[(scores["metric"] == metric) & (scores["subset"] == subset)]
     return (rows["value"] * rows["n"]).groupby(rows["model"]).sum() / rows.groupby("model")["n"].sum()

@@ -26,7 +26,7 @@ def compare(bench: Bench) -> Iterator[Comparison]:
         points = geopandas.GeoSeries.from_xy(longitudes, latitudes, crs=4326)
         return points.to_crs(UTM).buffer(1000 * km).to_crs(4326)
 
-    def extracted(shapes: object) -> "pd.Series[float]":
+    def extracted(shapes: object) -> pd.Series[float]:
         frame = geopandas.GeoDataFrame(geometry=shapes, crs=4326)
         sums: pd.Series[float] = exact_extract(raster, frame, "sum", output="pandas")["sum"]
         return sums

@@ -21,7 +21,7 @@ MODELS = {
 }
 
 
-def fit_in_r(design: pd.DataFrame, deaths: "pd.Series[float]", path: Path) -> "pd.Series[float]":
+def fit_in_r(design: pd.DataFrame, deaths: pd.Series[float], path: Path) -> pd.Series[float]:
     design.drop(columns="intercept").assign(deaths=deaths).to_csv(path, index=False)
     output = subprocess.check_output(["Rscript", Path(__file__).with_name("count_models.R"), path], text=True)
     return pd.read_csv(io.StringIO(output), index_col=["model", "term"])["value"]

@@ -58,7 +58,7 @@ def _as_column(values: "pd.Series[Any]") -> tuple[pa.Array, sql.SQL]:
         ), sql.SQL("geometry")
     try:
         array = pa.array(values, from_pandas=True)
-    except (pa.ArrowInvalid, pa.ArrowTypeError):
+    except pa.ArrowInvalid, pa.ArrowTypeError:
         raise UsageError(
             f"The column {values.name} mixes types. Convert it to one, as with astype(str)."
         ) from None

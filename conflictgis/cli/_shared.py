@@ -77,7 +77,7 @@ def print_notes(notes: Iterable[str]) -> None:
         print(f"Note: {note}", file=sys.stderr)
 
 
-def print_result(result: "Result", tables: str) -> None:
+def print_result(result: Result, tables: str) -> None:
     print(result.summary)
     print_notes(result.notes)
     print(f"Wrote {', '.join(map(str, result.files))}, and run {result.run_id} to {tables}.", file=sys.stderr)

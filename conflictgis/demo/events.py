@@ -48,7 +48,7 @@ def battles(towns: pd.DataFrame, random: Generator) -> pd.DataFrame:
 
 
 def _campaign(
-    towns: pd.DataFrame, heartland: "pd.Series[float]", outbreak: int, ferocity: float, random: Generator
+    towns: pd.DataFrame, heartland: pd.Series[float], outbreak: int, ferocity: float, random: Generator
 ) -> pd.DataFrame:
     points = towns[["longitude", "latitude"]].to_numpy()
     home = heartland[["longitude", "latitude"]].to_numpy(float)
@@ -63,7 +63,9 @@ def _campaign(
         nearness = np.exp(-((points[:, None] - fronts) ** 2).sum(axis=2) / (2 * reach**2)).sum(axis=1) * pull
         count = random.poisson(ferocity * np.exp(heat))
         places.append(random.choice(len(towns), count, p=nearness / nearness.sum()))
-        days.append(np.datetime64(month, "D") + random.integers(0, month.days_in_month, count))
+        days.append(
+            np.datetime64(month, "D") + random.integers(0, month.days_in_month, count).astype("m8[D]")
+        )
     return towns.iloc[np.concatenate(places)].assign(day=np.concatenate(days))
 
 
@@ -72,7 +74,8 @@ def protests(towns: pd.DataFrame, last_year: int, random: Generator) -> pd.DataF
     events = towns.sample(_N_PROTESTS, replace=True, weights=towns["size"] ** 2, random_state=random)
     n_days = (date(last_year, 12, 20) - date(FIRST_YEAR, 1, 1)).days
     facts = {
-        "day": np.datetime64(_MONTHS[0], "D") + np.sort(random.integers(0, n_days, _N_PROTESTS)),
+        "day": np.datetime64(_MONTHS[0], "D")
+        + np.sort(random.integers(0, n_days, _N_PROTESTS)).astype("m8[D]"),
         "number": events.groupby("gw_code").cumcount().to_numpy() + 1,
         "duration": np.minimum(random.geometric(0.6, _N_PROTESTS), 10),
         "kind": random.integers(1, 11, _N_PROTESTS),

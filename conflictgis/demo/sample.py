@@ -64,7 +64,8 @@ def _as_ged(battles: pd.DataFrame, random: Generator) -> pd.DataFrame:
     )
     start, best, kind = battles["day"], battles["deaths"], battles["type_of_violence"]
     end = start + pd.to_timedelta(np.array([0, 0, 2, 6, 20])[date_prec], unit="D")
-    end = end.clip(upper=pd.Timestamp(events.LAST_YEAR, 12, 31))
+    last_day = pd.Timestamp(events.LAST_YEAR, 12, 31)
+    end = end.mask(end > last_day, last_day)
     deaths_a = random.binomial(best, 0.35) * (kind < 3)
     actor_ids = pd.factorize(pd.concat([battles["side_a"], battles["side_b"]]))[0] + 990_001
     name = battles["side_a"] + " - " + battles["side_b"]

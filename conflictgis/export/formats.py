@@ -167,7 +167,8 @@ def _months(rows: pa.Table) -> pa.Array | None:
     """The first day of each row's month, where the rows are by month."""
     types = dict(zip(rows.column_names, rows.schema.types, strict=True))
     if pa.types.is_integer(types.get("month_id", pa.null())) and not rows["month_id"].null_count:
-        return pa.array((np.datetime64("1979-12") + rows["month_id"].to_numpy()).astype("datetime64[D]"))
+        months = np.datetime64("1979-12") + rows["month_id"].to_numpy().astype("m8[M]")
+        return pa.array(months.astype("datetime64[D]"))
     if (
         pa.types.is_temporal(types.get("month", pa.null()))
         and pc.all(pc.equal(pc.day(rows["month"]), 1)).as_py()

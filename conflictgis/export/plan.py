@@ -129,7 +129,7 @@ def _stands_alone(connection: Connection, relation: str, alias: str, condition: 
     try:
         with connection.transaction():
             connection.execute(f"SELECT FROM {relation} AS {alias} WHERE {condition} LIMIT 0".encode())
-    except (psycopg.ProgrammingError, psycopg.DataError):
+    except psycopg.ProgrammingError, psycopg.DataError:
         return False
     return True
 

@@ -29,7 +29,7 @@ class PlaceFile:
 
     rows: pa.Table
     places: Places
-    shapes: "dict[str, Shapes]" = field(default_factory=dict)
+    shapes: dict[str, Shapes] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
     is_text: bool = False
 

@@ -15,7 +15,7 @@ class Window:
     name: str
 
     @classmethod
-    def parse(cls, text: str) -> "Window":
+    def parse(cls, text: str) -> Window:
         name, _, span = text.rpartition("=")
         if name and not re.fullmatch(r"\w+", name, re.ASCII):
             raise UsageError(f"A window's name takes only letters, digits and _, unlike {name!r}.")

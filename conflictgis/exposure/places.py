@@ -106,7 +106,7 @@ def months_as_dates(months_since_1970: pa.Array, options: ExposureOptions) -> pa
     months = months_since_1970.to_numpy(zero_copy_only=False)
     is_month = (np.abs(months) < 12_000) & (months == np.floor(months))
     firsts = np.where(is_month, months, 0).astype("int64").astype("datetime64[M]").astype("datetime64[D]")
-    return pa.array(firsts + 14, mask=~is_month)
+    return pa.array(firsts + np.timedelta64(14, "D"), mask=~is_month)
 
 
 def plain_array(column: pa.Array | pa.ChunkedArray) -> pa.Array:

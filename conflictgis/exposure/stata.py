@@ -30,7 +30,7 @@ def typed_table(frame: pd.DataFrame, formats: dict[str, str]) -> pa.Table:
     return pa.table({str(name): _typed(values, formats[str(name)]) for name, values in frame.items()})
 
 
-def _typed(values: "pd.Series[Any]", form: str | None) -> pa.Array:
+def _typed(values: pd.Series[Any], form: str | None) -> pa.Array:
     array, kind = plain_array(pa.array(values, from_pandas=True)), _time_unit(form)
     if kind == "td":
         return pc.subtract(pc.floor(array), _DAYS_TO_1970).cast(pa.int32()).cast(pa.date32())

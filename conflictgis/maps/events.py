@@ -60,7 +60,7 @@ def read_events(connection: Connection, subject: Subject, has_details: bool) -> 
     return events.sort_values(["date_start", "event_id", "longitude", "latitude"], ignore_index=True)
 
 
-def classify(events: pd.DataFrame) -> tuple["pd.Series[int]", list[Kind]]:
+def classify(events: pd.DataFrame) -> tuple[pd.Series[int], list[Kind]]:
     """Each row's number among the kinds: GED's types of violence, then other types from the commonest down."""
     violence = events["type_of_violence"].where(events["type_of_violence"].isin([1, 2, 3]))
     kinds = [Kind(*EVENT_KINDS[str(n)], "violence", n) for n in sorted(map(int, violence.dropna().unique()))]

@@ -42,7 +42,7 @@ def read_towns(
     windows = [f"SRID=4326;{shapely.box(*box).wkt}" for box in projection.windows(frame)]
     points = read_frame(connection, _POINTS, [layer, windows])
     x, y = projection.points(points["longitude"].to_numpy(), points["latitude"].to_numpy())
-    towns = list(map(Town, points["name"], x, y))
+    towns = list(map(Town, points["name"], x, y, strict=True))
     named = set(points["name"])
     return towns + [town for town in _of_events(events) if town.name not in named], files[
         layer
@@ -55,4 +55,4 @@ def _of_events(events: pd.DataFrame) -> list[Town]:
     spots = named.value_counts(["place", "gw_code", "x", "y"], sort=False).reset_index()
     spots["place"] = spots["place"].astype(str).str.replace(_KIND_OF_TOWN, "", regex=True)
     spots = spots.sort_values("count", ascending=False, kind="stable").drop_duplicates(["place", "gw_code"])
-    return list(map(Town, spots["place"], spots["x"], spots["y"]))
+    return list(map(Town, spots["place"], spots["x"], spots["y"], strict=True))

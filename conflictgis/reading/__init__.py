@@ -16,7 +16,7 @@ __all__ = ["Hints", "TextBatch", "read_batches"]
 
 def read_batches(
     path: Path, choose_encoding: Callable[[list[str]], str], hints: Hints | None = None
-) -> Generator[TextBatch, None, None]:
+) -> Generator[TextBatch]:
     """Stream a table. Column names come in lower case, and unnamed columns and empty rows are left out.
 
     `choose_encoding` is given no names to read the header with, and then the header's names.

@@ -103,7 +103,7 @@ def _read(file: InputFile, header: Header, encoding: str) -> Iterator[TextBatch]
             skipped = list(ragged)
             numbers = np.arange(next_number, next_number + len(rows) + len(skipped))
             numbers = numbers[~np.isin(numbers, skipped)][: len(rows)]
-            next_number = numbers[-1] + 1 if len(numbers) else next_number
+            next_number = int(numbers[-1]) + 1 if len(numbers) else next_number
             yield batch(pa.table(rows), numbers, stream.share_read, [n for n in skipped if n < next_number])
         if ragged or next_number == 1:
             yield batch(reader.schema.empty_table(), np.empty(0, np.int64), 1.0, list(ragged))

@@ -32,11 +32,11 @@ class TableFile:
     def __contains__(self, column: str) -> bool:
         return column.lower() in self.columns
 
-    def text(self, *names: str) -> "pd.Series[str]":
+    def text(self, *names: str) -> pd.Series[str]:
         """The column with the first of these names that the file has."""
         return pd.Series(self._column(names).to_pylist(), self._records, str).str.strip()
 
-    def numbers(self, *names: str, required: bool = False) -> "pd.Series[float]":
+    def numbers(self, *names: str, required: bool = False) -> pd.Series[float]:
         values, is_unreadable = self._spelling.parse(self._column(names), "float")
         if (is_bad := values.is_null() if required else is_unreadable) is not None:
             self.refuse(
@@ -44,7 +44,7 @@ class TableFile:
             )
         return pd.Series(values.to_numpy(zero_copy_only=False), self._records)
 
-    def refuse(self, is_bad: "pd.Series[bool]", values: "pd.Series[str]", problem: str) -> None:
+    def refuse(self, is_bad: pd.Series[bool], values: pd.Series[str], problem: str) -> None:
         if is_bad.any():
             raise UsageError(
                 f"Record {is_bad.idxmax()} of {self.name}: {problem}: {values[is_bad].iloc[0]!r}"

@@ -10,7 +10,7 @@ import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +22,6 @@ from conflictgis.reading.replies import as_cell, records_in
 
 BATCH_ROWS = 20_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-T = TypeVar("T")
 # Each table with the share of the file that has been read.
 Tables = Iterator[tuple[pa.Table, float]]
 
@@ -55,7 +54,11 @@ def sheet_as_csv(file: InputFile, folder: Path, hints: Hints) -> InputFile:
                 check_size(file.name, sum(m.file_size for m in archive.infolist()), path.stat().st_size)
         book = CalamineWorkbook.from_path(path)
         names = [hints.sheet] if hints.sheet in book.sheet_names else book.sheet_names
-        sheets = {name: sheet for name in names if (sheet := book.get_sheet_by_name(name)).height}
+        sheets = {
+            name: sheet
+            for name in names
+            if (sheet := book.get_sheet_by_name(name, load_merged_cells=False)).height
+        }
         sheet = _choose(
             sheets,
             lambda s: max(hints.count_known(map(str, row)) for row in s.to_python(nrows=50)),
@@ -83,7 +86,7 @@ def _naming_failure(file: InputFile) -> Iterator[None]:
         raise UsageError(f"{file.name} is damaged, or is not a {file.suffix} file ({cause}).") from None
 
 
-def _choose(tables: Mapping[str, T], count_known: Callable[[T], int], file_name: str, hints: Hints) -> T:
+def _choose[T](tables: Mapping[str, T], count_known: Callable[[T], int], file_name: str, hints: Hints) -> T:
     """The table that the user named, or the only one, or the only one with the expected columns."""
     names = list(tables)
     if hints.sheet is not None:

@@ -5,14 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from conflictgis.errors import UsageError
 from conflictgis.loading import loader
 from conflictgis.schedule.feeds import Feed, take_feeds
 from conflictgis.schedule.outputs import Output, read_output
 
-Entry = TypeVar("Entry")
 # The commands' flags that turn another option off.
 _OPPOSITES = {"add": "replace", "final": "candidate"}
 
@@ -58,7 +57,7 @@ def read_config(path: Path | None) -> Config:
     return Config(path.name if path else None, sources, outputs)
 
 
-def _entries(
+def _entries[Entry](
     document: dict[str, Any], name: str, read: Callable[[dict[str, Any], Path], Entry], path: Path | None
 ) -> list[Entry]:
     """Takes the [[name]] tables out of the document. Their paths are relative to it, not to cron's folder."""

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from conflictgis.api import Database
 
 
-def run(database: "Database", config: Config) -> None:
+def run(database: Database, config: Config) -> None:
     with jobs.turn(database.connection, jobs.SCHEDULE_LOCK):
         this = _Run(database)
         for source in config.sources:
@@ -38,7 +38,7 @@ def run(database: "Database", config: Config) -> None:
 
 
 class _Run:
-    def __init__(self, database: "Database") -> None:
+    def __init__(self, database: Database) -> None:
         self.database = database
         self.connection = database.connection
         self.started_at: datetime = scalar(self.connection, "SELECT now()")

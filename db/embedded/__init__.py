@@ -45,7 +45,7 @@ def serves(url: str, home: Path | None = None) -> bool:
     cluster = Cluster.at(home)
     try:
         passwords = cluster.read_state().passwords
-    except (UsageError, OSError):
+    except UsageError, OSError:
         return False
     return any(password in url for password in passwords.values())
 

@@ -42,7 +42,7 @@ class Cluster:
     folder: Path
 
     @classmethod
-    def at(cls, home: Path | None) -> "Cluster":
+    def at(cls, home: Path | None) -> Cluster:
         return cls(Path(home or default_home()).absolute() / "server")
 
     @property
@@ -80,7 +80,7 @@ class Cluster:
             )
         except PermissionError:
             return True
-        except (OSError, UsageError):
+        except OSError, UsageError:
             return False
 
     @property
@@ -96,7 +96,7 @@ class Cluster:
     def read_state(self) -> State:
         try:
             return State(**json.loads(self.state_file.read_bytes()))
-        except (FileNotFoundError, ValueError, TypeError):
+        except FileNotFoundError, ValueError, TypeError:
             raise UsageError(
                 f"The server's passwords in {self.state_file} are missing or damaged. Put that file back, "
                 "or set CONFLICTGIS_HOME to a new folder and restore a backup there."

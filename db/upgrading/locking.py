@@ -29,7 +29,7 @@ def when_free(connection: Connection, attempt: Callable[[str], None]) -> None:
     while True:
         try:
             return attempt(lock_timeout)
-        except (psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected):
+        except psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected:
             transactions = scalar(connection, f"SELECT array_agg(DISTINCT virtualtransaction) {_HOLDING}")
         lock_timeout = "400ms" if transactions else "1500ms"
         still_open = f"SELECT pid {_HOLDING} AND virtualtransaction = ANY (%s)"

@@ -23,7 +23,7 @@ Row = dict[str, Any]
 
 
 @contextmanager
-def session(base_url: str = BASE_URL) -> Iterator["Session"]:
+def session(base_url: str = BASE_URL) -> Iterator[Session]:
     name, password = os.environ.get("ACLED_USERNAME", "").strip(), os.environ.get("ACLED_PASSWORD", "")
     if not name or not password:
         raise UsageError("ACLED's API needs your login. Set ACLED_USERNAME and ACLED_PASSWORD.")
@@ -101,7 +101,7 @@ class Session:
             stamp = "timestamp" if table == "acled" else "deleted_timestamp"
             for row in page["data"]:
                 row["event_id_cnty"], row[stamp] = row["event_id_cnty"].strip(), int(row[stamp])
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except ValueError, KeyError, TypeError, AttributeError:
             raise transport.PassingError("the reply is not a page of events") from None
         return page
 
@@ -115,7 +115,7 @@ class Session:
         )
         try:
             token = response.json()["access_token"].strip()
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except ValueError, KeyError, TypeError, AttributeError:
             raise transport.PassingError("the reply to the login has no token") from None
         self._secrets.insert(0, token)
         self._client.headers["Authorization"] = f"Bearer {token}"
@@ -131,7 +131,7 @@ class Session:
         try:
             body = response.json()
             said = body.get("message") or body.get("error") or body.get("messages") or ""
-        except (ValueError, AttributeError):
+        except ValueError, AttributeError:
             return ""
         text = " ".join(map(str, as_list(said.values() if isinstance(said, dict) else said)))
         for secret in self._secrets:

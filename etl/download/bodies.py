@@ -91,5 +91,5 @@ def _unpacked(file: BinaryIO, url: str) -> Iterator[bytes]:
             while chunk := stream.read(1 << 20):
                 check_size(stream.tell(), url)
                 yield chunk
-    except (EOFError, gzip.BadGzipFile, zlib.error):
+    except EOFError, gzip.BadGzipFile, zlib.error:
         raise transport.PassingError("it is cut short or damaged") from None

@@ -4,7 +4,6 @@ import re
 import sys
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 import httpx
 
@@ -15,8 +14,6 @@ RETRY_WAITS_S: tuple[float, ...] = (2, 8, 30)
 PATIENT_WAITS_S: tuple[float, ...] = (2, 8, 30, 60, 120, 240, 480)
 _LONGEST_WAIT_S = 120
 _PASSING_STATUSES = {408, 425, 429, 500, 502, 503, 504}
-
-Result = TypeVar("Result")
 
 
 class RefusedError(UsageError):
@@ -59,7 +56,7 @@ def check_status(response: httpx.Response, url: str, remedy: str, also_passing: 
     raise RefusedError(f"{shown(url)} answered {cause}. {remedy}", response.status_code)
 
 
-def with_retries(url: str, attempt: Callable[[], Result], is_patient: bool = False) -> Result:
+def with_retries[Result](url: str, attempt: Callable[[], Result], is_patient: bool = False) -> Result:
     """Patience is for the middle of a long pull from an API, which may ask for a rest of some minutes."""
     waits = iter(PATIENT_WAITS_S if is_patient else RETRY_WAITS_S)
     while True:

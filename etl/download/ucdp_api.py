@@ -97,7 +97,7 @@ class _Pages:
             page = response.json()
             if isinstance(page["TotalCount"], int) and all("id" in event for event in page["Result"]):
                 return response.content
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             pass
         raise transport.PassingError("the reply is not a page of events")
 

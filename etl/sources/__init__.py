@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 OWN_KIND = "events"
 
 
-def kinds() -> dict[str, type["Source"]]:
+def kinds() -> dict[str, type[Source]]:
     """By the word that follows `load`."""
     from conflictgis.etl.source import Source
 
@@ -33,11 +33,11 @@ def kinds() -> dict[str, type["Source"]]:
     }
 
 
-def publishers() -> dict[str, type["Source"]]:
+def publishers() -> dict[str, type[Source]]:
     return {name: source for name, source in kinds().items() if name != OWN_KIND}
 
 
-def new_source(kind: str, /, **options: Any) -> "Source":
+def new_source(kind: str, /, **options: Any) -> Source:
     """A reader for one file. None means not given, and a list may be text with commas."""
     if not (source := kinds().get(kind)):
         raise UsageError(f'"{kind}" is not a kind of source. Use one of: {", ".join(kinds())}.')
@@ -49,7 +49,7 @@ def new_source(kind: str, /, **options: Any) -> "Source":
     return source(**{o.name: o.parse(given[o.name]) for o in source.options if o.name in given})
 
 
-def source_named(name: str) -> "Source":
+def source_named(name: str) -> Source:
     """The reader of a loaded source, with no options."""
     return new_source(name) if name in publishers() else new_source(OWN_KIND, source=name)
 

@@ -249,7 +249,7 @@ def _version_in(file_name: str) -> str | None:
 def _date(year: int, month: int, day: int) -> date | None:
     try:
         return date(year, month, day)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
 
 

@@ -31,7 +31,11 @@ def db(new_database):
 
 def test_a_workbook_keeps_text_as_text_and_unknown_as_empty(db, tmp_path):
     export(db, QUERY, tmp_path / "a.xlsx")
-    header, *rows = CalamineWorkbook.from_path(tmp_path / "a.xlsx").get_sheet_by_name("Data").to_python()
+    header, *rows = (
+        CalamineWorkbook.from_path(tmp_path / "a.xlsx")
+        .get_sheet_by_name("Data", load_merged_cells=False)
+        .to_python()
+    )
     assert header[0] == "=note"
     moments = [date(2020, 2, 29), datetime(2020, 2, 29, 8)]
     assert rows == [
@@ -42,9 +46,9 @@ def test_a_workbook_keeps_text_as_text_and_unknown_as_empty(db, tmp_path):
     book = openpyxl.load_workbook(tmp_path / "a.xlsx")
     assert not [cell for sheet in book for row in sheet.rows for cell in row if cell.data_type == "f"]
     export(db, r"SELECT E'a\001b _x0041_' AS text", tmp_path / "b.xlsx")
-    assert CalamineWorkbook.from_path(tmp_path / "b.xlsx").get_sheet_by_index(0).to_python()[1] == [
-        "a\1b _x0041_"
-    ]
+    assert CalamineWorkbook.from_path(tmp_path / "b.xlsx").get_sheet_by_index(
+        0, load_merged_cells=False
+    ).to_python()[1] == ["a\1b _x0041_"]
 
 
 @pytest.mark.parametrize(

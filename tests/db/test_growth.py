@@ -74,7 +74,7 @@ def fill(db, folder, n_countries):
     for layer, level, side in (("provinces", 1, 1), ("districts", 2, 0.25)):
         steps = [n * side for n in range(round(2 / side))]
         corners = [(west + x, y) for west in wests.values() for x in steps for y in steps]
-        load_layer(db, layer, {f"{x} {y}": box(x, y, x + side, y + side) for x, y in corners}, level)
+        load_layer(db, layer, {f"{x} {y}": box(x, y, x + side, y + side) for x, y in corners}, level=level)
     rows = []
     for code, west in wests.items():
         rng = random.Random(0)

@@ -32,7 +32,7 @@ NOT_RUN_HERE = {
 STARTING_EMPTY = {"loading.md", "releases.md", "severity.md"}
 # Other programs, the publishers' servers, the demo, which CI runs, and a quarter of an hour of training.
 LEFT_OUT = re.compile(
-    r"^(make|pip|python3?|\.|qgis|psql|export) .*|^conflictgis (run|demo)\b.*|^.*convlstm.*", re.M
+    r"^(make|pip|python[\d.]*|\.|qgis|psql|export) .*|^conflictgis (run|demo)\b.*|^.*convlstm.*", re.M
 )
 
 

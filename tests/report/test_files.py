@@ -49,7 +49,11 @@ def test_it_opens_with_what_changed(written):
 
 
 def test_the_workbook_has_a_row_for_each_area_and_names_stay_text(written):
-    header, *rows = CalamineWorkbook.from_path(written.files[1]).get_sheet_by_index(0).to_python()
+    header, *rows = (
+        CalamineWorkbook.from_path(written.files[1])
+        .get_sheet_by_index(0, load_merged_cells=False)
+        .to_python()
+    )
     columns = [header.index(name) for name in ("code", "name", "parent_name", "events", "deaths", "change")]
     assert {tuple(row[n] for n in columns) for row in rows} == {
         ("Rising", "Rising", "West", 6, 30, "worse"),
@@ -62,7 +66,9 @@ def test_the_workbook_has_a_row_for_each_area_and_names_stay_text(written):
 
 def test_people_are_counted_around_the_places_with_events(written):
     header, *rows = (
-        CalamineWorkbook.from_path(written.files[1]).get_sheet_by_name("People by area").to_python()
+        CalamineWorkbook.from_path(written.files[1])
+        .get_sheet_by_name("People by area", load_merged_cells=False)
+        .to_python()
     )
     circle = 100 * math.pi * 5**2 / ((111.32 / 120) * (110.58 / 120) * math.cos(math.radians(5.5)))
     assert {row[0]: row[header.index("people")] for row in rows} == pytest.approx(
@@ -76,7 +82,7 @@ def test_the_pages_queries_give_the_workbooks_sheets(story, written):
     assert [name for name, _ in queries] == book.sheet_names[:-1]
     for name, query in queries:
         cursor = story.connection.execute(query.encode())
-        header, *rows = book.get_sheet_by_name(name).to_python()
+        header, *rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
         for column, values in zip(cursor.description, zip(*cursor.fetchall(), strict=True), strict=True):
             if not isinstance(values[0], list):
                 cells = [row[header.index(column.name)] for row in rows]

@@ -77,7 +77,7 @@ class Trainer:
             share = min(1, (update + 1) / WARM_UP_UPDATES) * (1 - update / self.updates)
             self.optimiser.param_groups[0]["lr"] = self.schedule.learning_rate * share
         self.optimiser.zero_grad()
-        loss = self._loss([self._crop(origin, random) for origin in origins])
+        loss = self._loss([self._crop(origin, random) for origin in origins.tolist()])
         loss.backward()  # type: ignore[no-untyped-call]
         if not self.schedule.is_paper:
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), 0.5)
@@ -89,7 +89,9 @@ class Trainer:
         self.network.eval()
         random = np.random.default_rng([self.seed, 3])
         batches = random.choice(self.validation_origins, (VALIDATION_BATCHES, self.schedule.batch))
-        losses = [self._loss([self._crop(origin, random) for origin in batch]).item() for batch in batches]
+        losses = [
+            self._loss([self._crop(origin, random) for origin in batch]).item() for batch in batches.tolist()
+        ]
         return float(np.mean(losses))
 
     def _crop(self, origin: int, random: np.random.Generator) -> Crop:

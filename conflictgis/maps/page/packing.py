@@ -85,7 +85,7 @@ def _month(day: date) -> int:
     return day.year * 12 + day.month - 1
 
 
-def _values(column: "pd.Series[Any]") -> list[Any]:
+def _values(column: pd.Series[Any]) -> list[Any]:
     return column.astype(object).where(column.notna(), None).tolist()
 
 
@@ -97,7 +97,7 @@ def _distinct(events: pd.DataFrame, *columns: str) -> tuple[list[int], pd.DataFr
     return np.argsort(order)[group].tolist(), events.iloc[firsts[order]][list(columns)].reset_index(drop=True)
 
 
-def _named(ids: "pd.Series[Any]", names: "pd.Series[Any]") -> tuple[list[int], dict[str, list[str]]]:
+def _named(ids: pd.Series[Any], names: pd.Series[Any]) -> tuple[list[int], dict[str, list[str]]]:
     """Each row's place in a table of ids and names, or -1 for none. Ids are text, as a selection takes them."""
     codes, distinct = ids.factorize()
     first_names = names[codes >= 0].fillna(ids).groupby(codes[codes >= 0]).first()

@@ -28,9 +28,13 @@ END $$;
 -- Of several level 0 layers, the one that names the most countries gives the borders.
 CREATE OR REPLACE FUNCTION conflict_store.border_layer() RETURNS text LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT conflict_store.traced('layer', (
-        SELECT l.layer FROM conflict.layer AS l JOIN conflict.area AS a USING (layer)
-        WHERE l.level = 0 AND a.gw_code IS NOT NULL
-        GROUP BY l.layer ORDER BY count(DISTINCT a.gw_code) DESC, l.layer COLLATE "C" LIMIT 1))
+        SELECT l.layer FROM conflict.layer AS l
+        WHERE l.level = 0 AND EXISTS (SELECT FROM conflict.area AS a WHERE a.layer = l.layer AND a.gw_code IS NOT NULL)
+        -- Some functions ask once for each row, so countries are counted only where there is a choice.
+        ORDER BY CASE WHEN count(*) OVER () > 1 THEN (
+                     SELECT count(DISTINCT a.gw_code) FROM conflict.area AS a WHERE a.layer = l.layer) END DESC,
+                 l.layer COLLATE "C"
+        LIMIT 1))
 $$;
 
 -- The polygons of a layer and the options that they were read with, as one value.

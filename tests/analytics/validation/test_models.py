@@ -5,7 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.spatial import Delaunay, distance_matrix
+from scipy.spatial import Delaunay
+from scipy.spatial.distance import cdist
 from scipy.special import k1, ndtr, ndtri
 from sklearn.metrics import roc_auc_score
 
@@ -65,7 +66,7 @@ def test_the_lattice_integrates_a_skewed_and_curved_density():
 def test_a_simulated_matern_field_gives_back_its_parameters():
     rng = np.random.default_rng(1)
     lon_lat, design = scatter(rng, 1200)
-    scaled = np.sqrt(8) / 250 * distance_matrix(on_sphere(lon_lat), on_sphere(lon_lat)) + 1e-9
+    scaled = np.sqrt(8) / 250 * cdist(on_sphere(lon_lat), on_sphere(lon_lat)) + 1e-9
     errors = rng.normal(size=(16, 1200)) @ np.linalg.cholesky(scaled * k1(scaled) + 1e-8 * np.eye(1200)).T
     field = field_on(lon_lat)
     outcomes = design @ BETA + errors + rng.normal(size=errors.shape) > 0

@@ -71,8 +71,8 @@ def span_of(window, day):
     first, last = (int(limit.rstrip("m")) for limit in window.split(":"))
     if "m" not in window:
         return day + timedelta(first), day + timedelta(last)
-    month = np.datetime64(day, "M")
-    return (month + first).astype("M8[D]").item(), ((month + last + 1).astype("M8[D]") - 1).item()
+    start, stop = (np.datetime64(day, "M") + np.array([first, last + 1], "m8[M]")).tolist()
+    return start, stop - timedelta(1)
 
 
 def by_loop(locations, distance, km, first, last):

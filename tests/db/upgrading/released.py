@@ -66,7 +66,7 @@ class Release:
         Since 0.2.0 also a raster, points, hot spots, and selections that a later release has left behind.
         """
         self._write_files()
-        whole = "--covers-from 2019 --covers-to 2020"
+        whole = "--covers-from 2019 --covers-to 2020 --covers-countries 520,530"
         self.run(
             url,
             "load areas countries.geojson --layer admin0 --code code --name code --level 0",
@@ -93,8 +93,10 @@ class Release:
         def day(n):
             return f"{2019 + n % 2}-{1 + n % 12:02}-{1 + n:02}"
 
-        def box(west, east):
-            return f"POLYGON(({west} 5, {east} 5, {east} 6, {west} 6, {west} 5))"
+        def box(west, east, south=5, north=6):
+            return (
+                f"POLYGON(({west} {south}, {east} {south}, {east} {north}, {west} {north}, {west} {south}))"
+            )
 
         first = [
             ged_row(n, date_start=day(n), best=n, low=n - 1, high=n + 2, **place(n)) for n in range(1, 25)
@@ -128,6 +130,6 @@ class Release:
         }
         for name, rows in tables.items():
             write_csv(self.folder / f"{name}.csv", rows)
-        write_geojson(self.folder / "countries.geojson", {"SOM": box(45, 47)})
+        write_geojson(self.folder / "countries.geojson", {"SOM": box(44, 48, 4, 7)})
         write_geojson(self.folder / "provinces.geojson", {"west": box(45, 46), "east": box(46, 47)})
         write_raster(self.folder / "people.tif", np.arange(200.0).reshape(10, 20), 45, 6, size=0.1)

@@ -239,6 +239,12 @@ def test_it_equals_a_new_database_and_a_second_upgrade_changes_nothing(upgraded,
     assert set(db.execute(CATALOGUE)) ^ fresh_catalogue == set()
 
 
+def test_countries_that_its_borders_lack_are_not_covered(upgraded):
+    query = f"SELECT is_covered FROM conflict.count_events_near('ged', {POINT}, '2020-09-01', %s)"
+    short_of_kenya, into_kenya = (rows_of(upgraded[1], query, km) for km in (400, 500))
+    assert (short_of_kenya, into_kenya) == ([(True,)], [(False,)])
+
+
 def test_grants_on_users_views_hold(old, upgraded):
     with connect(roles.read_only_url(upgraded[0])) as reader:
         for name in old.calls:
