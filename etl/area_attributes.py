@@ -130,10 +130,9 @@ class Attributes:
     def _gw_codes(self, crosswalk: Crosswalk) -> list[int | None]:
         columns = {name: self._text(name) for name in COUNTRY_COLUMNS if name in self.names}
         usual = crosswalk.require(self.options.in_country) if self.options.in_country else None
-        return [
-            country_in({name: columns[name][n] for name in columns}, crosswalk) or usual
-            for n in range(self.n_features)
-        ]
+        rows = [tuple(values[n] for values in columns.values()) for n in range(self.n_features)]
+        found = {row: country_in(dict(zip(columns, row, strict=True)), crosswalk) for row in set(rows)}
+        return [found[row] or usual for row in rows]
 
 
 def column_text(path: Path, table: pa.Table, name: str) -> list[str | None]:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from conflictgis.errors import UsageError
 from conflictgis.etl import polygons
+from conflictgis.reading.packing import shapefiles_in
 
 # In degrees: what is taken for a polygon across the antimeridian, and not for one around the world.
 WIDEST_JUMP, TALLEST_JUMPER = 30, 60
@@ -23,17 +24,15 @@ def read_features(
 ) -> tuple[pa.Table, list[bytes | None], str | None]:
     """Attributes, geometries as WKB, and the coordinate system."""
     try:
-        names = [name for name, geometry_type in pyogrio.list_layers(path) if geometry_type]
-        if file_layer is None and len(names) != 1:
-            raise UsageError(
-                f"{path.name} holds the layers {', '.join(names)}. Pick one with --file-layer."
-                if names
-                else f"{path.name} holds no polygons, lines or points."
-            )
+        layers = _layers(path)
+        if not layers:
+            raise UsageError(f"{path.name} holds no polygons, lines or points.")
+        named = {name.lower(): layer for name, layer in layers.items()}
+        chosen = named.get(file_layer.lower()) if file_layer else next(iter(layers.values()))
+        if not chosen or (not file_layer and len(layers) > 1):
+            raise UsageError(f"{path.name} holds the layers {', '.join(layers)}. Pick one with --file-layer.")
         with warnings.catch_warnings(action="ignore"):
-            meta, table = pyogrio.read_arrow(
-                path, file_layer or names[0], encoding=encoding, datetime_as_string=True
-            )
+            meta, table = pyogrio.read_arrow(*chosen, encoding=encoding, datetime_as_string=True)
         table.validate(full=True)
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
         raise UsageError(f"{path.name} cannot be read as a map layer: {str(error).split(';')[0]}") from None
@@ -47,6 +46,21 @@ def read_features(
         raise UsageError(f"Only a shapefile takes --encoding. Save {path.name} as UTF-8.") from None
     geometry = meta["geometry_name"] or "wkb_geometry"
     return table.drop_columns([geometry]), table[geometry].to_pylist(), meta["crs"]
+
+
+def _layers(path: Path) -> dict[str, tuple[Path | str, str]]:
+    """What GDAL calls each layer's file and the layer. It does not look into the folders of a zip file itself."""
+    shapefiles = shapefiles_in(path)
+    if all(len(member.parts) == 1 for member in shapefiles):
+        return {name: (path, name) for name, geometry_type in pyogrio.list_layers(path) if geometry_type}
+    are_distinct = len({member.stem for member in shapefiles}) == len(shapefiles)
+    return {
+        member.stem if are_distinct else str(member.with_suffix("")): (
+            f"/vsizip/{path}/{member}",
+            member.stem,
+        )
+        for member in shapefiles
+    }
 
 
 def clean_polygons(

@@ -13,6 +13,7 @@ from conflictgis.exposure.options import ExposureOptions
 from conflictgis.exposure.places import LATITUDES, LONGITUDES, Places, plain_array
 from conflictgis.reading import Hints, read_batches
 from conflictgis.reading.batch import name_key
+from conflictgis.reading.packing import shapefiles_in
 from conflictgis.reading.values import Spelling
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def read_places(path: Path, options: ExposureOptions) -> PlaceFile:
         return _stata(path, options)
     if suffix in (".parquet", ".geoparquet"):
         return _parquet(path, options)
-    if suffix in LAYERS or (suffix == ".zip" and _holds_shapefile(path)):
+    if suffix in LAYERS or shapefiles_in(path):
         from conflictgis.etl.layer_file import read_features
 
         rows, shapes, crs = read_features(path, options.file_layer, options.encoding)
@@ -136,12 +137,3 @@ def _with_shapes(
     while name in rows.column_names:
         name += "_"
     return PlaceFile(rows.append_column(name, pa.nulls(len(rows))), places, {name: Shapes(shapes, crs)})
-
-
-def _holds_shapefile(path: Path) -> bool:
-    import zipfile
-
-    if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
-        return any(name.lower().endswith(".shp") for name in archive.namelist())

@@ -102,8 +102,20 @@ def _suffix(name: str) -> str:
     return PurePosixPath(name).suffix.lower()
 
 
+def shapefiles_in(path: Path) -> list[PurePosixPath]:
+    """Those of a zip file, in any of its folders."""
+    if _suffix(path.name) != ".zip" or not path.is_file():
+        return []
+    with _naming_damage(path.name), zipfile.ZipFile(path) as archive:
+        return [PurePosixPath(m.filename) for m in _members(archive) if _suffix(m.filename) == ".shp"]
+
+
+def _members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
+    return [m for m in archive.infolist() if not any(part in m.filename for part in ("__MACOSX", "/._"))]
+
+
 def _table_in(archive: zipfile.ZipFile, name: str, formats: Collection[str]) -> zipfile.ZipInfo:
-    members = [m for m in archive.infolist() if not any(part in m.filename for part in ("__MACOSX", "/._"))]
+    members = _members(archive)
     # The World Bank packs its metadata beside the table, and others a codebook or a README.
     members = [member for member in members if not member.filename.startswith("Metadata_")] or members
     for suffixes in (TEXT_SUFFIXES, formats, [".txt"]):

@@ -102,8 +102,9 @@ def _write_places(folder, random):
     towns = geopandas.GeoDataFrame(
         {"featurecla": ["Admin-0 capital"]}, geometry=[shapely.Point(45.3, 2)], crs=4326
     )
-    towns.to_file(folder / "towns.shp.zip")
-    shutil.copy(folder / "towns.shp.zip", folder / "ne_10m_populated_places_simple.zip")
+    (unzipped := folder / "ne_10m_populated_places_simple").mkdir()
+    towns.to_file(unzipped / "towns.shp")
+    shutil.make_archive(unzipped, "zip", folder, unzipped.name)
     villages.to_csv(folder / "villages.csv", index=False)
 
 

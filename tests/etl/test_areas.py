@@ -1,3 +1,5 @@
+import shutil
+
 import geopandas
 import pytest
 import shapely
@@ -22,6 +24,22 @@ def test_a_bow_tie_keeps_both_halves_and_the_repair_is_reported(db):
     assert "Self-intersection" in report.repairs["tie"]
     assert report.skipped == ["dot"]
     assert rows_of(db, "SELECT ST_Area(geom), ST_IsValid(geom) FROM conflict.area") == [(2, True)]
+
+
+def test_shapefiles_in_the_folders_of_a_zip_file_are_its_layers(db, tmp_path):
+    def zipped_with(folder, side):
+        (folder := tmp_path / "all" / folder).mkdir(parents=True)
+        geopandas.GeoSeries([box(0, 0, side, side)], crs=4326).to_file(folder / "parks.shp")
+        (folder / "._parks.shp").write_text("what a Mac adds")
+        return tmp_path / shutil.make_archive(tmp_path / "my parks", "zip", tmp_path / "all")
+
+    load_areas(db, zipped_with("año 1", 1), "a", LayerOptions())
+    both = zipped_with("año 2", 2)
+    for unclear in (None, "parks"):
+        with pytest.raises(UsageError, match=r"holds the layers año \d/parks, año \d/parks\. Pick one"):
+            load_areas(db, both, "b", LayerOptions(file_layer=unclear))
+    load_areas(db, both, "b", LayerOptions(file_layer="año 2/parks"))
+    assert rows_of(db, "SELECT layer, ST_Area(geom) FROM conflict.area ORDER BY 1") == [("a", 1), ("b", 4)]
 
 
 @pytest.mark.parametrize("events_first", [True, False])
