@@ -1,5 +1,6 @@
 """What benchmarks share: a throwaway server, the real files, and timing."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -55,6 +56,9 @@ class Bench:
 
 @contextmanager
 def open_bench(data: Path) -> Iterator[Bench]:
+    # pip has compiled the baselines, and would compile an installed copy of the product, but not a checkout.
+    for package in ("conflictgis", "analytics", "db", "etl"):
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         try:
             yield Bench(data, Path(folder))
