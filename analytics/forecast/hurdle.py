@@ -68,7 +68,9 @@ class Hurdle:
         else:
             log_odds = np.full(len(rows), self.fixed_odds)
         least, most = self.size_limits
-        size = self._size(rows, scaled).clip(least, np.maximum(most, rows[:, USUAL_TOLL]))
+        usual = rows[:, USUAL_TOLL]
+        highest = np.maximum(most, usual)
+        size = self._size(rows, scaled).clip(least, highest)
         return np.array([expit(log_odds), size])
 
     def _size(self, rows: Array, scaled: Array) -> Array:

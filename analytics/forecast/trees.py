@@ -104,7 +104,8 @@ class TreeModel:
     def _learn_spread(self, probability: Array, errors: Array, age: Array) -> None:
         """Tolls are steadier where violence is routine, so each range of risk has its own quantiles of errors."""
         groups = np.array_split(np.argsort(probability, kind="stable"), RESIDUAL_GROUPS)
-        self.group_starts = np.array([probability[group[0]] for group in groups[1:]])
+        firsts: list[int] = [group.item(0) for group in groups[1:]]
+        self.group_starts: Array = probability[firsts]
         levels = (np.arange(RESIDUAL_QUANTILES) + 0.5) / RESIDUAL_QUANTILES
         weights = 0.5 ** (age / self.settings.residual_half_life)
         self.residuals = np.array(
@@ -166,7 +167,8 @@ class TreeModel:
     def _rescaling(self, known: Panel, past: Array) -> float:
         """Deaths in the last months, over those forecast for them. How deadly violence is drifts from year to year."""
         expected = past[-RECENT_MONTHS:].sum(axis=1)
-        observed = np.minimum(known.deaths[-len(expected) :], MASSACRE_MONTHS * expected[:, None]).sum(axis=1)
+        deaths, most = known.deaths[-len(expected) :], MASSACRE_MONTHS * expected[:, None]
+        observed = np.minimum(deaths, most).sum(axis=1)
         weights = 0.5 ** (np.arange(len(expected))[::-1] / self.settings.rescaling_half_life)
         return float(np.clip(weights @ observed / (weights @ expected), 1 / MOST_RESCALING, MOST_RESCALING))
 

@@ -22,8 +22,9 @@ class Predictor:
 
         # Where each pair of a unit's nodes lies in the band.
         first, second = np.triu_indices(n_corners)
-        self.pair_column = np.minimum(nodes[:, first], nodes[:, second])
-        self.pair_offset = np.abs(nodes[:, first] - nodes[:, second])
+        one, other = nodes[:, first], nodes[:, second]
+        self.pair_column = np.minimum(one, other)
+        self.pair_offset = np.abs(one - other)
         self.pair_slot = (self.pair_column * width + self.pair_offset).ravel()
         self.pair_weight = weights[:, first] * weights[:, second]
         self.pair_count = np.where(first == second, 1.0, 2.0)

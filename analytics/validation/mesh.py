@@ -54,7 +54,8 @@ class Mesh:
         else:
             space = on_sphere(self.chart.to_lon_lat(self.vertices))
         corners = space[self.triangles]
-        return np.asarray(corners[:, [2, 0, 1]] - corners[:, [1, 2, 0]])
+        before, after = np.roll(corners, 1, axis=1), np.roll(corners, -1, axis=1)
+        return np.asarray(before - after)
 
     @property
     def areas(self) -> Floats:

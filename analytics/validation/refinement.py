@@ -36,7 +36,8 @@ def build_mesh(chart: Chart, lon_lat: Floats, max_edge_km: float | None = None) 
         corners = vertices[triangles]
         lengths = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2)
         centres = _circumcentres(corners)
-        radii = np.linalg.norm(centres - corners[:, 0], axis=1)
+        spokes = centres - corners[:, 0]
+        radii = np.linalg.norm(spokes, axis=1)
         limit = np.where(shapely.intersects(inner, shapely.polygons(corners)), edge, OUTER_COARSENESS * edge)
         is_thin = lengths.min(axis=1) < 2 * radii * np.sin(np.radians(MIN_ANGLE_DEGREES))
         bad = np.flatnonzero(is_thin | (lengths.max(axis=1) > limit))

@@ -123,9 +123,9 @@ def _trimmed_hull(places: Floats, counts: Floats) -> Shape:
     hull = shapely.convex_hull(shapely.multipoints(places))
     core = shapely.get_coordinates(shapely.convex_hull(shapely.multipoints(places[order[droppable:]])))
     for dropped in range(1, droppable + 1):
-        smaller = shapely.convex_hull(
-            shapely.multipoints(np.vstack([core, places[order[dropped:droppable]]]))
-        )
+        left = order[dropped:droppable]
+        outer = places[left]
+        smaller = shapely.convex_hull(shapely.multipoints(np.vstack([core, outer])))
         if 0 < smaller.area < (1 - OUTLIER_SHARE_OF_AREA) * hull.area:
             hull = smaller
     return hull

@@ -52,7 +52,9 @@ def _campaign(
 ) -> pd.DataFrame:
     points = towns[["longitude", "latitude"]].to_numpy()
     home = heartland[["longitude", "latitude"]].to_numpy(float)
-    pull = towns["size"].to_numpy() * np.where(towns["gw_code"] == heartland["gw_code"], 1, 0.2)
+    is_at_home = towns["gw_code"] == heartland["gw_code"]
+    share = np.where(is_at_home, 1, 0.2)
+    pull = towns["size"].to_numpy() * share
     fronts = home + random.normal(0, 0.9, (2, 2))
     reach = random.uniform(0.35, 0.8)
     heat = 0.0
