@@ -1,7 +1,7 @@
 PYTHON ?= python$(file <.python-version)
 VENV ?= .venv
 EXTRAS ?= dev
-WORKERS ?= 2
+WORKERS ?= 3
 
 .PHONY: demo test lint install
 
