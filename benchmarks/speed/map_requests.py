@@ -11,6 +11,7 @@ from functools import partial
 from benchmarks.harness import Bench, Comparison, command, require_agreement, timed
 from conflictgis.db.connection import Connection, connect
 from conflictgis.db.styles.catalogue import STYLES
+from conflictgis.db.styles.qml import Style
 
 TARGET_SECONDS = 0.1
 # Syria holds over a third of the world file's events.
@@ -29,16 +30,17 @@ def compare(bench: Bench) -> Iterator[Comparison]:
     command(url, "load", "scad", bench.data / "scad/SCAD_Africa_32.zip")
     command(url, "load", "areas", countries, "--layer=countries", "--level=0")
     command(url, "refresh")
+    command(url, "selection", "save", "deadly", "--min-deaths=1")
     with connect(url) as db:
         db.execute("VACUUM ANALYZE")
         yield from time_layers(db)
 
 
 def time_layers(db: Connection) -> Iterator[Comparison]:
-    for layer in STYLES:
+    for layer, style in (STYLES | {"selection_deadly": STYLES["event_location"]}).items():
         if not db.execute(f"SELECT FROM conflict.{layer} LIMIT 1".encode()).rowcount:
             continue
-        columns = _drawn_columns(db, layer)
+        columns = _drawn_columns(db, layer, style)
         times = {
             name: timed(partial(request, db, f"conflict.{layer}", columns, box), 3)
             for name, box in BOXES.items()
@@ -53,9 +55,8 @@ def time_layers(db: Connection) -> Iterator[Comparison]:
         yield Comparison(work, "View keyed by `row_number()`", baseline, seconds)
 
 
-def _drawn_columns(db: Connection, layer: str) -> list[str]:
+def _drawn_columns(db: Connection, layer: str, style: Style) -> list[str]:
     """The key, and the columns that the layer's style reads."""
-    style = STYLES[layer]
     words = re.findall(r"\w+", f"{getattr(style.renderer, 'expression', '')} {style.largest_first}")
     key, *others = (
         column.name for column in db.execute(f"TABLE conflict.{layer} LIMIT 0".encode()).description or []
