@@ -39,7 +39,8 @@ DECLARE
 BEGIN
     IF km > 400 THEN
         gaps := conflict_store.gaps_abroad(selection, borders, place, km / 2, span, own_country);
-        IF (SELECT range_agg(days) @> span FROM unnest(gaps.km, gaps.days) AS found (away, days) WHERE away <= km / 2) THEN
+        IF (SELECT range_agg(days) @> span FROM unnest(gaps.km, gaps.days) AS found (away, days)
+            WHERE away <= km / 2) THEN
             RETURN gaps;
         END IF;
         gaps := NULL;

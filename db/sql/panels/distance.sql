@@ -87,7 +87,8 @@ BEGIN
     ), bounded AS MATERIALIZED (
         SELECT * FROM centred LEFT JOIN (
             SELECT unit_id, array_agg(km ORDER BY gap_number) AS gap_km
-            FROM gap, LATERAL (SELECT unit_id, ST_Distance(edges, centre, false) / 1000 AS km FROM centred OFFSET 0) AS away
+            FROM gap,
+                 LATERAL (SELECT unit_id, ST_Distance(edges, centre, false) / 1000 AS km FROM centred OFFSET 0) AS away
             GROUP BY unit_id) AS gaps USING (unit_id)
     ), seen AS (
         SELECT DISTINCT l.longitude, l.latitude, generate_series(

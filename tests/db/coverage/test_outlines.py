@@ -6,7 +6,7 @@ import pytest
 import shapely
 
 from conflictgis.db.bulk import read_frame, write_rows
-from tests.db.panels.maps import load_borders
+from tests.db.panels.maps import km_between, load_borders
 from tests.samples import ged_row, load_ged, load_layer, rows_of
 
 YEAR = {"covers_from": "2020", "covers_to": "2020"}
@@ -34,6 +34,16 @@ def test_a_circle_that_reaches_a_neighbour_is_not_covered(db, tmp_path, has_own_
     one_by_one = """SELECT id, km, is_covered FROM places, unnest('{25, 100}'::float8[]) AS km,
                     conflict.count_events_near('ged', geom, date, km, 90)"""
     assert {row[:2] for row in rows_of(db, one_by_one) if row[2]} == {k for k in expected if expected[k] == 0}
+
+
+@pytest.mark.parametrize("countries", [["Somalia"], ["Somalia", "Ethiopia", "Kenya"]])
+def test_a_far_event_is_the_nearest_only_if_the_countries_between_are_covered(db, countries):
+    event = dict(zip(("longitude", "latitude"), TOWNS["Dhobley"], strict=True))
+    load_ged(db, [ged_row(1, **event)], **YEAR, covers_countries=countries)
+    db.execute("CREATE TABLE places AS SELECT 1 AS id, ST_Point(46, 4) AS geom, DATE '2020-07-01' AS date")
+    query = "SELECT nearest_km FROM conflict.exposure('ged', 'places', windows => '{-90:0}', nearest => true)"
+    km = km_between({"longitude": 46, "latitude": 4}, event)
+    assert rows_of(db, query) == [(pytest.approx(km) if "Kenya" in countries else None,)]
 
 
 def test_a_shape_is_covered_only_inside_the_country(db):
