@@ -59,11 +59,17 @@ def _speak_utf8() -> None:
         sys.stdout.reconfigure(encoding=None if is_terminal else "utf-8", errors="replace")
 
 
+def _skip_last_collection() -> None:
+    # PyTorch's Triton would print each object that is left as a leak.
+    if "triton" not in sys.modules:
+        gc.freeze()
+
+
 def main() -> None:
     _speak_utf8()
     # Imports make most of a command's objects, and they all live to its end: searching them for garbage is wasted.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     try:
         build_app()()
     except Exception as error:
